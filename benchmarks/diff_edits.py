@@ -18,9 +18,9 @@ from statistics import median
 import remit
 import remit_std
 from benchmarks.edits import HARMLESS, Edit, edits_of
+from remit.authoring.testing.files import read_test_file
 from remit.policy import Policy, load_with, read_text
-from remit.testing.files import read_test_file
-from remit_compiler.proofs import Diff, compare
+from remit_proofs import Diff, compare
 
 TARGET = 0.95
 

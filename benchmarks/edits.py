@@ -7,9 +7,9 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, NamedTuple
 
 from remit_lang import syntax
-from remit_lang.diagnostics import Span
-from remit_lang.parser import parse
-from remit_lang.printer import show
+from remit_lang.diagnostics.model import Span
+from remit_lang.formatting.printer import show
+from remit_lang.parsing.parser import parse
 
 HARMLESS = "harmless rewrite"
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from remit_compiler.catalogue import CatalogueSource, build_catalogue
-from remit_engine.schemas import Checker
-from remit_lang.diagnostics import Diagnostic
+from remit_engine.events.schemas import Checker
+from remit_lang.diagnostics.model import Diagnostic
 
 DRAFTS = {
     "draft2020-12": "https://json-schema.org/draft/2020-12/schema",

@@ -17,8 +17,8 @@ import remit
 import remit_std
 from remit.logs import read_events
 from remit.policy import Policy
+from remit_engine.functions.shell import shell
 from remit_engine.unknown import Unknown
-from remit_engine.values.shell import shell
 
 Event = dict[str, Any]
 

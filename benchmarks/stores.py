@@ -11,7 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from remit.gate import audit, open_database
+from remit.gate import open_database
+from remit.gate.audit import chain as audit
 from remit.gate.gate import Gate
 from remit.policy import Policy
 

@@ -14,9 +14,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from remit_engine.functions.net.host import read_host
+from remit_engine.functions.net.url import Url, read_url
 from remit_engine.unknown import Unknown
-from remit_engine.values.host import read_host
-from remit_engine.values.url import Url, read_url
 
 USUAL_PORTS = {"http:": 80, "https:": 443, "ws:": 80, "wss:": 443, "ftp:": 21}
 

@@ -52,7 +52,7 @@ def _compile(rules: str, tools: str) -> None:
 
 
 def rulesets(text: str) -> None:
-    from remit_lang.formatter import format_source
+    from remit_lang.formatting.formatter import format_source
 
     _compile(text, TOOLS)
     with suppress(remit.CompileError):
@@ -68,8 +68,9 @@ def plans(text: str) -> None:
     """A damaged plan is refused. A forged one, with checksum and digest mended, is refused or runs without raising."""
     from remit.gate.errors import Invalid
     from remit.server.plans import from_upload
-    from remit_compiler.digest import digest_of
-    from remit_engine import Plan, plan_file
+    from remit_compiler.lowering.digest import digest_of
+    from remit_engine import Plan
+    from remit_engine.plan import file as plan_file
 
     with suppress(remit.PlanError):
         assert Plan.from_json(text).to_json() == _shipped(SUPPORT).to_json()
@@ -83,7 +84,7 @@ def plans(text: str) -> None:
 
 
 def events(text: str) -> None:
-    from remit_engine.events import EventError, parse_event
+    from remit_engine.events.model import EventError, parse_event
 
     engine = _shipped(SUPPORT).engine()
     for line in text.split("\n"):
@@ -115,8 +116,8 @@ def logs(text: str) -> None:
 
 def proxy_frames(text: str) -> None:
     """A line that starts with `<` is the server's."""
+    from remit.hosts.conversation import Run
     from remit.hosts.mcp import session, tool_list, wire
-    from remit.hosts.runs import Run
 
     def to_client(message: Any) -> None:
         assert b"Remit failed" not in wire.encode(message) or "Remit failed" in text

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from remit_engine import StateError as StateError
     from remit_engine import Verdict as Verdict
     from remit_engine.redaction import mask as mask
-    from remit_lang.diagnostics import Diagnostic as Diagnostic
-    from remit_lang.render import CompileError as CompileError
+    from remit_lang.diagnostics.model import Diagnostic as Diagnostic
+    from remit_lang.diagnostics.render import CompileError as CompileError
 
 _NAMES = {
     "remit.dispatcher": ["Dispatcher"],
@@ -35,8 +35,8 @@ _NAMES = {
     "remit.policy": ["Policy", "compile_sources", "load"],
     "remit_engine": ["Decision", "Engine", "Finding", "PlanError", "StateError", "Verdict"],
     "remit_engine.redaction": ["mask"],
-    "remit_lang.diagnostics": ["Diagnostic"],
-    "remit_lang.render": ["CompileError"],
+    "remit_lang.diagnostics.model": ["Diagnostic"],
+    "remit_lang.diagnostics.render": ["CompileError"],
 }
 _HOMES = {name: module for module, names in _NAMES.items() for name in names}
 

@@ -24,7 +24,7 @@ def main() -> None:
 def run_hook(argv: list[str]) -> int:
     """Claude Code lets a call through on any failing status but 2, and Python's own for a crash is 1."""
     try:
-        from remit.hosts.claude_code import main as hook
+        from remit.hosts.hooks import main as hook
 
         status = hook(argv)
         sys.stdout.flush()

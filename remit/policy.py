@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from remit.errors import InputError
 from remit_engine import Engine, Plan, PlanError
-from remit_engine.evaluator import Evaluator
+from remit_engine.eval.evaluator import Evaluator
 
 if TYPE_CHECKING:
     from remit_compiler import Compiled
@@ -72,7 +72,7 @@ def load_with(path: str, read: Callable[[str], str], folder: str = "") -> Policy
     try:
         text = read(path)
     except UnicodeDecodeError as error:
-        from remit_compiler.sources import why_unreadable
+        from remit_compiler.imports import why_unreadable
 
         cause, fix = why_unreadable(error)
         raise InputError(f"{path}: {cause}; {fix}") from None

@@ -8,8 +8,9 @@ import pytest
 
 import remit
 from remit import policy
-from remit.hosts.mcp import listing, session, wire
-from remit_engine.text import patterns
+from remit.authoring.init import from_mcp as listing
+from remit.hosts.mcp import session, wire
+from remit_engine.functions.text import patterns
 from tests.dispatcher.test_dispatcher import Host
 from tests.hosts.test_proxy_session import STATELESS, YES, Wires
 from tests.server.harness import plan_text, threaded_site

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import remit_std
-from remit.testing import Session, find_test_files
-from remit.testing.reports import failure_lines
+from remit.authoring.testing import Session, find_test_files
+from remit.authoring.testing.reports import failure_lines
 
 ROOT = Path(__file__).parents[1] / "rulesets"
 FILES = [Path(file) for file in find_test_files([str(ROOT)])]

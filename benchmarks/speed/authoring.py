@@ -13,8 +13,8 @@ from subprocess import DEVNULL
 import remit
 from benchmarks.timing import Figure, process, seconds, side_by_side
 from remit_compiler.lints import find_warnings
-from remit_lang.formatter import format_source
-from remit_lang.parser import parse
+from remit_lang.formatting.formatter import format_source
+from remit_lang.parsing.parser import parse
 
 _ARGUMENTS = {
     "type": "object",

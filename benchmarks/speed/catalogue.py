@@ -16,7 +16,7 @@ import jsonschema
 from benchmarks.timing import Figure, each, process, seconds, side_by_side
 from remit_compiler.catalogue import Catalogue, CatalogueSource, build_catalogue
 from remit_compiler.documents.yaml_writer import write_yaml
-from remit_engine.schemas import Checker
+from remit_engine.events.schemas import Checker
 
 CHECKS = 2_000
 ARGUMENTS = {"order0": "A-1", "amount": 12.5, "lines": [{"sku": "X1", "count": 2}]}

@@ -16,7 +16,7 @@ from benchmarks.shell_lines import Event, bash_call, coding_agent, read_lines, r
 from benchmarks.text_patterns import said, searcher
 from benchmarks.timing import Figure, each, seconds, side_by_side
 from remit.masking import mask_secrets
-from remit_engine.values.shell import shell
+from remit_engine.functions.shell import shell
 
 MEGABYTE = 1_000_000
 LIBRARY = [

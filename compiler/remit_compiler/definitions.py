@@ -11,14 +11,15 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import TypeAlias, TypeVar, assert_never
 
+from remit_compiler.imports import Sources
 from remit_compiler.problems import Problems, quoted
-from remit_compiler.sources import Sources
-from remit_engine import numbers, plan
+from remit_engine import numbers
+from remit_engine.functions.registry import FUNCTIONS
 from remit_engine.names import EVENT_KEYS
-from remit_engine.operators import FUNCTIONS
+from remit_engine.plan import model as plan
 from remit_lang import syntax
-from remit_lang.diagnostics import Span, did_you_mean
-from remit_lang.parser import parse
+from remit_lang.diagnostics.model import Span, did_you_mean
+from remit_lang.parsing.parser import parse
 
 BUILT_IN_NAMES = (*EVENT_KEYS, "tool", "content", "data")
 

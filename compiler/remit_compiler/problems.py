@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from remit_lang.diagnostics import Diagnostic, Span
+from remit_lang.diagnostics.model import Diagnostic, Span
 
 
 class Problems:

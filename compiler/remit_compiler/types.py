@@ -8,13 +8,13 @@ from functools import lru_cache
 from typing import Any
 
 from remit_compiler.problems import listed
-from remit_engine.operators import kinds
+from remit_engine.functions import kinds
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Type:
     kind: str
-    """One of `remit_engine.operators.kinds`. It is `ANY` where the schema leaves the type open or allows several."""
+    """One of `remit_engine.functions.kinds`. It is `ANY` where the schema leaves the type open or allows several."""
 
     optional: bool = False
     """The value may be absent or null, so reading it needs a guard."""

@@ -6,13 +6,13 @@ from _thread import allocate_lock
 from datetime import datetime
 from typing import Any
 
-from remit_engine import state as cells
 from remit_engine.decision import Decision, Verdict, refusal
-from remit_engine.evaluator import FIRST_TIME, Evaluator, Occasion
-from remit_engine.outcomes import Decider
-from remit_engine.plan import Plan
-from remit_engine.scene import NO_CELLS, Scene
-from remit_engine.values.time import read_instant
+from remit_engine.eval.context import NO_CELLS, Scene
+from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
+from remit_engine.eval.outcomes import Decider
+from remit_engine.functions.time import read_instant
+from remit_engine.plan.model import Plan
+from remit_engine.state import cells as cells
 
 STATE_FORMAT = 1
 

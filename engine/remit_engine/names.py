@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from remit_engine import numbers
-from remit_engine.events import TOOL_KEY
-from remit_engine.operators.kinds import KIND_OF, NUMBER
-from remit_engine.plan import Score
-from remit_engine.scene import Scene
-from remit_engine.text.strings import text_of
+from remit_engine.eval.context import Scene
+from remit_engine.events.model import TOOL_KEY
+from remit_engine.functions.kinds import KIND_OF, NUMBER
+from remit_engine.functions.text.strings import text_of
+from remit_engine.plan.model import Score
 from remit_engine.unknown import Unknown, unknown_among
 
 EVENT_KEYS = {

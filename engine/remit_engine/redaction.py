@@ -11,9 +11,9 @@ from typing import Any, TypeAlias
 
 from remit_engine import numbers
 from remit_engine.decision import Redaction
-from remit_engine.expressions import Expressions
+from remit_engine.eval.context import Scene
+from remit_engine.eval.expressions import Expressions
 from remit_engine.names import EVENT_KEYS, text_keys
-from remit_engine.scene import Scene
 from remit_engine.unknown import Unknown
 
 MASK = "[redacted]"
@@ -31,7 +31,9 @@ def redactor(expressions: Expressions, index: int) -> Redactor:
         patterns = expressions.constant(index)
         if patterns == []:
             return lambda _: ()
-        find = import_module("remit_engine.text.patterns").finder(patterns if type(patterns) is list else [patterns])
+        find = import_module("remit_engine.functions.text.patterns").finder(
+            patterns if type(patterns) is list else [patterns]
+        )
         return lambda scene: (
             place for key in text_keys(scene.sent["kind"]) for place in _matches(find, scene.sent.get(key), f"/{key}")
         )

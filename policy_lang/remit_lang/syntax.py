@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
-from remit_lang.diagnostics import Span
+from remit_lang.diagnostics.model import Span
 
 Action: TypeAlias = Literal["deny", "ask", "warn"]
 

@@ -14,7 +14,7 @@ import click
 
 from remit.cli import commands
 from remit.errors import message_for
-from remit.terminal import safe_lines
+from remit.reports.terminal import safe_lines
 
 COULD_NOT_RUN = 2
 # As a POSIX shell reports a program that SIGINT or SIGPIPE ended.

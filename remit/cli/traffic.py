@@ -15,7 +15,7 @@ import click
 from remit.cli.progress import Bar
 from remit.logs import FORMATS, Entry, read_events
 from remit.logs.gaps import with_defaults, with_times
-from remit_engine.events import parse_event
+from remit_engine.events.model import parse_event
 
 
 class Traffic(NamedTuple):
@@ -60,7 +60,7 @@ def _flushing(entries: Iterator[Entry]) -> Iterator[Entry]:
 
 
 def _seconds(text: str) -> int:
-    from remit_lang.literals import check_duration, read_duration
+    from remit_lang.parsing.literals import check_duration, read_duration
 
     if fault := check_duration(text):
         raise ValueError("; ".join(fault))

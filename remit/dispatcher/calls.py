@@ -14,7 +14,7 @@ from remit.dispatcher.handlers import Caller
 from remit.dispatcher.sessions import Session
 from remit.gate import Gate, Record
 from remit_engine.decision import Verdict
-from remit_engine.plain import compact
+from remit_engine.events.json import compact
 from remit_engine.redaction import mask
 
 WHO = "dispatcher"

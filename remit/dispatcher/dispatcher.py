@@ -19,7 +19,8 @@ from remit.dispatcher.envelopes import PROTOCOL_VERSION, Envelope, read_envelope
 from remit.dispatcher.errors import DispatcherError, Refusal
 from remit.dispatcher.handlers import MAX_HANDLERS, Handler, Registration
 from remit.dispatcher.sessions import Access, Limits, Session, Sessions
-from remit.gate import Gate, audit
+from remit.gate import Gate
+from remit.gate.audit import chain as audit
 from remit.gate.settings import check_defaults
 
 _DEFAULT_LIMITS = Limits()

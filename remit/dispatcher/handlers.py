@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 from remit.dispatcher.closed import open_place
 from remit.dispatcher.envelopes import MAX_NAME_CHARACTERS, is_name
 from remit.dispatcher.errors import DispatcherError
-from remit_engine.plan import Plan
-from remit_engine.schemas import Checker
+from remit_engine.events.schemas import Checker
+from remit_engine.plan.model import Plan
 
 MAX_HANDLERS = 128
 

@@ -2,7 +2,7 @@
 
 from remit.gate.errors import Conflict, Forbidden, GateError, Invalid, NotFound, Refused, StoreError, Unauthorized
 from remit.gate.gate import Gate
-from remit.gate.records import Page, Query, Record
+from remit.gate.records.model import Page, Query, Record
 from remit.gate.settings import Quota
 from remit.gate.stores import open_database, open_store
 

@@ -10,17 +10,19 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from remit.gate import audit, judging, permits, retention, runs, waiting
-from remit.gate.content import FORGOTTEN, digests_of, freeze, thaw
+from remit.gate import approvals as waiting
+from remit.gate import judging, permits, retention, runs
+from remit.gate.audit import chain as audit
 from remit.gate.errors import Conflict, Forbidden, GateError, Invalid, NotFound, Refused, StoreError, Unauthorized
-from remit.gate.records import Page, Query, Record
+from remit.gate.records.content import FORGOTTEN, digests_of, freeze, thaw
+from remit.gate.records.model import Page, Query, Record
 from remit.gate.settings import Quota, Settings, check_agent, check_defaults, check_mode, check_name
 from remit.gate.stores import DEFAULT_STORE, open_store
 from remit.gate.stores.base import OWN, Store, Transaction
 from remit_engine.decision import Decision
-from remit_engine.evaluator import Occasion
-from remit_engine.plain import readable
-from remit_engine.state import digest, run_scope
+from remit_engine.eval.evaluator import Occasion
+from remit_engine.events.json import readable
+from remit_engine.state.cells import digest, run_scope
 
 if TYPE_CHECKING:
     from remit.gate.scoring import Scorer, Scoring

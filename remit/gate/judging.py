@@ -6,19 +6,21 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from remit.gate import audit, retention, runs, waiting
+from remit.gate import approvals as waiting
+from remit.gate import retention, runs
+from remit.gate.approvals import Waiting
+from remit.gate.audit import chain as audit
 from remit.gate.clock import SECOND
-from remit.gate.content import RawContent, thaw
-from remit.gate.records import Record
+from remit.gate.records.content import RawContent, thaw
+from remit.gate.records.model import Record
 from remit.gate.settings import MAX_NAME_CHARACTERS, Settings
 from remit.gate.stores.base import Transaction
-from remit.gate.waiting import Waiting
 from remit_engine.decision import Decision, Finding, Redaction, Verdict
-from remit_engine.evaluator import FIRST_TIME, Evaluator, Occasion
-from remit_engine.events import KEYS, TOOL_KEY
-from remit_engine.plain import readable
-from remit_engine.scene import Scene
-from remit_engine.state import Changes
+from remit_engine.eval.context import Scene
+from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
+from remit_engine.events.json import readable
+from remit_engine.events.model import KEYS, TOOL_KEY
+from remit_engine.state.cells import Changes
 
 _STATUSES = {Verdict.ALLOW: "allowed", Verdict.ASK: "pending", Verdict.DENY: "denied"}
 _PAUSED = Finding("remit.paused", "deny", None, "the agent is paused")

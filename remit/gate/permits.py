@@ -12,11 +12,11 @@ from typing import Any
 from remit.gate import runs
 from remit.gate.clock import MINUTE
 from remit.gate.errors import Invalid
-from remit.gate.records import OUTCOMES, Record
+from remit.gate.records.model import OUTCOMES, Record
 from remit.gate.settings import Settings
 from remit.gate.stores.base import Transaction
-from remit_engine.plain import readable
-from remit_engine.state import run_scope
+from remit_engine.events.json import readable
+from remit_engine.state.cells import run_scope
 
 PERMIT_LIFE = 5 * MINUTE
 PERMIT_WINDOW = 15 * MINUTE

@@ -6,13 +6,15 @@ goes to the back. So using one costs no write to the queue.
 
 from __future__ import annotations
 
-from remit.gate import audit, runs, waiting
+from remit.gate import approvals as waiting
+from remit.gate import runs
+from remit.gate.audit import chain as audit
 from remit.gate.clock import DAY, HOUR, MINUTE
-from remit.gate.content import FORGOTTEN
 from remit.gate.errors import Invalid
-from remit.gate.records import APPROVAL_WAIT
+from remit.gate.records.content import FORGOTTEN
+from remit.gate.records.model import APPROVAL_WAIT
 from remit.gate.stores.base import MASKED, Transaction
-from remit_engine.state import COUNTER, MEMORY_CELLS, RUN, TALLY, Changes
+from remit_engine.state.cells import COUNTER, MEMORY_CELLS, RUN, TALLY, Changes
 
 RETENTION_DAYS = 90
 MAX_RETENTION_DAYS = 36_500

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from remit_engine.state import LOST, MEMORY_CELLS, Cells, Changes
+from remit_engine.state.cells import LOST, MEMORY_CELLS, Cells, Changes
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Transaction

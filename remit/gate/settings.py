@@ -6,13 +6,13 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from remit.gate.audit import ADMINISTRATION
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
-from remit_engine.evaluator import Evaluator
-from remit_engine.events import EventError, read_key
-from remit_engine.plain import Bounds
-from remit_engine.plan import Plan, Schema
-from remit_engine.schemas import Checker
+from remit_engine.eval.evaluator import Evaluator
+from remit_engine.events.json import Bounds
+from remit_engine.events.model import EventError, read_key
+from remit_engine.events.schemas import Checker
+from remit_engine.plan.model import Plan, Schema
 
 MODES = ("enforce", "observe")
 

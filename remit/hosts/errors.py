@@ -11,7 +11,7 @@ from typing import Any
 
 from remit import client
 from remit.client import Blocked as Blocked
-from remit.hosts.runs import USER, Call
+from remit.hosts.conversation import USER, Call
 from remit_engine.decision import Finding
 
 

@@ -17,9 +17,9 @@ from remit.gate import Gate
 from remit.gate.stores import DEFAULT_STORE
 from remit.gate.stores.memory import MemoryStore
 from remit.hosts import wording
-from remit.hosts.decorator import guarded
+from remit.hosts.conversation import Run, Screened
 from remit.hosts.errors import blocked
-from remit.hosts.runs import Run, Screened
+from remit.hosts.python.decorator import guarded
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Store

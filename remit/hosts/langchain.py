@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Annotated, Any, NotRequired, TypeAlias
 
 from remit.extras import needs_extra
+from remit.hosts.conversation import Call, Run, Screened, as_text, error_text
 from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, new_run_id, passed
-from remit.hosts.json_values import answer_json
-from remit.hosts.runs import Call, Run, Screened, as_text, error_text
+from remit.hosts.python.json_values import answer_json
 
 with needs_extra("langchain", "remit.hosts.langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config

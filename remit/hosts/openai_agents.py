@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 from remit.answers import join_parts
 from remit.extras import needs_extra
+from remit.hosts.conversation import Call, Run, as_text, error_text
 from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, passed
-from remit.hosts.json_values import answer_json
-from remit.hosts.runs import Call, Run, as_text, error_text
-from remit_engine.events import EventError, parse_event
+from remit.hosts.python.json_values import answer_json
+from remit_engine.events.model import EventError, parse_event
 
 with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from agents import (

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from remit.extras import needs_extra
+from remit.hosts.conversation import Call, Run, Screened, as_text, error_text
 from remit.hosts.guard import Guard, passed
-from remit.hosts.json_values import answer_json, argument_json
-from remit.hosts.runs import Call, Run, Screened, as_text, error_text
+from remit.hosts.python.json_values import answer_json, argument_json
 
 with needs_extra("pydantic-ai", "remit.hosts.pydantic_ai"):
     from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolDefinition, ToolReturn

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from remit.errors import InputError
-from remit.terminal import visible
+from remit.reports.terminal import visible
 from remit_engine.decision import Finding
-from remit_engine.plan import Plan, expressions_of
+from remit_engine.plan.model import Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
 

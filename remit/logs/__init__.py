@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 
 from remit.errors import InputError
 from remit.logs import files, native
+from remit.logs.detect_format import refuse_other_formats
 from remit.logs.entry import Entry
-from remit.logs.signs import refuse_other_formats
 
 __all__ = ["FORMATS", "LINES", "Entry", "read_events"]
 
@@ -59,8 +59,8 @@ def _reader(log_format: str | None) -> Callable[[files.Stream, str], Iterator[En
         return native.read_lines if log_format else native.read
 
     from remit.logs.claude_code import ClaudeCodeReader
-    from remit.logs.model_api import ModelApiReader
-    from remit.logs.otel import OtelReader
+    from remit.logs.model_api.reader import ModelApiReader
+    from remit.logs.otel.reader import OtelReader
     from remit.logs.records import read_records
 
     reader: ModelApiReader | ClaudeCodeReader | OtelReader

@@ -9,9 +9,9 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from remit.hosts.claude_code.typed import MACHINE_SOURCE, is_typed
+from remit.hosts.hooks.prompt_origin import MACHINE_SOURCE, is_typed
 from remit.logs.entry import Entry
-from remit.logs.messages import read_message
+from remit.logs.model_api.messages import read_message
 from remit.logs.records import Record
 from remit.logs.steps import Answer, Call, Run, Step, Text, Unreadable, first, is_unique, read_time, spelling, string
 

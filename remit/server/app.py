@@ -13,14 +13,14 @@ from starlette.responses import Response
 from starlette.routing import Route as Path
 from starlette.routing import Router
 
-from remit.gate.agents import Agents
 from remit.gate.errors import StoreError
-from remit.server import openapi
-from remit.server.batches import Batches
-from remit.server.credentials import Credentials
-from remit.server.problems import log
+from remit.server.accounts.agents import Agents
+from remit.server.accounts.credentials import Credentials
+from remit.server.http import openapi
+from remit.server.http.batches import Batches
+from remit.server.http.problems import log
+from remit.server.http.routing import Endpoint, reply
 from remit.server.routes import ROUTES
-from remit.server.routing import Endpoint, reply
 
 SWEEP_SECONDS = 60
 

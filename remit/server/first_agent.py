@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import remit
 from remit.errors import InputError
-from remit.gate import access
-from remit.gate.access import AGENT_KEYS, OPERATOR
-from remit.gate.agents import Agent, Agents, Profile, Rules, add_agent, all_agents
-from remit.gate.audit import ADMINISTRATION
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
 from remit.gate.stores.statements import SqlTransaction
 from remit.server import plans
+from remit.server.accounts import access
+from remit.server.accounts.access import AGENT_KEYS, OPERATOR
+from remit.server.accounts.agents import Agent, Agents, Profile, Rules, add_agent, all_agents
 from remit.server.risks import risks_of
 
 

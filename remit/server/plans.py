@@ -17,19 +17,20 @@ from typing import Any
 
 import remit
 from remit.errors import InputError
-from remit.gate.agents import Rules
 from remit.gate.errors import Invalid
 from remit.policy import Policy
-from remit.server.problems import Problem
+from remit.server.accounts.agents import Rules
+from remit.server.http.problems import Problem
 from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
-from remit_compiler.digest import digest_of
 from remit_compiler.lints import risks
-from remit_compiler.nodes import Nodes
-from remit_engine import Plan, PlanError, operators
-from remit_engine.expressions import Expressions
-from remit_engine.plan import Schema, expressions_of
-from remit_engine.schemas import DRAFT, Checker, map_schemas
+from remit_compiler.lowering.digest import digest_of
+from remit_compiler.lowering.nodes import Nodes
+from remit_engine import Plan, PlanError
+from remit_engine.eval.expressions import Expressions
+from remit_engine.events.schemas import DRAFT, Checker, map_schemas
+from remit_engine.functions import registry as operators
+from remit_engine.plan.model import Schema, expressions_of
 
 ENTRY = "policy.remit"
 MAX_SOURCE_CHARACTERS = 2 << 20
@@ -86,7 +87,7 @@ def from_upload(sent: Mapping[str, Any] | str) -> Plan:
 
 @cache
 def _form() -> Checker:
-    return Checker(Schema(json.loads(files("remit_engine").joinpath("plan.schema.json").read_bytes()), None))
+    return Checker(Schema(json.loads(files("remit_engine.plan").joinpath("plan.schema.json").read_bytes()), None))
 
 
 def _check_expressions(plan: Plan) -> None:

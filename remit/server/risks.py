@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from remit.gate.agents import Profile, Warnings
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
+from remit.server.accounts.agents import Profile, Warnings
 from remit_compiler.lints import risks
-from remit_engine.plan import Limit, Mark, Plan, Remember
+from remit_engine.plan.model import Limit, Mark, Plan, Remember
 
 
 def risks_of(plan: Plan, profile: Profile) -> Warnings:

@@ -84,7 +84,7 @@ def test_a_rulesets_text_stays_text(diff, output):
 
 
 def test_without_the_extra_it_says_how_to_get_it(diff, monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("remit_compiler.proofs")]:
+    for name in [name for name in sys.modules if name.startswith("remit_proofs")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "z3", None)
     done = diff("deny", "ask")

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from remit.markup import code, code_block, json_text, workflow_command
-from remit.terminal import safe, safe_lines
+from remit.reports.markup import code, code_block, json_text, workflow_command
+from remit.reports.terminal import safe, safe_lines
 from tests.cli.shop import log, refund, ruleset
 
 HOSTILE = "\x1b[2J\x9b\x07\r\n::error::x ##[error]\u202e\ud800```\n</details><b>@all</b> | [a](b)"

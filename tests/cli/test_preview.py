@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from remit.preview import markdown, sides
+from remit.authoring.preview import markdown, sides
 from tests.cli.shop import TOKEN, TOOLS, commit, fetched, git, log, refund, ruleset
 from tests.programs import program
 

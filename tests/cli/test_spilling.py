@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import remit
-from remit import spilling
+from remit.authoring import spilling
+from remit.authoring.replay import Replay
 from remit.logs import Entry
-from remit.replay import Replay
-from remit_engine.state import run_scope
+from remit_engine.state.cells import run_scope
 from tests.cli.shop import PREAMBLE, TOOLS, fetched, refund
 
 RULES = """

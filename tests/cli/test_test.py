@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from remit.testing.files import MAX_EVENTS, read_test_file
-from remit_lang.render import CompileError
+from remit.authoring.testing.files import MAX_EVENTS, read_test_file
+from remit_lang.diagnostics.render import CompileError
 
 TOOLS = """\
 actor: {properties: {id: {type: string}}, required: [id]}

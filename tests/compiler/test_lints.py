@@ -3,7 +3,7 @@ import pytest
 import remit
 from remit_compiler.lints import find_warnings, risks
 from remit_engine import Plan
-from remit_lang.formatter import format_source
+from remit_lang.formatting.formatter import format_source
 
 TOOLS = """
 actor: {type: object, properties: {role: {type: string}}}

@@ -11,7 +11,7 @@ import pytest
 
 import remit
 from remit_compiler.lints import find_warnings
-from remit_lang.render import render
+from remit_lang.diagnostics.render import render
 
 ROOT = Path(__file__).parents[2]
 SNAPSHOTS = Path(__file__).with_name("snapshots")
@@ -40,7 +40,7 @@ def diagnostics(files, prove):
         return error.diagnostics
     if not prove:
         return find_warnings(compiled)
-    from remit_compiler.proofs import find_dead_clauses
+    from remit_proofs import find_dead_clauses
 
     return find_warnings(compiled, find_dead_clauses(compiled))
 
@@ -56,7 +56,7 @@ def test_every_code_has_an_entry_and_a_snapshot():
 @pytest.mark.parametrize("code", ENTRIES)
 def test_the_failing_example(code, monkeypatch):
     if code == "W105":  # No example is both small and slow enough.
-        monkeypatch.setattr("remit_compiler.proofs.dead_clauses.MAX_SECONDS", 0)
+        monkeypatch.setattr("remit_proofs.dead_clauses.MAX_SECONDS", 0)
     files = example(code, left_out="+")
     found = diagnostics(files, prove=code.startswith("W1"))
     (diagnostic,) = found[-1:] if code == "E023" else found  # One mistake gives one message.

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from remit_lang.parser import parse
+from remit_lang.parsing.parser import parse
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("rulesets/**/*.md")])

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import remit
-from remit_engine import operators
+from remit_engine.functions import registry as operators
 
 PAGE = (Path(__file__).parents[2] / "docs/language.md").read_text(encoding="utf-8")
 TABLES = PAGE[PAGE.index("### Operators") : PAGE.index("## Absent and unknown")]

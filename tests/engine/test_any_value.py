@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import remit
-from remit_engine.events import KEYS
+from remit_engine.events.model import KEYS
 from tests.cases.test_cases import CATALOGUE, START
 from tests.engine.hotel import call, charge, policy, report, rules_of
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from remit_engine import operators
-from remit_engine.events import EventError, parse_event
-from remit_engine.program import Programs
+from remit_engine.eval.program import Programs
+from remit_engine.events.model import EventError, parse_event
+from remit_engine.functions import registry as operators
 from tests.engine.hotel import call, charge, policy, report, rules_of
 
 MIB = 2**20

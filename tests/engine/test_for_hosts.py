@@ -4,7 +4,7 @@ import pytest
 
 import remit
 from remit_engine import Redaction
-from remit_engine.evaluator import Occasion
+from remit_engine.eval.evaluator import Occasion
 from remit_engine.redaction import MASK, mask
 from tests.engine.hotel import charge, policy
 

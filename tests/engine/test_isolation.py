@@ -27,7 +27,7 @@ LIBRARIES = {
     "remit_lang",
     "re2",
     "ada_url",
-    "remit_engine.values.shell",
+    "remit_engine.functions.shell",
 }
 
 EVERY_OPERATOR = """
@@ -103,7 +103,7 @@ def test_the_source_names_nothing_that_reaches_outside():
         ('args.s contains "a" or path(args.s) under "/a"', set()),
         ("args.s matches /a/", {"re2"}),
         ('url(args.s).host under "a.example"', {"ada_url"}),
-        ('any(c runs "ls" for c in shell(args.s))', {"remit_engine.values.shell"}),
+        ('any(c runs "ls" for c in shell(args.s))', {"remit_engine.functions.shell"}),
     ],
 )
 def test_a_plan_imports_only_the_libraries_that_it_uses(condition, libraries, tmp_path):

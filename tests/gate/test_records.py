@@ -7,7 +7,7 @@ import pytest
 
 from remit.gate import Gate, Invalid, Query
 from remit.gate.clock import HOUR
-from remit.gate.content import MAX_STORED_CHARACTERS, NOT_JSON, TOO_LONG
+from remit.gate.records.content import MAX_STORED_CHARACTERS, NOT_JSON, TOO_LONG
 from tests.gate.shop import GITHUB_TOKEN, call, event, order, page, pay, policy
 
 MASKED = {  # The event, what is kept under some of its keys, and the paths in `meta.masked`.

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from remit.gate import Conflict, Gate, StoreError, open_database
-from remit.gate.audit import ADMINISTRATION
-from remit.gate.content import digests_of
+from remit.gate.audit.chain import ADMINISTRATION
+from remit.gate.records.content import digests_of
 from remit.gate.retention import DIGEST_LIFE
 from remit.gate.stores import schema, sql
 from remit_engine.redaction import MASK

@@ -12,9 +12,9 @@ from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from remit.hosts.claude_code import main as hook_main
 from remit.hosts.errors import ApprovalRequired, Blocked
 from remit.hosts.guard import Guard
+from remit.hosts.hooks import main as hook_main
 from tests.hosts import shop
 
 ROOT = Path(__file__).parents[2]

@@ -13,7 +13,7 @@ import pytest
 import remit
 from remit.hosts.errors import ApprovalRequired, Blocked
 from remit.hosts.guard import Guard
-from remit.hosts.json_values import answer_json, argument_json
+from remit.hosts.python.json_values import answer_json, argument_json
 from tests.hosts import shop
 
 

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 
 import remit
+from remit.authoring.init.from_functions import catalogue_of
 from remit.errors import InputError
-from remit.hosts.functions import catalogue_of
 from remit.hosts.guard import Guard
 
 IMPORTS = """

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from remit.hosts import claude_code
+from remit.hosts import hooks as claude_code
 from tests.hosts import shop
 from tests.hosts.drivers import hook
 

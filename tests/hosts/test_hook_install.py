@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from remit.hosts.claude_code import main
+from remit.hosts.hooks import main
 
 THEIRS = {
     "permissions": {"allow": ["Bash(npm test)"]},

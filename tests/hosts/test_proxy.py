@@ -9,9 +9,9 @@ import sys
 import pytest
 from mcp import Client, MCPError, types
 
+from remit.authoring.init import from_mcp as listing
+from remit.authoring.init.from_mcp import list_tools
 from remit.errors import InputError
-from remit.hosts.mcp import listing
-from remit.hosts.mcp.listing import list_tools
 from tests.hosts.drivers import proxied
 from tests.programs import program
 

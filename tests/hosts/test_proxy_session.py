@@ -7,10 +7,10 @@ import pytest
 
 import remit
 from remit.errors import InputError
+from remit.hosts.conversation import Run
 from remit.hosts.guard import Guard
 from remit.hosts.mcp import proxy, session, wire
 from remit.hosts.mcp.tool_list import ToolList
-from remit.hosts.runs import Run
 from tests.hosts import shop
 
 STATELESS = {wire.VERSION_KEY: "2026-07-28", wire.CAPABILITIES_KEY: {"elicitation": {}}}

@@ -1,6 +1,6 @@
 import pytest
 
-from remit_lang.diagnostics import did_you_mean
+from remit_lang.diagnostics.model import did_you_mean
 
 KNOWN = ["has", "failed", "source", "text", "len", "pay", "amount", "USD", "mail.send", "github.get_me"]
 

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 
 import remit
-from remit_lang.formatter import format_source
-from remit_lang.parser import parse
-from remit_lang.printer import show
-from remit_lang.render import CompileError
+from remit_lang.diagnostics.render import CompileError
+from remit_lang.formatting.formatter import format_source
+from remit_lang.formatting.printer import show
+from remit_lang.parsing.parser import parse
 from tests.lang.writing import ANY_EXPRESSION, CATALOGUE, WELL_TYPED, texts
 
 LONG = "a_name_of_thirty_characters___"

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from remit_lang import limits
-from remit_lang.grammar import lalr_parser, terminals
-from remit_lang.parser import parse
-from remit_lang.printer import show
-from remit_lang.render import render
+from remit_lang.diagnostics.render import render
+from remit_lang.formatting.printer import show
+from remit_lang.parsing import limits
+from remit_lang.parsing.grammar import lalr_parser, terminals
+from remit_lang.parsing.parser import parse
 from tests.lang.writing import WELL_TYPED, tokens
 
 

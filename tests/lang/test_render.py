@@ -2,8 +2,8 @@ import pickle
 
 import pytest
 
-from remit_lang.diagnostics import Diagnostic, Span
-from remit_lang.render import CompileError, render
+from remit_lang.diagnostics.model import Diagnostic, Span
+from remit_lang.diagnostics.render import CompileError, render
 
 
 def shown(line, word):

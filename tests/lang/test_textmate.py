@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from remit_lang.grammar import terminals
+from remit_lang.parsing.grammar import terminals
 
 EDITORS = Path(__file__).parents[2] / "editors"
 GRAMMAR = json.loads((EDITORS / "remit.tmLanguage.json").read_text(encoding="utf-8"))

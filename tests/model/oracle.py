@@ -14,7 +14,7 @@ from fractions import Fraction
 from jsonschema import Draft202012Validator
 
 from remit_lang import syntax
-from remit_lang.parser import parse
+from remit_lang.parsing.parser import parse
 
 ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema_rs import Draft202012Validator
 
-from remit_compiler.digest import digest_of
+from remit_compiler.lowering.digest import digest_of
 from remit_engine import Engine, Plan
 from remit_engine.decision import STRICTNESS
 from tests.model.generate import CATALOGUE, compile_statements, randoms, rules, rulesets, runs
 from tests.model.oracle import Oracle
 
-PLAN_SCHEMA = Draft202012Validator(json.loads(files("remit_engine").joinpath("plan.schema.json").read_text()))
+PLAN_SCHEMA = Draft202012Validator(json.loads(files("remit_engine.plan").joinpath("plan.schema.json").read_text()))
 
 
 def gist(decision):

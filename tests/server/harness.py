@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 import uvicorn
 
 import remit
-from remit.gate import access, open_database
-from remit.gate.agents import Agents
-from remit.gate.audit import ADMINISTRATION
+from remit.gate import open_database
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import system_clock
 from remit.server import running
+from remit.server.accounts import access
+from remit.server.accounts.agents import Agents
 from remit.server.app import create_app
 
 SOURCES = {

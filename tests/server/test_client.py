@@ -13,7 +13,7 @@ import pytest
 
 import remit.client
 from remit.client import ApprovalRequired, Blocked, Client, Executor, RemitError
-from remit.server.bodies import LARGE_BODY_BYTES
+from remit.server.http.bodies import LARGE_BODY_BYTES
 from tests.server.harness import SOURCES
 
 

@@ -10,9 +10,9 @@ from click.testing import CliRunner
 
 from remit.cli.main import cli
 from remit.gate import open_database
-from remit.gate.access import OPERATOR, Caller
-from remit.gate.agents import Agents
 from remit.server import running
+from remit.server.accounts.access import OPERATOR, Caller
+from remit.server.accounts.agents import Agents
 from tests.server.harness import User, refund, served, write_ruleset
 
 ACTOR = ("--actor", '{"id": "u1", "role": "agent"}')

@@ -3,7 +3,7 @@
 import pytest
 
 from remit.gate.clock import HOUR
-from remit.server import credentials
+from remit.server.accounts import credentials
 from remit.server.routes import ROUTES
 from tests.server.harness import User, event, plan_text, refund
 

@@ -5,8 +5,8 @@ from hashlib import sha256
 
 import pytest
 
-from remit.gate.agents import Agents
 from remit.gate.clock import HOUR
+from remit.server.accounts.agents import Agents
 from tests.server.harness import call, event, plan_text, refund, web_page
 
 

@@ -10,13 +10,13 @@ from contextlib import closing
 import pytest
 
 from remit.gate import Quota, StoreError
-from remit.gate.access import Caller
-from remit.gate.agent_gate import AgentGate
-from remit.gate.agents import Agents
 from remit.gate.clock import MINUTE
 from remit.gate.permits import token_digest
-from remit.server.batches import Batches
-from remit.server.bodies import LARGE_BODY_BYTES, SMALL_BODY_BYTES, Clues
+from remit.server.accounts.access import Caller
+from remit.server.accounts.agent_gate import AgentGate
+from remit.server.accounts.agents import Agents
+from remit.server.http.batches import Batches
+from remit.server.http.bodies import LARGE_BODY_BYTES, SMALL_BODY_BYTES, Clues
 from tests.server.harness import ACTOR, SOURCES, User, call, event, refund, threaded_site, web_page
 
 EVENTS, REPORTS, RUNS = "POST /v1/runtime/events", "POST /v1/executor/events", "POST /v1/executor/runs"

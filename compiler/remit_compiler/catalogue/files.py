@@ -5,9 +5,9 @@ from __future__ import annotations
 from remit_compiler.catalogue.model import Contents, Entry
 from remit_compiler.catalogue.tool_lists import find_list, read_tool_list
 from remit_compiler.documents import Claim, Form, one_of, read_document
-from remit_engine.plain import Bounds
-from remit_engine.plan import EFFECTS
-from remit_lang.diagnostics import Diagnostic, did_you_mean
+from remit_engine.events.json import Bounds
+from remit_engine.plan.model import EFFECTS
+from remit_lang.diagnostics.model import Diagnostic, did_you_mean
 
 _SECTIONS = ("tools", "actor", "facts", "data", "bounds")
 _TOOL_KEYS = ("description", "effect", "permissions", "arguments", "result")

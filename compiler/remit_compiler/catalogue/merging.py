@@ -16,8 +16,8 @@ from remit_compiler.catalogue.files import read_file
 from remit_compiler.catalogue.model import Catalogue, CatalogueSource, Entry, ListedTool
 from remit_compiler.catalogue.shapes import Shapes
 from remit_compiler.documents import Claim
-from remit_engine.selection import glob_fits
-from remit_lang.diagnostics import Diagnostic
+from remit_engine.plan.selection import glob_fits
+from remit_lang.diagnostics.model import Diagnostic
 
 _UNSTATED_EFFECTS = ("write", "send", "destructive")
 _NO_ARGUMENTS = {"type": "object", "additionalProperties": False}

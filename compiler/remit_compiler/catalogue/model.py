@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from remit_compiler.documents import Claim
 from remit_compiler.types import Type
-from remit_engine.plan import Schema
-from remit_lang.diagnostics import Span
+from remit_engine.plan.model import Schema
+from remit_lang.diagnostics.model import Span
 
 
 class CatalogueSource(NamedTuple):

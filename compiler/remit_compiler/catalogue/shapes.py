@@ -14,9 +14,9 @@ from remit_compiler.catalogue.schema.reading import read_schema
 from remit_compiler.catalogue.schema.typing import Typer
 from remit_compiler.catalogue.schema.writing import check_cost, write
 from remit_compiler.documents import Claim
-from remit_engine.plan import Schema
-from remit_engine.schemas import Checker
-from remit_lang.diagnostics import Diagnostic
+from remit_engine.events.schemas import Checker
+from remit_engine.plan.model import Schema
+from remit_lang.diagnostics.model import Diagnostic
 
 _BROKEN = Shape(Schema(False, None), types.BROKEN)
 

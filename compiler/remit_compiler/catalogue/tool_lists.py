@@ -9,7 +9,7 @@ from typing import Any
 
 from remit_compiler.catalogue.model import Contents, Entry
 from remit_compiler.documents import Claim
-from remit_lang.diagnostics import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic
 
 _ARGUMENT_KEYS = ("inputSchema", "input_schema", "parameters")
 _RESULT_KEYS = ("outputSchema", "output_schema")

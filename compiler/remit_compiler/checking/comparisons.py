@@ -9,14 +9,15 @@ from remit_compiler.checking.functions import call
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.problems import listed
 from remit_compiler.types import BOOL, NUMBER, Type, a_kind, element_of, fits, fits_anything
-from remit_engine.describe import shorten
-from remit_engine.operators import TESTS, kinds
-from remit_engine.operators.dispatch import Overloads, read_item
-from remit_engine.operators.equality import equal, identify
-from remit_engine.operators.kinds import KIND_OF, READERS
-from remit_engine.plain import compact
+from remit_engine.events.json import compact
+from remit_engine.functions import kinds
+from remit_engine.functions.dispatch import Overloads, read_item
+from remit_engine.functions.equality import equal, identify
+from remit_engine.functions.kinds import KIND_OF, READERS
+from remit_engine.functions.registry import TESTS
+from remit_engine.plan.describe import shorten
 from remit_engine.unknown import Unknown
-from remit_lang.diagnostics import did_you_mean
+from remit_lang.diagnostics.model import did_you_mean
 
 _INCOMPARABLE = {kinds.PATTERN: "use `matches` or `contains`", kinds.COMMAND: "use `runs`, or compare its `.program`"}
 _ON_LISTS = "test each item, as in `any(x {} … for x in {})`"

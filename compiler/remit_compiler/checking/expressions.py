@@ -14,19 +14,19 @@ from remit_compiler.checking.functions import call, wrong_count
 from remit_compiler.checking.memory import Memory, Settled, Slot
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
+from remit_compiler.checking.type_env import Setting
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
-from remit_compiler.nodes import Nodes
+from remit_compiler.lowering.nodes import Nodes
 from remit_compiler.problems import Problems, quoted
-from remit_compiler.settings import Setting
 from remit_compiler.types import BOOL, NUMBER, Type, fits
 from remit_engine import numbers
-from remit_engine.expressions import PLACES
-from remit_engine.operators import kinds
-from remit_engine.text.patterns import compile_pattern
+from remit_engine.eval.expressions import PLACES
+from remit_engine.functions import kinds
+from remit_engine.functions.text.patterns import compile_pattern
 from remit_engine.unknown import Unknown
 from remit_lang import syntax
-from remit_lang.diagnostics import Span, did_you_mean
-from remit_lang.limits import PastLimit
+from remit_lang.diagnostics.model import Span, did_you_mean
+from remit_lang.parsing.limits import PastLimit
 
 MAX_PARTS = 50_000
 """Of one expression with its lets expanded. A constant counts as one part for each 256 characters."""

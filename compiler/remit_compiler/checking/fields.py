@@ -7,11 +7,11 @@ from dataclasses import replace
 from remit_compiler import types
 from remit_compiler.checking.functions import attributes_of, call
 from remit_compiler.checking.terms import Builder, Term, Written
+from remit_compiler.checking.type_env import EVERY_FIELD, Setting
 from remit_compiler.problems import quoted
-from remit_compiler.settings import EVERY_FIELD, Setting
 from remit_compiler.types import ANY, Type, fits, maybe, present
-from remit_engine.operators import kinds
-from remit_lang.diagnostics import Diagnostic, Span, did_you_mean
+from remit_engine.functions import kinds
+from remit_lang.diagnostics.model import Diagnostic, Span, did_you_mean
 
 _FALLBACKS = {kinds.NUMBER: "0", kinds.STRING: '""', kinds.BOOL: "false", kinds.LIST: "[]", kinds.MAP: "{}"}
 

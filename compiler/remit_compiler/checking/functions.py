@@ -8,8 +8,9 @@ from remit_compiler import types
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.problems import listed
 from remit_compiler.types import Type, element_of, fits
-from remit_engine.operators import FUNCTIONS, Function, kinds
-from remit_engine.text.patterns import Pattern
+from remit_engine.functions import kinds
+from remit_engine.functions.registry import FUNCTIONS, Function
+from remit_engine.functions.text.patterns import Pattern
 from remit_engine.unknown import Unknown
 
 _LIST_OF = kinds.list_of("")

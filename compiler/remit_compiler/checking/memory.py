@@ -13,8 +13,8 @@ from remit_compiler import types
 from remit_compiler.checking.comparisons import comparable, read_like
 from remit_compiler.checking.terms import Builder, Term
 from remit_compiler.types import NOTHING, Type, element_of, fits_anything
-from remit_engine import remembered
-from remit_engine.operators import kinds
+from remit_engine.functions import kinds
+from remit_engine.state import remembered
 
 _NOT_SINGLE = (kinds.LIST, kinds.MAP, kinds.PATTERN, kinds.COMMAND)
 

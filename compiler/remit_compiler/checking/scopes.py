@@ -11,7 +11,7 @@ from typing import NamedTuple
 from remit_compiler.checking.terms import Term, Written
 from remit_compiler.definitions import Definition, Namespace
 from remit_lang import syntax
-from remit_lang.diagnostics import Span
+from remit_lang.diagnostics.model import Span
 
 
 class Argument(NamedTuple):

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from remit_compiler import types
-from remit_compiler.nodes import Nodes
+from remit_compiler.lowering.nodes import Nodes
 from remit_compiler.problems import Problems
 from remit_compiler.types import BROKEN, Type
-from remit_engine.describe import shorten
+from remit_engine.plan.describe import shorten
 from remit_engine.unknown import Unknown
 from remit_lang import syntax
-from remit_lang.diagnostics import Diagnostic, Span
-from remit_lang.printer import show
+from remit_lang.diagnostics.model import Diagnostic, Span
+from remit_lang.formatting.printer import show
 
 _QUOTED_WIDTH = 60
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from remit_compiler.documents.reading import Document
-from remit_lang.diagnostics import Diagnostic, Span, did_you_mean
+from remit_lang.diagnostics.model import Diagnostic, Span, did_you_mean
 
 
 class Claim(NamedTuple):

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import Any
 
 from remit_compiler.documents.places import MAX_NESTING, TOO_DEEP, Place, Unreadable, bad_number, repeated_key
-from remit_lang.diagnostics import Diagnostic, Span
+from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.source import clean
 
 MAX_CHARACTERS = 16 * 2**20

@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from remit_compiler.lints.configuration import Risk, risks
-from remit_compiler.lints.dodges import dodged_denials
 from remit_compiler.lints.hidden import hidden_characters
 from remit_compiler.lints.operands import weak_operands
+from remit_compiler.lints.optional_arguments import dodged_denials
 from remit_compiler.lints.silencing import Silencer
 from remit_compiler.lints.targets import stray_call_targets
 from remit_compiler.lints.unused import unused
-from remit_lang.diagnostics import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic
 
 if TYPE_CHECKING:
     from remit_compiler import Compiled

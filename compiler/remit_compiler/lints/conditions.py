@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cache
 
-from remit_engine.plan import Clause, Limit, Node, Objection, expressions_of
+from remit_engine.plan.model import Clause, Limit, Node, Objection, expressions_of
 
 Field = tuple[str, ...]  # The steps from `args`.
 WHOLE: Field = ()

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from remit_compiler.lints.conditions import Conditions, objects
 from remit_compiler.lints.words import some_of, words_of
-from remit_engine.plan import Clause, Limit, Objection, Plan, Rule
-from remit_engine.selection import RuleIndex
+from remit_engine.plan.model import Clause, Limit, Objection, Plan, Rule
+from remit_engine.plan.selection import RuleIndex
 
 # A catalogue does not say whose text a tool reads, so its name has to.
 _PUBLIC = {"web", "webpage", "website", "url", "http", "browse", "browser", "crawl", "scrape", "internet"}

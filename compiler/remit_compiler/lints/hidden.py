@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from remit_lang.diagnostics import Diagnostic, Span
+from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.source import clean
 
 if TYPE_CHECKING:

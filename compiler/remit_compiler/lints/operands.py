@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from remit_compiler.lints.words import words_of
-from remit_engine.plan import Mark
+from remit_engine.plan.model import Mark
 from remit_lang import syntax
-from remit_lang.diagnostics import Diagnostic
-from remit_lang.printer import show
+from remit_lang.diagnostics.model import Diagnostic
+from remit_lang.formatting.printer import show
 from remit_lang.syntax import Expr
 from remit_lang.walking import children
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from remit_lang import syntax
-from remit_lang.diagnostics import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.source import clean
 
 _IGNORE = re.compile(r"\bremit:\s*ignore\b((?:[\s,]+W[0-9]+\b)+)", re.IGNORECASE)

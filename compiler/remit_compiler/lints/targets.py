@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from remit_lang import syntax
-from remit_lang.diagnostics import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic
 
 
 def stray_call_targets(modules: Iterable[syntax.Module]) -> Iterator[Diagnostic]:

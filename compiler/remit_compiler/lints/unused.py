@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from remit_compiler.lints.words import some_of
-from remit_engine.plan import Grant, Limit
+from remit_engine.plan.model import Grant, Limit
 from remit_lang import syntax
-from remit_lang.diagnostics import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.walking import descendants
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from remit.errors import InputError
-from remit.markup import json_text
-from remit.terminal import count, safe
+from remit.reports.markup import json_text
+from remit.reports.terminal import count, safe
 
 if TYPE_CHECKING:
     from remit.gate.stores.sql import SqlStore
@@ -34,7 +34,7 @@ def verify(url: str, heads: str | None) -> None:
     Keep the output where the store's writers cannot change it: only a saved head shows that a chain was cut short or
     written anew.
     """
-    from remit.gate import saved_heads
+    from remit.gate.audit import saved_heads
 
     saved = {} if heads is None else saved_heads.read(heads)
     with _open(url) as store:
@@ -70,7 +70,7 @@ def entries(url: str, chain: str | None) -> None:
 def export(url: str, agent: str | None, run_id: str | None) -> None:
     """Print an agent's events, masked, for `remit preview`."""
     from remit.gate import Query
-    from remit.gate.audit import ADMINISTRATION
+    from remit.gate.audit.chain import ADMINISTRATION
 
     with _open(url) as store:
         agent = _one_of(store, [name for name in store.chains() if name != ADMINISTRATION], agent, "--agent")
@@ -86,7 +86,7 @@ def _open(url: str) -> SqlStore:
 
 def _one_of(store: SqlStore, ids: list[str], given: str | None, option: str) -> str:
     """A server's agent may be given by its id or its name. A host's has only the one."""
-    from remit.gate.agents import Agents
+    from remit.server.accounts.agents import Agents
 
     if not ids:
         raise InputError("the store has no records yet")

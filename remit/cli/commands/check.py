@@ -11,11 +11,11 @@ import click
 
 import remit
 from remit.extras import needs_extra
-from remit.terminal import count
+from remit.reports.terminal import count
 
 if TYPE_CHECKING:
     from remit_compiler import Compiled
-    from remit_lang.diagnostics import Diagnostic
+    from remit_lang.diagnostics.model import Diagnostic
 
 
 class _Loaded(NamedTuple):
@@ -36,8 +36,8 @@ def command(rulesets: tuple[str, ...], output: str, strict: bool, prove: bool) -
     RULESETS are files or folders; the default is the current folder. A file that another of them imports is checked
     as a part of that one. To silence a warning, write `# remit: ignore W003` on its line or above it.
     """
-    from remit.cli.diagnostic_formats import FORMATS
-    from remit.inputs import find_rulesets
+    from remit.authoring.inputs import find_rulesets
+    from remit.reports.diagnostics import FORMATS
 
     checked = _outermost(map(_load, find_rulesets(rulesets or ["."])))
     # Rulesets that share a file share its mistakes.
@@ -80,6 +80,6 @@ def _diagnostics(loaded: _Loaded, prove: bool) -> list[Diagnostic]:
     if not prove:
         return find_warnings(loaded.compiled)
     with needs_extra("proofs", "remit check --prove"):
-        from remit_compiler.proofs import find_dead_clauses
+        from remit_proofs import find_dead_clauses
 
         return find_warnings(loaded.compiled, find_dead_clauses(loaded.compiled))

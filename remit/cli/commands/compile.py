@@ -12,8 +12,8 @@ import remit
 @click.option("-o", "--output", metavar="FILE", default="-", help="Where to write it. The default is standard output.")
 def command(ruleset: str, output: str) -> None:
     """Write a ruleset's plan, which works wherever the ruleset does."""
+    from remit.authoring.inputs import refuse_to_overwrite
     from remit.files import write_atomically
-    from remit.inputs import refuse_to_overwrite
 
     policy = remit.load(ruleset)
     plan = policy.to_json().rstrip("\n").encode() + b"\n"

@@ -5,7 +5,7 @@ import sys
 import click
 
 from remit.extras import needs_extra
-from remit.markup import json_text
+from remit.reports.markup import json_text
 
 
 @click.command("diff")
@@ -37,9 +37,9 @@ def command(old: str, new: str, output: str, fail_on: str | None, seconds: float
     OLD and NEW are rulesets or plans, as paths or as REV:path in git, such as HEAD:policy.remit.
     """
     with needs_extra("proofs", "remit diff"):
-        from remit_compiler.proofs import compare
-    from remit.cli import diff_report
-    from remit.revisions import load_sides
+        from remit_proofs import compare
+    from remit.authoring.revisions import load_sides
+    from remit.reports import diff as diff_report
 
     before, after = load_sides(old, new)
     diff = compare(before.plan, after.plan, seconds)

@@ -5,8 +5,8 @@ import sys
 import click
 
 from remit.cli.traffic import Traffic, traffic_options
-from remit.markup import json_text
-from remit.terminal import safe
+from remit.reports.markup import json_text
+from remit.reports.terminal import safe
 
 
 @click.command("events")

@@ -5,7 +5,7 @@ import click
 import remit
 from remit.cli.traffic import Traffic, traffic_options
 from remit.errors import InputError
-from remit.terminal import count, safe
+from remit.reports.terminal import count, safe
 
 
 @click.command("explain")
@@ -18,7 +18,7 @@ def command(ruleset: str, traffic: Traffic, wanted: str, approve: bool) -> None:
 
     The events before it are decided first. Then each clause that selects it is shown, with the value of each part.
     """
-    from remit.cli.explanation import Explainer
+    from remit.reports.explain import Explainer
 
     explainer = Explainer(remit.load(ruleset), approve=approve)
     found = second = None

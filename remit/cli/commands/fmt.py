@@ -7,7 +7,7 @@ import click
 
 from remit.errors import InputError
 from remit.files import write_atomically
-from remit.terminal import count, safe, safe_lines
+from remit.reports.terminal import count, safe, safe_lines
 
 
 @click.command("fmt")
@@ -18,8 +18,8 @@ def command(paths: tuple[str, ...], check: bool) -> None:
 
     PATHS are files or folders; the default is the current folder. With -, standard input goes to standard output.
     """
-    from remit.inputs import find_rulesets
-    from remit_lang.render import CompileError
+    from remit.authoring.inputs import find_rulesets
+    from remit_lang.diagnostics.render import CompileError
 
     files = find_rulesets(paths or ["."])
     changed = broken = 0
@@ -40,8 +40,8 @@ def command(paths: tuple[str, ...], check: bool) -> None:
 
 def _format(file: str, check: bool) -> bool:
     """Whether the file was out of layout. Its kind of line break is its own, as git may have chosen it."""
-    from remit.inputs import read_input
-    from remit_lang.formatter import format_source
+    from remit.authoring.inputs import read_input
+    from remit_lang.formatting.formatter import format_source
     from remit_lang.source import clean
 
     text = read_input(file)

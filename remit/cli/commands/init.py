@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from remit.terminal import safe
+from remit.reports.terminal import safe
 
 if TYPE_CHECKING:
-    from remit.starter import Files
+    from remit.authoring.init import Files
 
 _SERVER = "remit.init.server"
 _FUNCTIONS = r"(?![A-Za-z]:[\\/]).+:[\w.]+"  # Not a Windows drive.
@@ -52,7 +52,7 @@ def command(ctx: click.Context, tools: str | None, shipped: str | None, folder: 
       MODULE:NAME     typed Python functions; the module is imported
       -- COMMAND...   an MCP server, which is started to list its tools
     """
-    from remit.starter import shipped_files, write_new
+    from remit.authoring.init import shipped_files, write_new
 
     server = ctx.meta.get(_SERVER)
     if sum(map(bool, (tools, shipped, server))) != 1:
@@ -75,8 +75,8 @@ def command(ctx: click.Context, tools: str | None, shipped: str | None, folder: 
 
 
 def _from_file(path: Path, folder: Path) -> Files:
-    from remit.inputs import read_input
-    from remit.starter import first_files
+    from remit.authoring.init import first_files
+    from remit.authoring.inputs import read_input
 
     is_plain = path.suffix in (".json", ".yaml", ".yml") and not path.stem.endswith(".test") and path.name.isprintable()
     name = path.name if is_plain else "tools.yaml"  # JSON is YAML too.
@@ -87,16 +87,16 @@ def _from_file(path: Path, folder: Path) -> Files:
 
 
 def _from_functions(spec: str) -> Files:
-    from remit.hosts.functions import catalogue_of
-    from remit.starter import first_files
+    from remit.authoring.init import first_files
+    from remit.authoring.init.from_functions import catalogue_of
     from remit_compiler.documents.yaml_writer import write_yaml
 
     return first_files("tools.yaml", write_yaml(catalogue_of(spec)), spec)
 
 
 def _from_server(words: list[str]) -> Files:
-    from remit.hosts.mcp.listing import list_tools
-    from remit.starter import first_files
+    from remit.authoring.init import first_files
+    from remit.authoring.init.from_mcp import list_tools
 
     text = json.dumps(list_tools(words), indent=2, ensure_ascii=False) + "\n"
     return first_files("tools.json", text, f"the tools of {words[0]}")

@@ -2,7 +2,7 @@
 
 import click
 
-from remit.terminal import safe
+from remit.reports.terminal import safe
 
 
 @click.group("keys")
@@ -16,8 +16,9 @@ def command() -> None:
 @click.option("--name", required=True, help="The person's. A name and role that exist get one more token.")
 def create(store: str, role: str, name: str) -> None:
     """Print a new token, alone. It is shown only this once."""
-    from remit.gate import access, open_database
-    from remit.gate.audit import ADMINISTRATION
+    from remit.gate import open_database
+    from remit.gate.audit.chain import ADMINISTRATION
+    from remit.server.accounts import access
 
     with open_database(store) as database, database.write(ADMINISTRATION) as tx:
         is_first = not access.people(tx)

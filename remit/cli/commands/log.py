@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from remit.cli import paint
 from remit.errors import InputError
-from remit.markup import json_text
-from remit.terminal import safe
+from remit.reports import colours as paint
+from remit.reports.markup import json_text
+from remit.reports.terminal import safe
 
 if TYPE_CHECKING:
     from remit.gate import Record
@@ -77,8 +77,8 @@ def command(
 def _lines(record: Record, before: Record | None) -> list[str]:
     from datetime import datetime
 
-    from remit.excerpts import payload_of
     from remit.gate.clock import SECOND
+    from remit.reports.excerpts import payload_of
 
     same_run = before is not None and (before.agent, before.run_id) == (record.agent, record.run_id)
     heading = [] if same_run else [paint.bold(f"{record.agent}, run {record.run_id}")]

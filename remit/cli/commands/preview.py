@@ -11,11 +11,11 @@ import click
 
 from remit.cli.traffic import Traffic, traffic_options
 from remit.errors import InputError
-from remit.markup import json_text
-from remit.terminal import safe
+from remit.reports.markup import json_text
+from remit.reports.terminal import safe
 
 if TYPE_CHECKING:
-    from remit.preview import Change, Comparison
+    from remit.authoring.preview import Change, Comparison
 
 
 @click.command("preview")
@@ -36,10 +36,10 @@ def command(old: str, new: str, traffic: Traffic, output: str, no_approve: bool,
 
     OLD and NEW are rulesets or plans, as paths or as REV:path in git, such as HEAD:policy.remit.
     """
-    from remit.cli import preview_text
-    from remit.preview import Comparison, markdown, page, wording
-    from remit.preview.sides import decide_both
-    from remit.revisions import load_sides
+    from remit.authoring.preview import Comparison, markdown, page, wording
+    from remit.authoring.preview import text as preview_text
+    from remit.authoring.preview.sides import decide_both
+    from remit.authoring.revisions import load_sides
 
     policies = load_sides(old, new)
     comparison = Comparison()

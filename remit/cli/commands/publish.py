@@ -9,7 +9,7 @@ import click
 import remit
 from remit.cli.traffic import json_object
 from remit.errors import InputError
-from remit.terminal import safe
+from remit.reports.terminal import safe
 
 if TYPE_CHECKING:
     from remit.client import Connection

@@ -27,10 +27,10 @@ def command(ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on:
 
     EVENTS are files with one event a line, perhaps gzipped, or - for standard input.
     """
-    from remit.cli.control import Coprocess
-    from remit.cli.decision_lines import decision_line
-    from remit.cli.summary import Summary
-    from remit.replay import Replay
+    from remit.authoring.replay import Replay
+    from remit.hosts.coprocess import Coprocess
+    from remit.reports.decision_lines import decision_line
+    from remit.reports.run_summary import Summary
     from remit_engine.decision import STRICTNESS, Verdict
 
     if control and (output != "jsonl" or approve or traffic != Traffic(traffic.paths)):

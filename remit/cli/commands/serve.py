@@ -7,7 +7,7 @@ import click
 
 from remit.cli.traffic import json_object
 from remit.extras import needs_extra
-from remit.terminal import safe
+from remit.reports.terminal import safe
 
 
 @click.command("serve")
@@ -45,8 +45,8 @@ def command(
         from remit.server import first_agent, running
         from remit.server.app import create_app
     from remit.gate import Quota, open_database
-    from remit.gate.agents import Agents
     from remit.gate.chat import ChatScorer
+    from remit.server.accounts.agents import Agents
 
     settings: dict[str, Any] = {name: value for name, value in (("actor", actor), ("facts", facts)) if value}
     if settings and ruleset is None:

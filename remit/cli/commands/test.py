@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from remit.terminal import count, safe, safe_lines
+from remit.reports.terminal import count, safe, safe_lines
 
 if TYPE_CHECKING:
-    from remit.testing import Report
+    from remit.authoring.testing import Report
 
 
 @click.command("test")
@@ -28,9 +28,9 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None) -> N
 
     A PATH is a *.test.yaml file, a ruleset with one beside it, or a folder to search. The default is this folder.
     """
+    from remit.authoring.inputs import refuse_to_overwrite
+    from remit.authoring.testing import Session, find_test_files, reports
     from remit.files import write_atomically
-    from remit.inputs import refuse_to_overwrite
-    from remit.testing import Session, find_test_files, reports
 
     if junit is not None:
         refuse_to_overwrite(junit)
@@ -61,7 +61,7 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None) -> N
 
 
 def _show(report: Report) -> None:
-    from remit.testing.reports import failure_lines
+    from remit.authoring.testing.reports import failure_lines
 
     if report.error is not None:
         click.echo(safe_lines(report.error) + "\n", err=True)

@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import Protocol, Self
 
-from remit.gate import audit
-from remit.gate.audit import Entry, Head, Verified
+from remit.gate.audit import chain as audit
+from remit.gate.audit.chain import Entry, Head, Verified
 from remit.gate.errors import Invalid, StoreError
-from remit.gate.records import MAX_PAGE, Page, Query, Record
-from remit_engine.plain import readable
-from remit_engine.state import Cells, Changes, run_scope
+from remit.gate.records.model import MAX_PAGE, Page, Query, Record
+from remit_engine.events.json import readable
+from remit_engine.state.cells import Cells, Changes, run_scope
 
 Clock = Callable[[], int]
 EntryFields = tuple[int, int, str, str, str, str, str]

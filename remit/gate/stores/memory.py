@@ -14,13 +14,14 @@ from heapq import heappop, heappush
 from itertools import count, islice, takewhile
 from typing import Any
 
-from remit.gate import audit, runs
-from remit.gate.audit import Entry
-from remit.gate.content import MAX_STORED_CHARACTERS, RawContent
-from remit.gate.records import Page, Query, Record
+from remit.gate import runs
+from remit.gate.audit import chain as audit
+from remit.gate.audit.chain import Entry
+from remit.gate.records.content import MAX_STORED_CHARACTERS, RawContent
+from remit.gate.records.model import Page, Query, Record
 from remit.gate.stores.base import Clock, EntryFields, Store
-from remit_engine import state
-from remit_engine.state import Cells, Changes
+from remit_engine.state import cells as state
+from remit_engine.state.cells import Cells, Changes
 
 MAX_HISTORY_BYTES = 64 << 20
 _RECORD_BYTES = 1_600  # About what a record and its audit entries take, beside the event.

@@ -16,12 +16,12 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from remit.gate.audit import ADMINISTRATION
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import StoreError
 from remit.gate.stores.base import Clock
 from remit.gate.stores.connection import Connection, Cursor
 from remit.gate.stores.sql import WAIT_SECONDS, SqlStore
-from remit_engine.state import digest
+from remit_engine.state.cells import digest
 
 MAX_CONNECTIONS = 10
 _RETRY_SECONDS = 0.1

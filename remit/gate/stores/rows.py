@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
-from remit.gate.content import Content, encode
-from remit.gate.records import APPROVAL_WAIT, Query, Record
+from remit.gate.records.content import Content, encode
+from remit.gate.records.model import APPROVAL_WAIT, Query, Record
 from remit_engine.decision import Decision, Finding, Redaction, Verdict
-from remit_engine.plain import readable
-from remit_engine.state import run_scope
+from remit_engine.events.json import readable
+from remit_engine.state.cells import run_scope
 
 COLUMNS = "id, agent, time, kind, status, verdict, incident, body, event"
 FIND = f"SELECT {COLUMNS} FROM remit_records WHERE id = ?"

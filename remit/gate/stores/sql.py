@@ -16,9 +16,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from itertools import accumulate
 
 from remit.gate import runs
-from remit.gate.audit import ADMINISTRATION, Entry
+from remit.gate.audit.chain import ADMINISTRATION, Entry
 from remit.gate.errors import StoreError
-from remit.gate.records import Page, Query, Record
+from remit.gate.records.model import Page, Query, Record
 from remit.gate.stores import rows, schema
 from remit.gate.stores.base import Store
 from remit.gate.stores.cells import CellTable

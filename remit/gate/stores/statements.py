@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from remit.gate import audit
-from remit.gate.audit import Entry
-from remit.gate.records import Record
+from remit.gate.audit import chain as audit
+from remit.gate.audit.chain import Entry
+from remit.gate.records.model import Record
 from remit.gate.stores import rows
 from remit.gate.stores.base import MASKED, EntryFields
 from remit.gate.stores.cells import CellTable

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from remit.hosts.conversation import Call
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.wire import Message
-from remit.hosts.runs import Call
 
 METHOD = "elicitation/create"
 INPUT_KEY = "remit_approval"

@@ -14,11 +14,11 @@ from typing import IO, Any
 import remit
 from remit.errors import InputError
 from remit.hosts import standalone, wording
+from remit.hosts.conversation import Run
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.client_life import client_run_id
 from remit.hosts.mcp.session import Session
 from remit.hosts.mcp.tool_list import ToolList
-from remit.hosts.runs import Run
 
 KINDS = ("tool_call", "context")
 LAST_ANSWERS_SECONDS = 30

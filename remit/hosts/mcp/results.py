@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from remit.answers import MEDIA, answer_fields, join_parts
+from remit.hosts.conversation import Call, Run, as_text
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.wire import Message
-from remit.hosts.runs import Call, Run, as_text
 
 
 def refusal(reason: str, *, stateless: bool) -> Message:
@@ -43,7 +43,7 @@ def screen_call(run: Run, call: Call, response: Message) -> Message:
 
 
 def _fits(run: Run, call: Call, masked: Any, original: Any) -> bool:
-    from remit_engine.schemas import Checker
+    from remit_engine.events.schemas import Checker
 
     plan = run.gate.policy.plan
     schema = plan.tools[call.tool].result if call.tool in plan.tools else None

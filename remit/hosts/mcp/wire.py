@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import IO, Any, TypeAlias
 
 from remit.errors import InputError
-from remit.terminal import safe
-from remit_engine.plain import readable
+from remit.reports.terminal import safe
+from remit_engine.events.json import readable
 
 Message: TypeAlias = dict[str, Any]
 Id: TypeAlias = str | int

@@ -8,15 +8,16 @@ from typing import Any
 
 from starlette.responses import Response
 
-from remit.gate.agents import Agent, Profile, Rules
 from remit.gate.clock import spell_time
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
-from remit.server import plans, shapes
-from remit.server.bodies import LARGE_BODY_BYTES
-from remit.server.problems import Problem
+from remit.server import plans
+from remit.server.accounts.agents import Agent, Profile, Rules
+from remit.server.http import shapes
+from remit.server.http.bodies import LARGE_BODY_BYTES
+from remit.server.http.problems import Problem
+from remit.server.http.routing import Call, Routes, reply
 from remit.server.risks import risks_of
-from remit.server.routing import Call, Routes, reply
 from remit_engine import Engine
 
 routes = Routes()

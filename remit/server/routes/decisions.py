@@ -5,15 +5,15 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from remit.gate.access import ROLES
 from remit.gate.errors import Invalid
-from remit.gate.records import DEFAULT_PAGE, Query, Record
-from remit.server import shapes
-from remit.server.routing import Call, Routes
-from remit_engine.events import EventError, parse_event
-from remit_engine.plan import Schema
-from remit_engine.schemas import Checker
-from remit_engine.values.time import read_instant
+from remit.gate.records.model import DEFAULT_PAGE, Query, Record
+from remit.server.accounts.access import ROLES
+from remit.server.http import shapes
+from remit.server.http.routing import Call, Routes
+from remit_engine.events.model import EventError, parse_event
+from remit_engine.events.schemas import Checker
+from remit_engine.functions.time import read_instant
+from remit_engine.plan.model import Schema
 
 routes = Routes()
 _APPROVER = ("approver",)

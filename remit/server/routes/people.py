@@ -6,16 +6,16 @@ from typing import Any
 
 from starlette.responses import Response
 
-from remit.gate import access
-from remit.gate.access import LIVES, ROLES, Caller, Person
-from remit.gate.audit import ADMINISTRATION
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import SECOND, spell_time
 from remit.gate.errors import Forbidden
 from remit.gate.permits import token_digest
 from remit.gate.stores.statements import SqlTransaction
-from remit.server import shapes
-from remit.server.credentials import COOKIE, csrf_token
-from remit.server.routing import Call, Routes, reply
+from remit.server.accounts import access
+from remit.server.accounts.access import LIVES, ROLES, Caller, Person
+from remit.server.accounts.credentials import COOKIE, csrf_token
+from remit.server.http import shapes
+from remit.server.http.routing import Call, Routes, reply
 
 routes = Routes()
 _ADMIN = ("admin",)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from remit.gate.errors import GateError
-from remit.server import shapes
-from remit.server.bodies import LARGE_BODY_BYTES, Clues
-from remit.server.routing import Call, Routes
+from remit.server.http import shapes
+from remit.server.http.bodies import LARGE_BODY_BYTES, Clues
+from remit.server.http.routing import Call, Routes
 
 routes = Routes()
 _AGENT, _EXECUTOR = ("agent",), ("executor",)

@@ -8,8 +8,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from remit.dispatcher.closed import open_place
-from remit_engine.operators import kinds
-from remit_engine.schemas import Checker
+from remit_engine.events.schemas import Checker
+from remit_engine.functions import kinds
 from tests.compiler.catalogue.building import random_schema, random_value, tool_with
 
 

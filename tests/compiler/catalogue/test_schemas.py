@@ -1,8 +1,8 @@
 import pytest
 import yaml
 
-from remit_engine.operators import kinds
-from remit_engine.schemas import MAX_BACKTRACKED_CHARACTERS, Checker
+from remit_engine.events.schemas import MAX_BACKTRACKED_CHARACTERS, Checker
+from remit_engine.functions import kinds
 from tests.compiler.catalogue.building import tool_with
 
 DRAFT_7 = "$schema: 'http://json-schema.org/draft-07/schema#'"

@@ -3,7 +3,7 @@ from itertools import permutations
 
 import pytest
 
-from remit_engine.schemas import Checker
+from remit_engine.events.schemas import Checker
 from tests.compiler.catalogue.building import catalogue_of
 
 SCHEMA = {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}

@@ -1,4 +1,4 @@
-"""The table from which `remit_engine.schemas.Defaults` fills in missing keys.
+"""The table from which `remit_engine.events.schemas.Defaults` fills in missing keys.
 
 The table and the types both ask `default_of`, so a type never promises a key that the engine would not supply.
 """
@@ -10,8 +10,8 @@ from typing import Any
 
 from remit_compiler.catalogue.schema.graph import Graph, Node, unique
 from remit_compiler.catalogue.schema.writing import write
-from remit_engine.plan import Schema
-from remit_engine.schemas import Checker, Defaults
+from remit_engine.events.schemas import Checker, Defaults
+from remit_engine.plan.model import Schema
 
 
 class DefaultsTable:

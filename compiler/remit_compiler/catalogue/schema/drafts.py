@@ -11,8 +11,8 @@ from typing import Any
 import jsonschema_rs
 
 from remit_compiler.catalogue.schema.graph import Fault, Path, SchemaError
-from remit_engine.schemas import DRAFT
-from remit_lang.diagnostics import did_you_mean
+from remit_engine.events.schemas import DRAFT
+from remit_lang.diagnostics.model import did_you_mean
 
 _URIS = {
     4: "http://json-schema.org/draft-04/schema",

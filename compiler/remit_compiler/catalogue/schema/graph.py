@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from remit_engine.plan import Schema
-from remit_engine.schemas import IN_PLACE, LIST, MAP, ONE, Checker
+from remit_engine.events.schemas import IN_PLACE, LIST, MAP, ONE, Checker
+from remit_engine.plan.model import Schema
 
 MAX_STEPS = 200_000
 """The work that all passes together may spend on one schema. A part of an ordinary schema takes about ten steps."""

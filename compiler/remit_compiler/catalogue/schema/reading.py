@@ -13,9 +13,9 @@ from urllib.parse import unquote, urldefrag, urljoin
 
 from remit_compiler.catalogue.schema.drafts import check_valid, choose_draft, misspellings, modernise, named_draft
 from remit_compiler.catalogue.schema.graph import FALSE, TRUE, Fault, Graph, Node, Path, SchemaError
-from remit_engine.plan import Schema
-from remit_engine.schemas import LIST, MAP, ONE, Checker, is_linear
-from remit_lang.diagnostics import did_you_mean
+from remit_engine.events.schemas import LIST, MAP, ONE, Checker, is_linear
+from remit_engine.plan.model import Schema
+from remit_lang.diagnostics.model import did_you_mean
 
 _BASE = "https://schema.invalid/"
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")

@@ -13,7 +13,7 @@ from remit_compiler.catalogue.schema.closing import lists_properties
 from remit_compiler.catalogue.schema.defaults import DefaultsTable
 from remit_compiler.catalogue.schema.graph import FALSE, Graph, Node, choices
 from remit_compiler.types import ANY, Type
-from remit_engine.operators import kinds
+from remit_engine.functions import kinds
 
 _KINDS = {
     "boolean": kinds.BOOL,

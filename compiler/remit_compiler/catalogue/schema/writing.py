@@ -1,4 +1,4 @@
-"""A graph back to JSON Schema, in the form that `remit_engine.schemas` expects. Each part is written once."""
+"""A graph back to JSON Schema, in the form that `remit_engine.events.schemas` expects. Each part is written once."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any
 
 from remit_compiler.catalogue.schema.graph import FALSE, Node, too_complex
-from remit_engine.schemas import DRAFT, LOOP, map_schemas
+from remit_engine.events.schemas import DRAFT, LOOP, map_schemas
 
 MAX_COST = 50_000
 """How many parts of a schema one value may be checked against. References can double that at each level."""

@@ -1,0 +1,99 @@
+"""The settings that a rule must type-check in: one for each kind of event and each tool that it selects."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Mapping
+from typing import NamedTuple
+
+from remit_compiler.catalogue import Catalogue, ListedTool
+from remit_compiler.definitions import BUILT_IN_NAMES
+from remit_compiler.types import ANY, BOOL, BROKEN, NUMBER, STRING, Type, maybe
+from remit_engine.functions import kinds
+from remit_engine.plan.model import KINDS, Rule
+from remit_engine.plan.selection import selects, selects_unnamed
+
+EVERY_FIELD = "*"
+"""Among the fields that a rule reads, stands for a key that only the event can tell."""
+
+_OPEN_MAP = Type(kinds.MAP)
+_TOOL_NAMES = ("args", "result")
+
+
+class Setting(NamedTuple):
+    label: str  # Goes on from "for", as in "for `mail.send`".
+    names: Mapping[str, Type]
+    tool: str | None = None
+
+
+class Settings:
+    def __init__(self, catalogue: Catalogue, default_ask: bool) -> None:
+        self._tools = catalogue.tools
+        undeclared = Type(kinds.MAP, fields={}) if catalogue.complete else BROKEN
+        vouched = {
+            "actor": catalogue.actor.type if catalogue.actor else undeclared,
+            "facts": catalogue.facts.type if catalogue.facts else undeclared,
+            "now": Type(kinds.TIME),
+        }
+        self.of_grant = Setting("a grant", vouched)
+        self.of_anything = Setting("any event", dict.fromkeys(BUILT_IN_NAMES, BROKEN))
+        kind = Type(kinds.STRING, enum=KINDS)
+        self._always = {**vouched, "content": STRING, "cost": NUMBER, "run_id": STRING, "kind": kind}
+        listed_only = catalogue.complete and not default_ask
+        self._tool_name = Type(kinds.STRING, enum=tuple(self._tools)) if listed_only else STRING
+        self._by_tool: dict[tuple[str, str | None], Setting] = {}
+        self._by_targets: dict[Hashable, list[Setting]] = {}
+        self._signatures: dict[Type, int] = {}
+        self._numbered: dict[Hashable, int] = {}
+
+    def of_rule(self, rule: Rule) -> list[Setting]:
+        key = (*rule.targets, None, *rule.exceptions)
+        if key not in self._by_targets:
+            self._by_targets[key] = [setting for kind in KINDS for setting in self._of_kind(rule, kind)]
+        return self._by_targets[key]
+
+    def _of_kind(self, rule: Rule, kind: str) -> list[Setting]:
+        if selects_unnamed(rule, kind) is False:
+            return []
+        targets = [target for target in rule.targets if target.kind == kind]
+        if kind != "tool_call" and any(target.by == "kind" for target in targets):
+            own = {"result": maybe(ANY), "source": maybe(STRING), "failed": BOOL} if kind == "context" else {}
+            return [Setting(f"`{kind}` events", self._always | own)]
+        by_name = all(target.by == "name" for target in targets)
+        candidates = [target.value for target in targets] if by_name else self._tools
+        names = [name for name in candidates if selects(rule, kind, name, self._tools[name].effects)]
+        return [self._of_tool(kind, name) for name in names] if names or by_name else [self._of_tool(kind, None)]
+
+    def _of_tool(self, kind: str, name: str | None) -> Setting:
+        if (kind, name) not in self._by_tool:
+            tool: ListedTool | None = None if name is None else self._tools[name]
+            label = "a tool that is not listed" if name is None else f"`{name}`"
+            names = self._always | {"args": tool.arguments.type if tool else _OPEN_MAP, "tool": self._tool_name}
+            if kind == "context":
+                result = maybe(tool.result.type if tool and tool.result else ANY)
+                label, names = f"the result of {label}", names | {"result": result, "source": STRING, "failed": BOOL}
+            self._by_tool[kind, name] = Setting(label, names, name)
+        return self._by_tool[kind, name]
+
+    def likeness(self, setting: Setting, names: Collection[str], fields: Collection[str]) -> Hashable:
+        """Equal for two settings that a rule cannot tell apart, if these are all the names and fields that it reads.
+
+        So a broad rule is checked a few times, not once for each of a thousand tools.
+        """
+        roots = (setting.names.get(name) for name in _TOOL_NAMES if name in names)
+        return (len(setting.names), *(root and self._projection(root, fields) for root in roots))
+
+    def _projection(self, root: Type, fields: Collection[str]) -> Hashable:
+        if root.fields is None or EVERY_FIELD in fields:
+            return self._signature(root)
+        declared = (self._signature(root.fields.get(field)) for field in fields)
+        return (root.closed, self._signature(root.element), *declared)
+
+    def _signature(self, type_: Type | None) -> int:
+        if type_ is None:
+            return -1
+        if type_ not in self._signatures:
+            fields = type_.fields and tuple((name, self._signature(each)) for name, each in type_.fields.items())
+            parts = (type_.kind, type_.optional, type_ is BROKEN, self._signature(type_.element), repr(type_.enum))
+            shape = (*parts, type_.closed, type_.fields is None, fields or ())
+            self._signatures[type_] = self._numbered.setdefault(shape, len(self._numbered))
+        return self._signatures[type_]

@@ -1,0 +1,71 @@
+"""Sources to a plan: follow the imports, gather the names, check and lower each rule, and assemble the result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from remit_compiler import types
+from remit_compiler.catalogue import Catalogue, build_catalogue
+from remit_compiler.checking.expressions import Ruleset
+from remit_compiler.definitions import Definitions
+from remit_compiler.imports import Read, Sources
+from remit_compiler.lowering.assembly import assemble
+from remit_compiler.lowering.nodes import Nodes
+from remit_compiler.lowering.rules import Rules
+from remit_compiler.problems import Problems
+from remit_engine.functions import kinds
+from remit_engine.functions import registry as operators
+from remit_engine.plan.model import Plan
+from remit_lang import syntax
+from remit_lang.diagnostics.model import Diagnostic, Span
+from remit_lang.diagnostics.render import CompileError
+from remit_lang.parsing.limits import PastLimit
+
+
+class Compiled(NamedTuple):
+    plan: Plan
+    modules: Sequence[syntax.Module]  # The ruleset's own files, the entry first.
+    catalogue: Catalogue
+    sources: Mapping[str, str]
+    used: frozenset[str]  # The lets, groups and scores that something uses, and `std.NAME`.
+    spans: Mapping[str, Span]
+
+    def span(self, at: str) -> Span:
+        """The place of a clause, or of a permission in a grant, by its `at` in the plan."""
+        return self.spans[at]
+
+
+def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str], folder: str = "") -> Compiled:
+    """`text` is that of the file `entry`, and `library` has the standard library's. Raises `CompileError`.
+
+    `folder` is where relative paths start, if that is known.
+    """
+    operators.load()
+    problems = Problems()
+    sources = Sources(entry, text, read, problems, folder)
+    found: list[Diagnostic] = []
+    catalogue = build_catalogue(sources.catalogues, found)
+    catalogue.complete &= sources.complete
+    problems.add(found)
+    definitions = Definitions(sources, library, problems)
+    nodes = Nodes()
+    spans: dict[str, Span] = {}
+
+    def locate(span: Span) -> str:
+        at = f"{sources.names[span.file]}:{span.line}:{span.column}"
+        spans[at] = span
+        return at
+
+    data = types.type_of(catalogue.data) if catalogue.data else types.Type(kinds.MAP, fields={})
+    constants = nodes.add("constant", catalogue.data), data if catalogue.complete else types.BROKEN
+    checker = Rules(Ruleset(definitions, nodes, constants, {}), catalogue, locate, problems)
+    try:
+        grants, rules = checker.lower_grants(), checker.lower_rules()
+        checker.check_unused_lets()
+    except PastLimit as refusal:
+        problems.add([refusal.diagnostic])
+    if problems:
+        raise CompileError(problems, sources.texts)
+    plan = assemble(definitions, catalogue, nodes.table, grants, rules)
+    return Compiled(plan, sources.modules, catalogue, sources.texts, frozenset(definitions.used), spans)

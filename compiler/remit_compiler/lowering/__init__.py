@@ -1,0 +1,1 @@
+"""Checked rules to the nodes and tables of a plan."""

@@ -1,0 +1,144 @@
+"""The clauses of one rule, checked and lowered in one setting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import assert_never
+
+from remit_compiler import types
+from remit_compiler.checking.expressions import Checker
+from remit_compiler.checking.functions import check_searchable
+from remit_compiler.checking.memory import Slot, require_single
+from remit_compiler.checking.terms import Term, Written
+from remit_engine.events.json import compact
+from remit_engine.functions import kinds
+from remit_engine.plan import model as plan
+from remit_engine.plan.describe import shorten
+from remit_lang import syntax
+from remit_lang.diagnostics.model import Span
+from remit_lang.formatting.printer import show
+
+_TEXT_WIDTH = 240
+_REDACTABLE = ("args", "result", "content", "actor", "facts")
+_AS_NUMBER = {
+    kinds.STRING: "read it with `number({})`",
+    kinds.LIST: "use `len({0})` or `sum({0})`",
+    kinds.DURATION: "write the number in full; a length of time goes after `per`",
+}
+
+
+def _words(because: syntax.String | None) -> str | None:
+    return None if because is None else because.value
+
+
+class Clauses:
+    def __init__(self, rule: syntax.Rule, checker: Checker, locate: Callable[[Span], str]) -> None:
+        self._rule, self._checker, self._builder, self._locate = rule, checker, checker.builder, locate
+        self._when = None if rule.condition is None else checker.condition(rule.condition)
+
+    def lower(self) -> list[plan.Clause]:
+        with self._checker.assuming(self._when):
+            return [self._clause(clause) for clause in self._rule.clauses]
+
+    def _clause(self, clause: syntax.Clause) -> plan.Clause:
+        own = None if isinstance(clause, syntax.Limit | syntax.Redact) else self._condition(clause.condition)
+        parts = [part for part in (self._when, own) if part is not None]
+        whole = self._builder.make(parts[0].written, types.BOOL, "and", *parts) if len(parts) > 1 else own or self._when
+        when, text, at = None if whole is None else whole.node, self._text(clause), self._locate(clause.span)
+        with self._checker.assuming(own):
+            match clause:
+                case syntax.Objection(action=action, because=because):
+                    if_unknown = "ask" if clause.if_unknown_ask else action
+                    return plan.Objection(action, if_unknown, when, _words(because), text, at)
+                case syntax.Limit():
+                    return self._limit(clause, when, text, at)
+                case syntax.Mark():
+                    verb = "unmark" if clause.unmark else "mark"
+                    return plan.Mark(verb, when, clause.name.text, self._marked_value(clause), text, at)
+                case syntax.Remember(name=syntax.Name(text=name)):
+                    memory, value = self._checker.memory, self._checker.value(clause.value)
+                    key = memory.identity(Slot("key", name), self._checker.value(clause.key), writes=True)
+                    memory.keep(name, value)
+                    return plan.Remember("remember", when, name, key.node, value.node, text, at)
+                case syntax.Redact():
+                    return plan.Redact("redact", when, self._redacted(clause.what), text, at)
+                case _:
+                    assert_never(clause)
+
+    def _text(self, clause: syntax.Clause) -> str:
+        if isinstance(clause, syntax.Objection) and clause.condition is None and self._rule.condition is not None:
+            clause = replace(clause, condition=syntax.Condition(clause.span, self._rule.condition, unless=False))
+        if isinstance(clause, syntax.Objection | syntax.Limit):
+            clause = replace(clause, because=None)
+        return shorten(show(clause), _TEXT_WIDTH)
+
+    def _condition(self, condition: syntax.Condition | None) -> Term | None:
+        if condition is None:
+            return None
+        term = self._checker.condition(condition.expr)
+        return self._builder.make(term.written, types.BOOL, "not", term) if condition.unless else term
+
+    def _marked_value(self, mark: syntax.Mark) -> int | None:
+        self._checker.mark_name(mark.name, Written(mark.name, mark.name.span))
+        if mark.value is None:
+            return None
+        value, slot = self._checker.value(mark.value), Slot("mark", mark.name.text)
+        return self._checker.memory.identity(slot, value, writes=not mark.unmark, may_be_list=True).node
+
+    def _limit(self, limit: syntax.Limit, when: int | None, text: str, at: str) -> plan.Limit:
+        builder, length = self._builder, limit.window.length
+        bound = self._number(limit.bound, "a limit")
+        amount = None if isinstance(limit.measure, str) else self._number(limit.measure, "what a limit sums")
+        keys = [self._checker.value(key) for key in limit.keys]
+        for key in keys:
+            require_single(builder, key, "a key", key.type)
+            if builder.nodes.traits[key.node].state:
+                message = "a key may not read a mark or a remembered value"
+                builder.refuse("E213", key.written, message, "count by a field of the event")
+        for part in (self._when, bound, amount, *keys):
+            if part is not None and builder.nodes.reads(part.node, "score"):
+                fix = "a score may be missing; test it in a `deny` or `ask` clause of another rule"
+                builder.refuse("E213", part.written, "a limit may not depend on a score", fix)
+        if length is not None and length.seconds == 0:
+            builder.refuse("E312", Written(length, length.span), "this window is empty", "make it at least `1s`")
+        seconds = length.seconds if length else None
+        written = limit.measure if isinstance(limit.measure, str) else f"of {show(limit.measure)}"
+        counter = compact([self._rule.name.text, written, limit.window.kind, seconds, *map(show, limit.keys)])
+        return plan.Limit(
+            action=limit.otherwise or "deny",
+            when=when,
+            bound=bound.node,
+            measure=limit.measure if isinstance(limit.measure, str) else "of",
+            amount=None if amount is None else amount.node,
+            window=limit.window.kind,
+            window_seconds=seconds,
+            keys=[key.node for key in keys],
+            counter=counter,
+            because=_words(limit.because),
+            text=text,
+            at=at,
+        )
+
+    def _number(self, expr: syntax.Expr, what: str) -> Term:
+        term = self._checker.value(expr)
+        if not types.fits(term.type, kinds.NUMBER):
+            fix = _AS_NUMBER.get(term.kind, "").format(term) or None
+            self._builder.refuse("E301", term.written, f"{what} is a number, but {term.in_words}", fix)
+        return term
+
+    def _redacted(self, expr: syntax.Expr) -> int:
+        term, nodes = self._checker.place(expr), self._builder.nodes
+        if nodes.is_constant(term.node):
+            held = {kinds.KIND_OF.get(type(each)) for each, _ in self._builder.literals(term)}
+            is_valid = held <= {kinds.PATTERN} and self._builder.constant(term) is not None
+            check_searchable(self._builder, term)
+        else:
+            node = nodes.table[term.node]
+            while node.op == "field" or (node.op == "index" and nodes.is_constant(node.operands[1])):
+                node = nodes.table[node.operands[0]]
+            is_valid = node.op == "name" and node.value in _REDACTABLE
+        if not is_valid:
+            message = f"`redact` takes patterns or a field of the event, but {term.in_words}"
+            self._builder.refuse("E310", term.written, message, "write `redact /…/`, or `redact args.name`")
+        return term.node

@@ -1,0 +1,48 @@
+"""What a plan means, apart from how its sources were laid out, and the digest of that."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from typing import Any, TypeVar
+
+from remit_engine.events.json import compact
+from remit_engine.plan.model import EXPRESSION_FIELDS, Clause, Grant, Node, Plan, plain_form
+
+Part = TypeVar("Part", bound=Clause | Grant)
+
+
+class Meanings(dict[int, str]):
+    """A digest of each expression, by its position. Neither positions nor the names of variables have a part in it."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._nodes = nodes
+
+    def __missing__(self, position: int) -> str:
+        op, value, operands = self._nodes[position]
+        parts = [op, value[0] if op in ("for", "variable") else value, *[self[operand] for operand in operands]]
+        meaning = self[position] = sha256(compact(parts).encode()).hexdigest()
+        return meaning
+
+    def of(self, part: Clause | Grant) -> str:
+        fields = with_expressions(part, self.__getitem__)._asdict()
+        return compact({name: value for name, value in fields.items() if name not in ("text", "at")})
+
+
+def with_expressions(part: Part, change: Callable[[int], Any]) -> Part:
+    """The clause or grant, with something else in place of the position of each expression."""
+    held = {role: value for role in EXPRESSION_FIELDS if (value := getattr(part, role, None)) is not None}
+    changed: dict[str, Any] = {
+        role: [*map(change, value)] if role == "keys" else change(value) for role, value in held.items()
+    }
+    return part._replace(**changed)  # type: ignore[return-value]
+
+
+def digest_of(plan: Plan) -> str:
+    meanings = Meanings(plan.nodes)
+    meaning = plain_form(plan._replace(digest="", nodes=(), schemas=(), grants=(), rules=())) | {
+        "schemas": plan.schemas,
+        "grants": sorted(set(map(meanings.of, plan.grants))),
+        "rules": [[*rule[:3], [*map(meanings.of, rule.clauses)]] for rule in plan.rules],
+    }
+    return sha256(compact(meaning).encode()).hexdigest()

@@ -1,0 +1,154 @@
+"""Rules and grants, each checked in every setting that it can meet."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from remit_compiler.catalogue import Catalogue
+from remit_compiler.checking.expressions import Checker, Ruleset
+from remit_compiler.checking.memory import Settled, Slot, Use, settle
+from remit_compiler.checking.scopes import Scope
+from remit_compiler.checking.terms import Written
+from remit_compiler.checking.type_env import Setting, Settings
+from remit_compiler.lowering.clauses import Clauses
+from remit_compiler.lowering.digest import with_expressions
+from remit_compiler.lowering.targets import Targets, how_to_list
+from remit_compiler.problems import Problems, quoted
+from remit_engine.plan import model as plan
+from remit_lang import syntax
+from remit_lang.diagnostics.model import Diagnostic, Span, did_you_mean
+
+_MAX_ROUNDS = 16  # Each carries a type one `remember` further. Past this, a type stays open.
+_NAME_ERRORS = ("E205", "E206", "E211", "E214")
+
+
+class _Outcome(NamedTuple):
+    rule: plan.Rule
+    problems: list[Diagnostic]
+    uses: list[Use]
+    consulted_memory: bool
+
+
+class Rules:
+    def __init__(
+        self, ruleset: Ruleset, catalogue: Catalogue, locate: Callable[[Span], str], problems: Problems
+    ) -> None:
+        self._ruleset, self._catalogue, self._locate, self._problems = ruleset, catalogue, locate, problems
+        self._definitions = ruleset.definitions
+        self._settings = Settings(catalogue, self._definitions.default_ask)
+        self._targets = Targets(self._definitions, catalogue, problems)
+
+    def lower_rules(self) -> list[plan.Rule]:
+        written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)
+        heads = [plan.Rule(rule.name.text, *self._targets.of_rule(rule), ()) for rule in written]
+        settled: Mapping[Slot, Settled] = {}
+        outcomes = [self._rule(rule, head, settled) for rule, head in zip(written, heads, strict=True)]
+        for _ in range(_MAX_ROUNDS):
+            before, settled = settled, settle(use for outcome in outcomes for use in outcome.uses)
+            if settled == before:
+                break
+            outcomes = [
+                self._rule(rule, outcome.rule, settled) if outcome.consulted_memory else outcome
+                for rule, outcome in zip(written, outcomes, strict=True)
+            ]
+        for outcome in outcomes:
+            self._problems.add(outcome.problems)
+        return [outcome.rule for outcome in outcomes]
+
+    def _rule(self, rule: syntax.Rule, head: plan.Rule, settled: Mapping[Slot, Settled]) -> _Outcome:
+        settings = self._settings.of_rule(head)
+        if head.targets and not settings:
+            message = f"the rule `{head.name}` selects nothing"
+            self._problems.report("E208", rule.name.span, message, "its exceptions remove all of its targets")
+        first = settings[0] if settings else self._settings.of_anything
+        checker = Checker(self._ruleset, first, settled)
+        clauses = Clauses(rule, checker, self._locate).lower()
+        found = [(first, checker.builder.problems)]
+        names, fields = set(checker.names_read), sorted(checker.fields.read)
+        to_hide = {self._settings.likeness(first, names, fields): checker.fields.take_hidden()}
+        hidden: dict[int, list[str]] = {}
+        for setting in settings:
+            if (likeness := self._settings.likeness(setting, names, fields)) not in to_hide:
+                checker.setting, checker.builder.problems = setting, Problems()
+                Clauses(rule, checker, self._locate).lower()
+                found.append((setting, checker.builder.problems))
+                to_hide[likeness] = checker.fields.take_hidden()
+            for node in to_hide[likeness]:
+                hidden.setdefault(node, []).append(setting.tool or "")
+        if hidden:
+            clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]
+        problems = [_in_rule(each, rule) for each in (*checker.fields.never_declared(), *_by_setting(found))]
+        return _Outcome(head._replace(clauses=clauses), problems, list(checker.memory.uses), checker.memory.consulted)
+
+    def lower_grants(self) -> list[plan.Grant]:
+        needed = {name for tool in self._catalogue.tools.values() for name in tool.permissions}
+        grants = []
+        for grant in self._definitions.grants:
+            when = None if grant.condition is None else self._grant_condition(grant.condition)
+            for permission in grant.permissions:
+                if permission.name not in needed and self._catalogue.complete:
+                    self._refuse_permission(permission, needed)
+                grants.append(plan.Grant(permission.name, when, self._locate(permission.span)))
+        return grants
+
+    def _grant_condition(self, condition: syntax.Expr) -> int:
+        checker = Checker(self._ruleset, self._settings.of_grant, {})
+        term, nodes = checker.condition(condition), self._ruleset.nodes
+        if nodes.traits[term.node].state or nodes.reads(term.node, "score"):
+            message = "a grant may not read a mark, a remembered value or a score"
+            checker.builder.refuse("E213", term.written, message, "grant the permission, and object in a rule")
+        self._problems.add([*checker.fields.never_declared(), *checker.builder.problems])
+        return term.node
+
+    def _refuse_permission(self, permission: syntax.Tools, needed: set[str]) -> None:
+        name = permission.name
+        if name in self._catalogue.tools:
+            fix = f"the tool `{name}` needs {quoted(self._catalogue.tools[name].permissions or ['no permission'])}"
+        elif "*" in name or name in self._definitions.groups:
+            fix = "a grant takes no wildcard or group; name each permission"
+        else:
+            others = f"the permissions are {quoted(sorted(needed))}" if needed else how_to_list(self._catalogue)
+            fix = did_you_mean(name, needed) or others
+        self._problems.report("E209", permission.span, f"no tool needs the permission `{name}`", fix)
+
+    def check_unused_lets(self) -> None:
+        """Types are checked only where a let is used, but its names must be right even if it never is."""
+        used, own = set(self._definitions.used), self._definitions.own
+        for let in own.names.values():
+            if isinstance(let, syntax.Let) and let.name.text not in self._definitions.used:
+                checker = Checker(self._ruleset, self._settings.of_anything, {})
+                anything = {name.text: checker.builder.broken(Written(name, name.span)) for name in let.parameters}
+                checker.place(let.value, Scope(own, anything, (id(let),)))
+                self._problems.add(each for each in checker.builder.problems if each.code in _NAME_ERRORS)
+        self._definitions.used = used | {name for name in self._definitions.used if name.startswith("std.")}
+
+
+def _rewritten(clause: plan.Clause, rewrite: Callable[[int], int]) -> plan.Clause:
+    """What `redact` names is masked wherever it is sent, declared or not."""
+    changed = with_expressions(clause, rewrite)
+    return clause._replace(when=changed.when) if isinstance(clause, plan.Redact) else changed
+
+
+def _by_setting(found: list[tuple[Setting, Problems]]) -> list[Diagnostic]:
+    """An error that only some of a rule's tools cause names the first of them."""
+    settings_with = Counter((each.span, each.code) for _, problems in found for each in problems)
+    return [
+        each
+        if settings_with[each.span, each.code] == len(found)
+        or f"`{setting.tool}`" in each.message
+        or setting.label in each.message
+        else replace(each, message=f"{each.message}, for {setting.label}")
+        for setting, problems in found
+        for each in problems
+    ]
+
+
+def _in_rule(diagnostic: Diagnostic, rule: syntax.Rule) -> Diagnostic:
+    """An error inside a `let` names the rule that uses it."""
+    span = diagnostic.span
+    if span.file == rule.span.file and rule.span.line <= span.line <= rule.span.end_line:
+        return diagnostic
+    return replace(diagnostic, message=f"{diagnostic.message} (as the rule `{rule.name.text}` uses it)")

@@ -1,0 +1,173 @@
+"""The search for one example, and its trimming."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import cycle
+from typing import Any, NamedTuple
+
+from remit_engine.engine import Engine
+from remit_engine.events.model import TOOL_KEY
+from remit_proofs.counterexamples.clauses import Clauses, Hint
+from remit_proofs.counterexamples.goals import At
+from remit_proofs.counterexamples.trial import Step, Trial, with_key
+from remit_proofs.pair import Pair
+from remit_proofs.results import ALLOW, VERDICTS, Change, Move, Situation
+from remit_proofs.sides import Side
+from remit_proofs.smt.problem import Deadline
+
+ATTEMPTS = (12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200)
+"""How many steps each fresh start may take."""
+
+FEW_ATTEMPTS = ATTEMPTS[:3]
+
+MAX_WORK = 80_000
+"""Events decided in one search."""
+
+_UNITS = tuple(map(Decimal, ("1", "1", "0.01", "1", "0.1", "0.001", "0.000001")))
+"""For each fresh start in turn, how far to step past a bound."""
+
+_MISFIT_WISH = (ArithmeticError, LookupError, TypeError, ValueError)
+"""Wishes have no types, so one can reach a value of another kind, such as a size for a time. That step is lost."""
+
+_ALWAYS_KEPT = ("run_id", "kind", *TOOL_KEY.values())
+
+
+class Lead(NamedTuple):
+    """One way in which the solver thinks that a move can happen."""
+
+    hints: tuple[Hint, Hint]
+    fields: Mapping[tuple[str, str], Any]  # Values to start from, by the name and the field.
+
+
+def find_example(
+    trial: Trial, situation: Situation, move: Move, leads: Sequence[Lead], attempts: Sequence[int], deadline: Deadline
+) -> list[Step] | None:
+    for attempt, (patience, lead) in enumerate(zip(attempts, cycle(leads))):
+        takes_fields = attempt // len(leads) % 2 == 0  # The solver's values do not always help.
+        _start(trial, situation, trial.pair.lenient(move), lead.fields if takes_fields else {})
+        for _ in range(patience):
+            deadline.seconds_left()
+            if trial.work > MAX_WORK:
+                return None
+            if _is_shown(trial, move):
+                _trim(trial, move)
+                return trial.steps
+            with suppress(*_MISFIT_WISH):
+                _step(trial, move, lead, _UNITS[attempt % len(_UNITS)])
+    return None
+
+
+def _start(trial: Trial, situation: Situation, side: Side, fields: Mapping[tuple[str, str], Any]) -> None:
+    step = trial.plain_step(side, situation)
+    trial.steps = [step]
+    trial.misses.clear()
+    for (name, field), value in fields.items():
+        trial.spot(side, step).put(name, At(field, value))
+
+
+def _verdicts(trial: Trial, step: Step) -> Move:
+    return Move(*(VERDICTS.index(trial.spot(side, step).decision.verdict) for side in trial.pair.sides))
+
+
+def _is_shown(trial: Trial, move: Move) -> bool:
+    """Earlier events must get one verdict from both, or the move would only be an echo of theirs."""
+    *earlier, last = trial.steps
+    return _verdicts(trial, last) == move and all(len(set(_verdicts(trial, step))) == 1 for step in earlier)
+
+
+def _step(trial: Trial, move: Move, lead: Lead, unit: Decimal) -> None:
+    *earlier, last = trial.steps
+    for step in earlier:
+        old, new = _verdicts(trial, step)
+        if old != new:
+            Clauses(trial, unit).steer(trial.spot(trial.pair.sides[new > old], step), ALLOW)
+            if step in trial.steps and trial.dice.sometimes():  # It may be of a tool that one side never allows.
+                trial.steps.remove(step)
+            return
+    spots = [trial.spot(side, last) for side in trial.pair.sides]
+    # A side that is as strict as wished only by some other clause is not done yet.
+    wanting = [
+        (spot, level, hint)
+        for spot, level, hint in zip(spots, move, lead.hints, strict=True)
+        if spot.decision.verdict != VERDICTS[level]
+        or (hint.pivot is not None and all(each.at != hint.pivot.clause.at for each in spot.decision.findings))
+    ]
+    if wanting:
+        Clauses(trial, unit).steer(*trial.dice.choice(wanting))
+
+
+def _trim(trial: Trial, move: Move) -> None:
+    """Takes out each event, repeat and field that the example can do without, so long as the reason stays the same."""
+    reasons = _reasons(trial)
+
+    def try_out(owner: Trial | Step, attribute: str, value: object) -> bool:
+        before = getattr(owner, attribute)
+        setattr(owner, attribute, value)
+        if not (is_kept := _is_shown(trial, move) and _reasons(trial) <= reasons):
+            setattr(owner, attribute, before)
+        return is_kept
+
+    for step in trial.steps[:-1]:
+        try_out(trial, "steps", [each for each in trial.steps if each is not step])
+    for step in trial.steps:
+        fewer = 1  # It doubles for as long as the example can spare that many.
+        while fewer:
+            is_spared = fewer < step.repeat and try_out(step, "repeat", step.repeat - fewer)
+            fewer = 2 * fewer if is_spared else fewer // 2
+        plain = trial.plain_step(trial.pair.lenient(move), step.situation).event
+        for path in list(_paths(step.event)):
+            if (plainer := _as_in(plain, step.event, path)) != step.event:
+                try_out(step, "event", plainer)
+
+
+def _reasons(trial: Trial) -> set[object]:
+    spots = (trial.spot(side, step) for side in trial.pair.sides for step in trial.steps)
+    return {
+        (each.rule, each.unknown is None) for spot in spots for each in spot.decision.findings if each.action != "warn"
+    }
+
+
+def _paths(event: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
+    for key, value in event.items():
+        if key not in _ALWAYS_KEPT:
+            yield (key,)
+            yield from ((key, field) for field in (value if type(value) is dict else ()))
+
+
+def _as_in(model: Any, value: Any, path: tuple[str, ...]) -> Any:
+    """The value, with what is at the path made as it is in the model, or left out."""
+    if not path:
+        return model
+    key = path[0]
+    if type(value) is not dict or key not in value:
+        return value
+    inner = _as_in(model.get(key) if type(model) is dict else None, value[key], path[1:])
+    return with_key(value, key, inner)
+
+
+def adapted(pair: Pair, steps: Sequence[Step], situation: Situation, move: Move) -> list[Step]:
+    """An example for another tool, with this one in its last step, and with the arguments that this one takes."""
+    trial, side, (*earlier, last) = Trial(pair), pair.lenient(move), steps
+    plain, values = trial.plain_step(side, situation).event, trial.values(side, situation, "args")
+    given = {
+        key: value
+        for key, value in last.event.get("arguments", {}).items()
+        if values.under(values.root, key) is not False
+    }
+    own = {TOOL_KEY[situation.kind]: situation.tool, "arguments": plain.get("arguments", {}) | given}
+    return [*earlier, Step(situation, last.event | own)]
+
+
+def confirm(pair: Pair, situation: Situation, move: Move, steps: Sequence[Step]) -> Change | None:
+    """Replays the steps on two fresh engines, as a user would."""
+    events = [step.event for step in steps for _ in range(step.repeat)]
+    engines = [Engine(side.evaluator) for side in pair.sides]
+    *earlier, last = ([engine.decide(event) for engine in engines] for event in events)
+    is_first_difference = all(old.verdict == new.verdict for old, new in earlier)
+    if not is_first_difference or [each.verdict for each in last] != [VERDICTS[level] for level in move]:
+        return None
+    stricter = last[0] if move.loosens else last[1]
+    return Change(situation, move, [each for each in stricter.findings if each.action == stricter.verdict], events)

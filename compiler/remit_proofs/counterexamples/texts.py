@@ -1,0 +1,84 @@
+"""Which text would make a test true, or a function give what is wished."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from ipaddress import ip_network
+from typing import Any
+
+from remit_engine.functions.text.patterns import Pattern
+from remit_proofs.counterexamples.goals import At, Loosely, text_in
+from remit_proofs.counterexamples.patterns import text_for
+from remit_proofs.counterexamples.rng import Dice
+
+_READABLE = {
+    "url": ("https://example.org/", "https://a.example/b", "http://a.example:8080/b?c"),
+    "host": ("example.org", "a.example", "192.0.2.1"),
+    "email": ("a@example.org", "b@a.example"),
+    "path": ("/a", "/a/b", "a", "/b/a.txt"),
+    "time": ("2030-01-15T12:00:00Z", "2020-01-01", "2040-01-01"),
+    "shell": ("ls", "true", "a b"),
+    "number": ("1", "0", "2"),
+}
+_UNREADABLE = ("", "?", "$a", "a (", "~/a", "a")
+_AROUND = {
+    ".host": "https://{}/", ".domain": "a@{}", ".local": "{}@example.org", ".name": "{1}/{0}", ".scheme": "{}://example.org/",
+    ".port": "https://example.org:{}/", ".path": "https://example.org{}", ".query": "https://example.org/?{}",
+    ".program": "{}", ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
+}  # fmt: skip
+
+
+def passing(op: str, item: Any, present: Any, dice: Dice) -> str:
+    """`present` is the left side as it is now. Some of it may be kept, since other rules may need it."""
+    text = text_for(item.source, dice) if isinstance(item, Pattern) else str(item)
+    kept = str(present) if present is not None and dice.half_the_time() else ""
+    match op:
+        case "starts with":
+            return text + dice.choice(("", "", "a", kept))
+        case "ends with":
+            return dice.choice(("", "a", kept, kept)) + text
+        case "contains":
+            after, before = f"{kept} {text}".strip(), f"{text} {kept}".strip()
+            return dice.choice((after, after, before, f"{kept}/{text}", f"a{text}a"))
+        case "like":
+            folder = kept.rpartition("/")[0] if text.startswith("**") else "a"
+            return text.replace("**", folder or "/a", 1).replace("**", "a").replace("*", "a").replace("?", "a")
+        case "under" | "strictly under":
+            return _within(text, dice, itself=op == "under" and dice.half_the_time())
+        case "runs":
+            return f"{text} {dice.choice(('', '', 'a'))}".strip()
+    return text
+
+
+def _within(text: str, dice: Dice, *, itself: bool) -> str:
+    if "/" in text:
+        with suppress(ValueError):
+            network = ip_network(text)
+            return str(network[dice.choice((0, -1, min(1, network.num_addresses - 1)))])
+    if itself:
+        return text
+    is_domain = not any(mark in text for mark in "/\\")
+    return f"a.{text}" if is_domain else f"{text.rstrip('/')}/{dice.choice('ab')}"
+
+
+def argument_for(op: str, wish: Any, present: Any, dice: Dice) -> Any:
+    """The wish to pass on to a function's first argument, which is now `present`."""
+    text = text_in(wish)
+    if text is None:
+        inner = wish.wish if isinstance(wish, At) else wish
+        if inner is Loosely.UNKNOWN:
+            return dice.choice((*_UNREADABLE, inner))
+        if op in _READABLE and dice.usually():
+            return dice.choice(_READABLE[op])
+        return inner if isinstance(inner, Loosely) or op == "lower" else Loosely.ANOTHER
+    if op in _AROUND:
+        owner = words_of(present) if op in (".args", ".reads", ".writes") else str(present or "/a/b").rpartition("/")[0]
+        return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
+    if op == "phrases" and type(present) is str and len(present) < 200:
+        return f"{present} {text}".strip()
+    return text.upper() if op == "lower" and dice.seldom() else text
+
+
+def words_of(command: Any) -> str:
+    words = [getattr(command, "program", None), *getattr(command, "args", ())]
+    return " ".join(word for word in words if type(word) is str) or "cat"

@@ -1,0 +1,205 @@
+"""A run that is being tried, and the way each plan's engine sees it."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from remit_engine.decision import Decision
+from remit_engine.eval.context import Scene
+from remit_engine.events.model import TOOL_KEY
+from remit_engine.functions.time import Time, read_instant
+from remit_engine.names import EVENT_KEYS
+from remit_engine.plan.selection import glob_fits
+from remit_engine.state.cells import apply
+from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, text_in
+from remit_proofs.counterexamples.rng import Dice
+from remit_proofs.counterexamples.values import Values
+from remit_proofs.pair import Pair
+from remit_proofs.results import Situation
+from remit_proofs.sides import WITH_SCHEMAS, Side
+
+MAX_STEPS = 14
+
+START = "2030-01-15T12:00:00Z"
+_UNLISTED = "other.tool"
+_MALFORMED = ("remit.event", "remit.arguments", "remit.result")
+
+
+@dataclass(eq=False)
+class Step:
+    """An event is never changed in place, only replaced."""
+
+    situation: Situation
+    event: dict[str, Any]
+    purpose: object = None  # Why it was added, so that the same wish comes back to it.
+    repeat: int = 1
+    _spelt: tuple[object, str] = (None, "")
+
+    @property
+    def text(self) -> str:
+        if self._spelt[0] is not self.event:
+            self._spelt = self.event, json.dumps(self.event)
+        return self._spelt[1]
+
+    @property
+    def time_ns(self) -> int:
+        return read_instant(self.event.get("time", START)) or 0
+
+    def repeat_less(self, times: int) -> None:
+        self.repeat = max(1, self.repeat - times)
+
+    def move_to(self, time_ns: int) -> None:
+        self.event = {**self.event, "time": str(Time(time_ns))}
+
+
+class Binding(NamedTuple):
+    """A loop's variable, and where its value comes from."""
+
+    value: Any
+    source: int
+    position: int
+    outer: Mapping[int, Binding]
+
+
+class Trial:
+    def __init__(self, pair: Pair, seed: int = 0) -> None:
+        self.pair, self.dice = pair, Dice(seed)
+        self.steps: list[Step] = []
+        self.work = 0  # Events decided so far.
+        self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wished.
+        self._states: dict[object, dict[str, dict[str, Any]]] = {}
+        self._judged: dict[object, tuple[Scene, Decision]] = {}
+
+    def values(self, side: Side, situation: Situation, name: str) -> Values:
+        schema = side.schemas(situation).get(name)
+        default = True if name == "result" else {"type": "object"}
+        return Values(schema.schema if schema else default, self.dice, self.pair.words)
+
+    def plain_step(self, side: Side, situation: Situation, purpose: object = None) -> Step:
+        kind, tool = situation
+        event: dict[str, Any] = {"run_id": "r", "kind": kind}
+        if kind in TOOL_KEY:
+            event[TOOL_KEY[kind]] = tool or self._unlisted_name()
+        for name in WITH_SCHEMAS:
+            owners = [each for each in (side, *self.pair.sides) if name in each.schemas(situation)]
+            if owners:
+                least = self._least(owners[0], situation, name)
+                if least or name in ("args", "result"):
+                    event[EVENT_KEYS[name]] = least
+        if kind == "usage":
+            event["reported_cost_usd"] = 0
+        if self.pair.needs_time:
+            event["time"] = START
+        return Step(situation, event, purpose)
+
+    def _least(self, side: Side, situation: Situation, name: str) -> Any:
+        values = self.values(side, situation, name)
+        is_object = name != "result" and type(values.root) is dict
+        return values.least({"type": "object", **values.root} if is_object else values.root)
+
+    def _unlisted_name(self) -> str:
+        """One that fits up to two of the plans' globs."""
+        globs = self.dice.sample(self.pair.globs, min(len(self.pair.globs), self.dice.randint(0, 2)))
+        if not globs:
+            return _UNLISTED
+        fillers = [glob.replace("*", "other") for glob in (*globs[1:], "*")]
+        names = (globs[0].replace("*", filler, 1).replace("*", "") for filler in fillers)
+        return next((name for name in names if all(glob_fits(glob, name) for glob in globs)), _UNLISTED)
+
+    def insert(self, step: Step, before: Step) -> None:
+        """It goes into the same run, at the same time, with the same actor and facts."""
+        step.event = step.event | {
+            key: before.event[key] for key in ("run_id", "time", "actor", "facts") if key in before.event
+        }
+        if len(self.steps) >= MAX_STEPS:
+            self.steps.remove(self.dice.choice([each for each in self.steps[:-1] if each is not before]))
+        self.steps.insert(self.steps.index(before), step)
+
+    def before(self, step: Step) -> list[Step]:
+        return self.steps[: self.steps.index(step)]
+
+    def spot(self, side: Side, step: Step) -> Spot:
+        """The step's last repetition, as one side sees it."""
+        state: dict[str, dict[str, Any]] = {}
+        history: object = id(side)
+        for each in (*self.before(step), step):
+            if times := each.repeat - (each is step):
+                history = (history, each.text, times)
+                if history not in self._states:
+                    self._states[history] = self._after(side, state, each.event, times)
+                state = self._states[history]
+        if (history, step.text) not in self._judged:
+            scene = side.evaluator.read(step.event)
+            self._judged[history, step.text] = scene, side.evaluator.judge(scene, state)[0]
+            self.work += 1
+        return Spot(self, side, step, *self._judged[history, step.text], {})
+
+    def _after(
+        self, side: Side, before: Mapping[str, Mapping[str, Any]], event: Any, times: int
+    ) -> dict[str, dict[str, Any]]:
+        state, scene = {scope: dict(cells) for scope, cells in before.items()}, side.evaluator.read(event)
+        for _ in range(times):
+            apply(state, side.evaluator.judge(scene, state)[1])
+        self.work += times
+        return state
+
+
+class Spot(NamedTuple):
+    """One step on one side, perhaps inside some loops."""
+
+    trial: Trial
+    side: Side
+    step: Step
+    scene: Scene
+    decision: Decision
+    bound: Mapping[int, Binding]
+
+    def value(self, position: int) -> Any:
+        """`None` is absent."""
+        self.scene.variables = {depth: binding.value for depth, binding in self.bound.items()}
+        return self.side.expressions.whole(position, as_place=True)(self.scene)
+
+    @property
+    def is_malformed(self) -> bool:
+        return _is_malformed(self.scene)
+
+    def put(self, name: str, wish: Any) -> None:
+        """Changes what a name gives, unless that would make the event malformed."""
+        event, kind = self.step.event, self.step.situation.kind
+        if name == "content":
+            key = "purpose" if kind == "tool_call" else "content"
+            value = self._text(wish, event.get(key))
+        elif name in EVENT_KEYS and name not in ("kind", "source"):
+            key, values = EVENT_KEYS[name], self.trial.values(self.side, self.step.situation, name)
+            value = values.granting(wish, event.get(key), values.root if name in WITH_SCHEMAS else {})
+        else:
+            return
+        changed = with_key(event, key, value)
+        if self.is_malformed or not _is_malformed(self.side.evaluator.read(changed)):
+            self.step.event = changed
+
+    def _text(self, wish: Any, present: str | None) -> str | None:
+        if wish is ABSENT or (wish is ANOTHER and present and self.trial.dice.half_the_time()):
+            return None
+        values = Values({"type": "string"}, self.trial.dice, self.trial.pair.words)
+        made = values.granting(
+            wish if wish is UNKNOWN or text_in(wish) is None else text_in(wish), present or "a", values.root
+        )
+        return made if type(made) is str else None
+
+    def put_score(self, name: str, value: Any) -> None:
+        scores = with_key(self.step.event.get("scores", {}), name, value)
+        self.step.event = with_key(self.step.event, "scores", scores or None)
+
+
+def with_key(owner: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy with the key set, or left out if the value is `None`."""
+    return {name: item for name, item in {**owner, key: value}.items() if name != key or item is not None}
+
+
+def _is_malformed(scene: Scene) -> bool:
+    return scene.fault is not None and scene.fault.finding.rule in _MALFORMED

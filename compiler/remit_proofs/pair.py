@@ -1,0 +1,129 @@
+"""Two plans side by side: which of their states are tied, and the formulas for a situation."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from remit_engine.plan.model import Plan
+from remit_proofs.results import Move, Situation
+from remit_proofs.sides import STATE, Placed, Side, Source, situations
+from remit_proofs.smt.decision import Decision
+from remit_proofs.smt.event import Event
+from remit_proofs.smt.state import State
+from remit_proofs.state_relation import ties_between
+
+
+class Encoded(NamedTuple):
+    event: Event
+    old: Decision
+    new: Decision
+
+
+class Pair:
+    def __init__(self, old: Plan, new: Plan) -> None:
+        self.sides = self.old, self.new = Side(old), Side(new)
+        self.situations = situations(self.sides)
+        one, other = ({side.meanings[position] for position in range(len(side.nodes))} for side in self.sides)
+        self.shared = one & other
+        self.ties = list(ties_between(self.old, self.new))
+        """At first they claim all that might hold. `agreement.py` takes back what does not."""
+        self._by_side = {tie.old: tie for tie in self.ties}, {tie.new: tie for tie in self.ties}
+        self.needs_time = old.needs_time or new.needs_time
+        self._situations_of: dict[tuple[Side, str], list[Situation]] = {}
+
+    def encode(self, situation: Situation, detail: int) -> Encoded:
+        event = Event(situation, self.sides, detail, self.changed_literals)
+
+        def decision(side: Side, label: str) -> Decision:
+            state = State(event.problem, label, self._by_side[side is self.new])
+            return Decision(event, side, state, lambda position: not self.is_changed(side, position))
+
+        return Encoded(event, decision(self.old, "old"), decision(self.new, "new"))
+
+    def lenient(self, move: Move) -> Side:
+        return self.new if move.loosens else self.old
+
+    def clauses(self, situation: Situation, *, writing: bool) -> list[list[Placed]]:
+        """Each side's clauses that write state, or those that can change a verdict."""
+        return [
+            [each for each in side.clauses(situation) if (each.written if writing else each.objects)]
+            for side in self.sides
+        ]
+
+    def signatures(self, situation: Situation, *, writing: bool) -> tuple[Hashable, ...]:
+        return tuple(map(Side.signature, self.sides, [situation] * 2, self.clauses(situation, writing=writing)))
+
+    def unequal_state(self, situation: Situation, *, writing: bool) -> set[Source]:
+        """The state that these clauses read, and that the two sides may not hold alike under that name."""
+        both = zip(self.sides, self.clauses(situation, writing=writing), strict=True)
+        return {source for side, clauses in both for source in side.read_by(clauses) if self.is_unequal(side, source)}
+
+    def is_unequal(self, side: Side, source: Source) -> bool:
+        tie = self._by_side[side is self.new].get(source)
+        return source[0] in STATE and not (tie and tie.agrees and tie.old == tie.new)
+
+    def is_changed(self, side: Side, position: int) -> bool:
+        """Whether the other side lacks the expression, or may get something else from it."""
+        return side.meanings[position] not in self.shared or any(
+            self.is_unequal(side, each) for each in side.reads(position)
+        )
+
+    def is_new_clause(self, side: Side, placed: Placed) -> bool:
+        return side.reach(placed) not in self._shared_clauses
+
+    @cached_property
+    def _shared_clauses(self) -> set[Hashable]:
+        old, new = ({*map(side.reach, side.everything())} for side in self.sides)
+        return old & new
+
+    @cached_property
+    def changed_literals(self) -> set[str]:
+        """As text, each constant or item of one that stands in what differs, and on one side only."""
+        return self._own_literals(self.old) ^ self._own_literals(self.new)
+
+    def _own_literals(self, side: Side) -> set[str]:
+        unshared = (position for position in range(len(side.nodes)) if side.meanings[position] not in self.shared)
+        constants = [side.expressions.constant(each) for each in unshared if side.is_constant(each)]
+        return set(map(str, _flattened(constants)))
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Strings of the two plans to try where any would do. Those that changed are half of them."""
+        constants = (node.value for side in self.sides for node in side.nodes if node.op == "constant")
+        every = sorted({item for value in constants for item in _flattened(value) if type(item) is str})
+        changed = [word for word in every if word in self.changed_literals]
+        return every + changed * (len(every) // max(1, len(changed)))
+
+    @cached_property
+    def globs(self) -> list[str]:
+        targets = (
+            each for side in self.sides for rule in side.plan.rules for each in (*rule.targets, *rule.exceptions)
+        )
+        return sorted({target.value for target in targets if target.by == "glob"})
+
+    def situations_of(self, side: Side, placed: Placed) -> list[Situation]:
+        """Those that the clause meets. One where the other side writes no such state is listed more often."""
+        key = (side, placed.clause.at)
+        if key not in self._situations_of:
+            own = [
+                each for each in self.situations if any(other.clause is placed.clause for other in side.clauses(each))
+            ]
+            rival = self.old if side is self.new else self.new
+            only = [each for each in own if all(other.written != placed.written for other in rival.clauses(each))]
+            self._situations_of[key] = own + only * (3 * len(own) // max(1, len(only)))
+        return self._situations_of[key]
+
+    def is_plainly_same(self, situation: Situation, *, writing: bool) -> bool:
+        old, new = self.signatures(situation, writing=writing)
+        return old == new and not self.unequal_state(situation, writing=writing)
+
+
+def _flattened(value: Any) -> Iterator[Any]:
+    if type(value) is dict:
+        yield from _flattened([*value, *value.values()])
+    elif type(value) is list:
+        yield from (item for part in value for item in _flattened(part))
+    else:
+        yield value

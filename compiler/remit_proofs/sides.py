@@ -1,0 +1,176 @@
+"""One plan, with what the proofs ask of it: which clauses meet a situation, and what each reads and writes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+from remit_compiler.lowering.digest import Meanings
+from remit_engine.eval.evaluator import Evaluator
+from remit_engine.eval.expressions import Expressions
+from remit_engine.events.json import compact
+from remit_engine.events.model import TOOL_KEY
+from remit_engine.plan.model import (
+    KINDS,
+    Clause,
+    Limit,
+    Mark,
+    Objection,
+    Plan,
+    Redact,
+    Remember,
+    Rule,
+    Schema,
+    expressions_of,
+)
+from remit_engine.plan.selection import RuleIndex, selects_unnamed
+from remit_proofs.results import Situation
+
+Source: TypeAlias = tuple[str, Any]
+"""Something that an expression reads: a name, a score, a field of a name, or one of the three kinds of state."""
+
+STATE = ("marked", "remembered", "counter")
+WITH_SCHEMAS = ("args", "result", "actor", "facts")
+
+
+def fields_among(sources: Iterable[Source]) -> set[tuple[str, str]]:
+    """Each as its name and its key, such as `("args", "amount")`."""
+    return {what for op, what in sources if op == "field"}
+
+
+class Placed(NamedTuple):
+    rule: Rule
+    clause: Clause
+
+    @property
+    def written(self) -> Source | None:
+        """The state that the clause writes."""
+        if isinstance(self.clause, Limit):
+            return "counter", self.clause.counter
+        if isinstance(self.clause, Mark | Remember):
+            return "marked" if isinstance(self.clause, Mark) else "remembered", self.clause.name
+        return None
+
+    @property
+    def objects(self) -> bool:
+        return isinstance(self.clause, Objection | Limit) and self.clause.action != "warn"
+
+
+class Side:
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.nodes = plan, plan.nodes
+        self.evaluator = Evaluator(plan)
+        self.expressions = Expressions(plan.nodes, plan.scores)
+        self.meanings = Meanings(plan.nodes)
+        self._index = RuleIndex(plan.rules)
+        self.grants: dict[str, list[int | None]] = {}
+        for grant in plan.grants:
+            self.grants.setdefault(grant.permission, []).append(grant.when)
+        self.reads = cache(self._reads)
+        self.size = cache(self._size)
+        self.clauses = cache(self._clauses)
+        self._schema_texts = [compact(schema) for schema in plan.schemas]
+        self._clause_meanings: dict[int, str] = {}
+        self.by_place = {placed.clause.at: placed for placed in self.everything()}
+        self.writers: dict[Source, list[Placed]] = {}
+        for placed in self.everything():
+            if placed.written is not None:
+                self.writers.setdefault(placed.written, []).append(placed)
+
+    def everything(self) -> Iterator[Placed]:
+        return (Placed(rule, clause) for rule in self.plan.rules for clause in rule.clauses)
+
+    def _clauses(self, situation: Situation) -> list[Placed]:
+        """For an unlisted tool, those of every rule that might select it."""
+        kind, name = situation
+        if name is None and kind in TOOL_KEY:
+            rules = [rule for rule in self.plan.rules if _may_select_unlisted(rule, kind)]
+        else:
+            tool = self.plan.tools.get(name) if name else None
+            rules = self._index.selecting(kind, name, tool.effects if tool else None)
+        return [Placed(rule, clause) for rule in rules for clause in rule.clauses if _matters_on(clause, kind)]
+
+    def schema_positions(self, situation: Situation) -> dict[str, int]:
+        """By the name that rules know each value by."""
+        tool = self.plan.tools.get(situation.tool) if situation.tool else None
+        found = {"actor": self.plan.actor, "facts": self.plan.facts}
+        if tool is not None:
+            found |= {"args": tool.arguments, "result": tool.result if situation.kind == "context" else None}
+        return {name: position for name, position in found.items() if position is not None}
+
+    def schemas(self, situation: Situation) -> dict[str, Schema]:
+        return {name: self.plan.schemas[position] for name, position in self.schema_positions(situation).items()}
+
+    def permissions(self, situation: Situation) -> list[list[int]]:
+        """For each permission that a call needs and not everyone has, the conditions that grant it."""
+        tool = self.plan.tools.get(situation.tool) if situation.kind == "tool_call" and situation.tool else None
+        each = [self.grants.get(name, []) for name in (tool.permissions if tool else ())]
+        return [[when for when in whens if when is not None] for whens in each if None not in whens]
+
+    def _reads(self, position: int) -> frozenset[Source]:
+        op, value, operands = self.nodes[position]
+        if op == "field" and self.nodes[operands[0]].op == "name":
+            return frozenset({("field", (self.nodes[operands[0]].value, value))})
+        own = {(op, value)} if op in ("name", "score", "marked", "remembered") else set()
+        return frozenset(own).union(*map(self.reads, operands))
+
+    def read_by(self, clauses: Iterable[Placed]) -> set[Source]:
+        found: set[Source] = set()
+        for placed in clauses:
+            found.update(*(self.reads(position) for _, position in expressions_of(placed.clause)))
+            found.update([("counter", placed.clause.counter)] if isinstance(placed.clause, Limit) else ())
+        return found
+
+    def read_in(self, situation: Situation) -> set[Source]:
+        grants = (self.reads(when) for whens in self.permissions(situation) for when in whens)
+        return self.read_by(self.clauses(situation)).union(*grants)
+
+    def is_constant(self, position: int) -> bool:
+        return self.expressions.traits[position].constant
+
+    def _size(self, position: int) -> int:
+        """Its parts, if it were written out."""
+        return 1 + sum(map(self.size, self.nodes[position].operands))
+
+    def meaning(self, clause: Clause) -> str:
+        """Its words to the agent are left out."""
+        if id(clause) not in self._clause_meanings:
+            bare = clause._replace(because=None) if isinstance(clause, Objection | Limit) else clause
+            self._clause_meanings[id(clause)] = self.meanings.of(bare)
+        return self._clause_meanings[id(clause)]
+
+    def reach(self, placed: Placed) -> Hashable:
+        """The clause's meaning, with what its rule selects."""
+        return self.meaning(placed.clause), *placed.rule.targets, None, *placed.rule.exceptions
+
+    def signature(self, situation: Situation, clauses: list[Placed]) -> Hashable:
+        """Equal, here or on another side, only where these clauses and the checks before them do the same."""
+        kind, name = situation
+        read = self.read_by(clauses)
+        is_named = name is None or not read.isdisjoint({("name", "tool"), ("name", "source")})
+        return (
+            kind,
+            is_named and (name,),
+            kind == "tool_call" and name not in self.plan.tools and (self.plan.default_ask,),
+            tuple((key, self._schema_texts[at]) for key, at in self.schema_positions(situation).items()),
+            frozenset(frozenset(self.meanings[when] for when in whens) for whens in self.permissions(situation)),
+            frozenset(self.meaning(placed.clause) if name else self.reach(placed) for placed in clauses),
+            frozenset((score, compact(self.plan.scores[score][1:])) for op, score in read if op == "score"),
+        )
+
+
+def _may_select_unlisted(rule: Rule, kind: str) -> bool:
+    is_broad = any(target.kind == kind and target.by != "name" for target in rule.targets)
+    return is_broad and selects_unnamed(rule, kind) is not False
+
+
+def _matters_on(clause: Clause, kind: str) -> bool:
+    if isinstance(clause, Limit):
+        return kind == "tool_call" or clause.measure != "calls"
+    return not isinstance(clause, Redact)
+
+
+def situations(sides: Iterable[Side]) -> list[Situation]:
+    tools: list[str | None] = [*sorted({name for side in sides for name in side.plan.tools}), None]
+    return [Situation(kind, name) for kind in KINDS for name in (tools if kind in TOOL_KEY else [None])]

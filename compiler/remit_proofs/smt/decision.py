@@ -1,0 +1,116 @@
+"""One plan's verdict on the event, and what it would write, as terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from remit_engine.plan.model import Limit, Objection
+from remit_proofs.results import ALLOW, ASK, DENY
+from remit_proofs.sides import Placed, Side
+from remit_proofs.smt.event import Event
+from remit_proofs.smt.expressions import Terms
+from remit_proofs.smt.logic import FALSE, NO_SCORE, TRUE, Term, both, either
+from remit_proofs.smt.state import State
+
+
+class Charge(NamedTuple):
+    counts: Term
+    amount: Term
+    keys: Sequence[Term]
+
+
+class _Reading(NamedTuple):
+    is_judged: Term  # The amount, the keys and the bound are known.
+    is_over: Term
+    amount: Term
+    keys: Sequence[Term]
+
+
+class Decision:
+    def __init__(self, event: Event, side: Side, state: State, is_shared: Callable[[int], bool]) -> None:
+        self.side, self.clauses = side, side.clauses(event.situation)
+        self._event, self._problem, self._state = event, event.problem, state
+        self.terms = Terms(event, side, state, is_shared)
+        kind, tool = event.situation
+        self._is_unlisted = kind == "tool_call" and tool not in side.plan.tools
+
+    @cached_property
+    def is_refused(self) -> Term:
+        """By steps 1 to 4."""
+        grants = self.side.permissions(self._event.situation)
+        granted = both(either(f"(= {self.terms.value(when)} {TRUE})" for when in whens) for whens in grants)
+        if self._is_unlisted and not self.side.plan.default_ask:
+            return "true"
+        return self._problem.define(f"(not (and {self.terms.view.is_valid} {granted}))", "Bool")
+
+    @cached_property
+    def verdict(self) -> Term:
+        objecting = [placed for placed in self.clauses if placed.objects]
+        denies = either([self.is_refused, *(self.finds(placed, "deny") for placed in objecting)])
+        asks = "true" if self._is_unlisted else either(self.finds(placed, "ask") for placed in objecting)
+        return self._problem.define(f"(ite {denies} {DENY} (ite {asks} {ASK} {ALLOW}))", "Int")
+
+    def when(self, placed: Placed) -> Term:
+        truth = TRUE if placed.clause.when is None else f"(as-truth {self.terms.exact(placed.clause.when)})"
+        selected = self._event.selects(placed.rule)
+        return self._problem.define(truth if selected == "true" else f"(ite {selected} {truth} {FALSE})")
+
+    def finds(self, placed: Placed, action: str) -> Term:
+        """Whether the clause makes a finding with this action, if the event gets as far as the clauses."""
+        clause, when = placed.clause, self.when(placed)
+        if isinstance(clause, Objection):
+            if_no_score = "ask" if clause.if_unknown == "deny" else clause.if_unknown
+            cases = {
+                f"(= {when} {TRUE})": clause.action,
+                f"(= {when} U)": clause.if_unknown,
+                f"(= {when} {NO_SCORE})": if_no_score,
+            }
+        else:
+            assert isinstance(clause, Limit)
+            is_judged, is_over, _, _ = self._reading(clause)
+            cases = {
+                f"(and (not (= {when} {FALSE})) {is_judged} {is_over})": clause.action,
+                f"(and (not (= {when} {FALSE})) (not {is_judged}))": "warn" if clause.action == "warn" else "deny",
+            }
+        return self._problem.define(either(case for case, found in cases.items() if found == action), "Bool")
+
+    def charge(self, counter: str) -> Charge:
+        limits = [
+            (placed, placed.clause)
+            for placed in self.clauses
+            if isinstance(placed.clause, Limit) and placed.clause.counter == counter
+        ]
+        if not limits:
+            return Charge("false", "0.0", ())
+        readings = [(limit, self._reading(limit)) for _, limit in limits]
+        first, (_, _, amount, keys) = readings[0]
+        refusals = (f"(and {each.is_judged} {each.is_over})" for limit, each in readings if limit.action == "deny")
+        goes_ahead = f"(not {either(refusals)})" if first.measure == "events" else self.goes_ahead
+        if first.window == "run":  # A timed window is opened, or moved on, even by nothing.
+            goes_ahead = f"(and {goes_ahead} (> {amount} 0))"
+        is_judged = either(reading.is_judged for _, reading in readings)
+        return Charge(f"(and (not (= {self.when(limits[0][0])} {FALSE})) {is_judged} {goes_ahead})", amount, keys)
+
+    @property
+    def goes_ahead(self) -> Term:
+        if self._event.situation.kind != "tool_call":
+            return "true"
+        return f"(or (= {self.verdict} {ALLOW}) (and (= {self.verdict} {ASK}) {self._event.is_approved}))"
+
+    def _reading(self, limit: Limit) -> _Reading:
+        bound, keys = self.terms.value(limit.bound), [self.terms.value(key) for key in limit.keys]
+        amount = self._problem.constant(1) if limit.amount is None else self.terms.value(limit.amount)
+        spent = self._state.read(("counter", limit.counter), *keys)
+        if limit.amount is None:
+            self._problem.assume(f"(is_int {spent})")
+        is_known = [
+            f"(num? {amount})",
+            f"(>= (num.of {amount}) 0)",
+            f"(num? {bound})",
+            *(f"(single? {key})" for key in keys),
+        ]
+        return _Reading(
+            both(is_known), f"(> (+ {spent} (num.of {amount})) (num.of {bound}))", f"(num.of {amount})", keys
+        )

@@ -1,0 +1,1 @@
+"""Evaluation of a plan's clauses and expressions on one event."""

@@ -1,0 +1,50 @@
+"""One event, as its rules see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from remit_engine.state.cells import Cells, State, run_scope
+
+if TYPE_CHECKING:
+    from remit_engine.eval.findings import Fired
+    from remit_engine.eval.program import Program
+
+NO_CELLS: dict[str, Any] = {}
+
+
+class Scene:
+    # There is no `__init__`, and most attributes keep these defaults, because every event pays for making one.
+    program: Program
+    sent: dict[str, Any]
+    """The event's keys, as plain JSON. A key that could not be read holds an `Unknown`; `time` holds a `Time`."""
+
+    fields: dict[str, Any]
+    """The same, but with defaults filled in, and an `Unknown` for what does not fit its schema."""
+
+    fault: Fired | None = None
+    """The first denial of steps 1 to 4."""
+
+    state: State = NO_CELLS
+    memo: dict[object, Any] | None = None  # Only what depends on the event alone, so it outlives a change of state.
+    variables: Any = None  # Once a loop has begun, the item of each loop by its depth.
+    steps_left: int
+
+    @property
+    def event_id(self) -> str | None:
+        event_id = self.sent.get("event_id")
+        return event_id if type(event_id) is str else None
+
+    @property
+    def scope(self) -> str:
+        """The name of the run's scope."""
+        return run_scope(self.fields["run_id"])
+
+    def cells(self, scope: str) -> Cells:
+        found = self.state.get(scope)
+        return NO_CELLS if found is None else found
+
+
+Run: TypeAlias = Callable[[Scene], Any]
+"""An expression, ready to be evaluated."""

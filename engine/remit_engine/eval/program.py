@@ -1,0 +1,205 @@
+"""All that one tool, or one kind of event, needs from the plan, built on first use.
+
+A decision runs one program, so it costs what that tool's rules cost, however many other rules there are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, assert_never
+
+from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.expressions import Expressions
+from remit_engine.eval.findings import Check, Fired, engine_finding
+from remit_engine.eval.outcomes import Outcomes, probes_for
+from remit_engine.events.envelope import Envelopes
+from remit_engine.events.schemas import Checker
+from remit_engine.plan.model import KINDS, Grant, Limit, Mark, Objection, Plan, Redact, Remember, Rule, Tool
+from remit_engine.plan.selection import RuleIndex, glob_fits, selects_unnamed
+from remit_engine.redaction import Redactor, redactor
+from remit_engine.state.counters import Counter
+from remit_engine.state.writes import Writer
+from remit_engine.unknown import Unknown, all_of
+
+_MAX_UNLISTED_PROGRAMS = 1_024
+_MIGHT_SELECT = Unknown("it could not be read", "the event's tool")
+
+
+class Permission(NamedTuple):
+    name: str
+    conditions: Sequence[Run]  # Any one grants it.
+
+
+class Filler(NamedTuple):
+    key: str
+    fill: Callable[[Any], Any]
+    if_absent: Any  # What is filled in if the event lacks the key, or `None`.
+
+
+class Program:
+    def __init__(self, kind: str) -> None:
+        self.is_call = kind == "tool_call"
+        self.unlisted: Fired | None = None
+        self.permissions: Sequence[Permission] = ()  # Those that are not granted to everyone.
+        self.arguments: Checker | None = None
+        self.result: Checker | None = None
+        self.is_usual: Callable[[Any], bool] = lambda _: False
+        """Whether a plain event passes step 1 as it is, and fits each of its schemas."""
+        self.fillers: list[Filler] = []
+        self.needs_more = False  # Such an event may still lack a default, its tool or a permission.
+        self.rules: list[Rule] = []
+        self.objections: list[tuple[Run, Check]] = []
+        self.counters: list[Counter] = []
+        self.writers: list[Writer] = []
+        self.redactors: list[tuple[Run, Redactor]] = []
+        self.uses_state = False
+        self.is_simple = True  # Its objections are all that there is to it.
+
+
+class Programs:
+    def __init__(self, plan: Plan) -> None:
+        self.expressions = Expressions(plan.nodes, plan.scores)
+        self.listed: dict[str, dict[str | None, Program]] = {kind: {} for kind in KINDS}
+        """By kind, then by tool. Only the catalogue's names get in, so an agent cannot make it grow."""
+        self.outcomes: dict[str | None, Outcomes | None] = dict.fromkeys([None, *plan.tools])
+        self._shared: dict[Any, Any] = {}
+        self._plan = plan
+        self._index = RuleIndex(plan.rules)
+        self._checkers: dict[int, Checker] = {}
+        self._others: dict[object, Program] = {}
+        self._redactors: dict[int, Redactor] = {}
+        self._grants: dict[str, list[Grant]] = {}
+        for grant in plan.grants:
+            self._grants.setdefault(grant.permission, []).append(grant)
+        targets = [target for rule in plan.rules for target in (*rule.targets, *rule.exceptions)]
+        self._globs = sorted({target.value for target in targets if target.by == "glob"})
+        self._envelopes = Envelopes(plan, self._checker)
+        declared = {"actor": plan.actor, "facts": plan.facts}
+        self.vouched = [(key, self._checker(schema)) for key, schema in declared.items() if schema is not None]
+        # A tool that is not listed is simply denied, unless it may ask or some rule has books to keep on it.
+        is_refused = not plan.default_ask and all(each.by == "name" for each in targets if each.kind == "tool_call")
+        fits = self._envelopes.test("tool_call", {}, listed_only=True) if is_refused else None
+        self.unlisted_outcomes = None if fits is None else Outcomes(fits, (), self._shared)
+
+    def _checker(self, schema: int) -> Checker:
+        if schema not in self._checkers:
+            self._checkers[schema] = Checker(self._plan.schemas[schema])
+        return self._checkers[schema]
+
+    def find(self, kind: str, name: str | Unknown | None) -> Program:
+        if isinstance(name, Unknown):
+            if kind not in self._others:
+                selection = [(rule, selects_unnamed(rule, kind)) for rule in self._plan.rules]
+                self._others[kind] = self._assemble(
+                    kind, [(rule, sure) for rule, sure in selection if sure is not False]
+                )
+            return self._others[kind]
+        tool = self._plan.tools.get(name) if name is not None else None
+        if tool is not None or name is None:
+            programs = self.listed[kind]
+            if name not in programs:
+                programs[name] = self._for_tool(kind, name, tool)
+            return programs[name]
+        key = (kind, *[glob for glob in self._globs if glob_fits(glob, name)]) if self._globs else (kind,)
+        program = self._others.get(key)
+        if program is None:
+            program = self._for_tool(kind, name, None)
+            if len(self._others) < _MAX_UNLISTED_PROGRAMS:
+                self._others[key] = program
+        return program
+
+    def _for_tool(self, kind: str, name: str | None, tool: Tool | None) -> Program:
+        rules = self._index.selecting(kind, name, None if tool is None else tool.effects)
+        program = self._assemble(kind, [(rule, True) for rule in rules])
+        schemas = {}
+        if tool is not None:
+            schemas["arguments"], program.arguments = tool.arguments, self._checker(tool.arguments)
+            if program.is_call:
+                program.permissions = self._conditional_permissions(tool)
+            elif tool.result is not None:
+                schemas["result"], program.result = tool.result, self._checker(tool.result)
+        elif program.is_call:
+            action = "ask" if self._plan.default_ask else "deny"
+            program.unlisted = engine_finding("remit.tool", action, "the catalogue does not list this tool")
+            program.is_simple &= action == "deny"
+        program.is_usual = self._envelopes.test(kind, schemas)
+        for key, checker in (*self.vouched, ("arguments", program.arguments), ("result", program.result)):
+            if checker is not None and checker.fill:
+                program.fillers.append(Filler(key, checker.fill, {} if program.is_call or key not in schemas else None))
+        program.needs_more = bool(program.fillers or program.permissions or program.unlisted)
+        if tool is not None and program.is_call and program.is_simple and not program.needs_more:
+            known = {"arguments": tool.arguments, "actor": self._plan.actor, "facts": self._plan.facts}
+            fitted = {key: self._plan.schemas[schema].schema for key, schema in known.items() if schema is not None}
+            if (probes := probes_for(self.expressions, _conditions(program), fitted)) is not None:
+                self.outcomes[name] = Outcomes(
+                    self._envelopes.test(kind, schemas, listed_only=True), probes, self._shared
+                )
+        return program
+
+    def _conditional_permissions(self, tool: Tool) -> list[Permission]:
+        permissions = []
+        for name in tool.permissions:
+            conditions = [grant.when for grant in self._grants.get(name, ())]
+            if None not in conditions:
+                permissions.append(
+                    Permission(name, [self.expressions.whole(when) for when in conditions if when is not None])
+                )
+        return permissions
+
+    def _assemble(self, kind: str, rules: Iterable[tuple[Rule, bool | None]]) -> Program:
+        program = Program(kind)
+        for rule, sure in rules:
+            program.rules.append(rule)
+            self._add_rule(program, rule, sure=bool(sure))
+        program.writers.sort(key=lambda writer: writer.action != "unmark")
+        reads_state = any(self.expressions.traits[when].state for when in _conditions(program))
+        program.uses_state = bool(program.counters or program.writers or reads_state)
+        program.is_simple = not (program.counters or program.writers or program.redactors)
+        return program
+
+    def _add_rule(self, program: Program, rule: Rule, *, sure: bool) -> None:
+        counters: dict[str, Counter] = {}
+        for position, clause in enumerate(rule.clauses):
+            when = self._condition(clause.when, sure=sure)
+            match clause:
+                case Objection():
+                    program.objections.append((when or _true, Check(rule.name, position, clause)))
+                case Limit() if program.is_call or clause.measure != "calls":
+                    self._counter(counters, clause, when).limits.append(
+                        (Check(rule.name, position, clause), self.expressions.part(clause.bound))
+                    )
+                case Limit():
+                    pass
+                case Mark():
+                    program.writers.append(Writer(clause.action, clause.name, when, None, self._part(clause.value)))
+                case Remember():
+                    key, value = self._part(clause.key), self._part(clause.value)
+                    program.writers.append(Writer(clause.action, clause.name, when, key, value))
+                case Redact():
+                    if clause.what not in self._redactors:
+                        self._redactors[clause.what] = redactor(self.expressions, clause.what)
+                    program.redactors.append((when or _true, self._redactors[clause.what]))
+                case _:
+                    assert_never(clause)
+        program.counters += counters.values()
+
+    def _counter(self, counters: dict[str, Counter], limit: Limit, when: Run | None) -> Counter:
+        if limit.counter not in counters:
+            keys = [self.expressions.part(key) for key in limit.keys]
+            counters[limit.counter] = Counter(limit, when, self._part(limit.amount), keys)
+        return counters[limit.counter]
+
+    def _part(self, index: int | None) -> Run | None:
+        return None if index is None else self.expressions.part(index)
+
+    def _condition(self, when: int | None, *, sure: bool) -> Run | None:
+        run = None if when is None else self.expressions.whole(when)
+        return run if sure else lambda scene: all_of((_MIGHT_SELECT, (run or _true)(scene)))
+
+
+def _conditions(program: Program) -> list[int]:
+    return [clause.when for rule in program.rules for clause in rule.clauses if clause.when is not None]
+
+
+def _true(_: Scene) -> bool:
+    return True

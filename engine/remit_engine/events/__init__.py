@@ -1,0 +1,1 @@
+"""Events: their form, their JSON values and their schemas."""

@@ -1,0 +1,1 @@
+"""File paths and their globs."""

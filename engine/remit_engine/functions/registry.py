@@ -1,0 +1,79 @@
+"""The table of operators. Each is defined once, with its types and its line of documentation beside its meaning.
+
+The checker reads the signatures, the evaluator calls the functions, and the proofs look up both. A definition is
+only ever called with known values of the kinds that it declares; the items of a list may still be unknown, or of
+any kind. It gives a value or an `Unknown`, is pure, and imports nothing when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar
+
+from remit_engine.unknown import Truth
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Function(NamedTuple):
+    """One signature of a function (`lower`), an attribute (`.host`) or an operator (`+`)."""
+
+    takes: tuple[str, ...]
+    gives: str
+    run: Callable[..., Any]
+    doc: str
+    costly: bool  # Worth computing only once for an event.
+
+
+class Test(NamedTuple):
+    """One signature of an operator whose right side may be a list, meaning any of them.
+
+    `read` turns each item of the right side into the form that `prepare` wants, or gives an `Unknown`, which for a
+    literal is a compile error. `prepare` takes all the items that could be read, perhaps none, and gives the test of
+    a left side. For a constant right side both run once, so that is the place to build an index.
+    """
+
+    left: str
+    right: tuple[str, ...]
+    read: Callable[[Any], Any]
+    prepare: Callable[[Sequence[Any]], Callable[[Any], Truth]]
+    doc: str
+
+
+FUNCTIONS: dict[str, dict[tuple[str, ...], Function]] = {}
+TESTS: dict[str, dict[str, Test]] = {}
+
+_ALWAYS = ("basic", "equality", "time", "text.strings")
+_ON_DEMAND = {
+    **dict.fromkeys(("pattern", "matches", "find", "replace"), "text.patterns"),
+    **dict.fromkeys(("path", "file name", "under", "strictly under"), "paths.path"),
+    **dict.fromkeys(("shell", "runs"), "shell"),
+    "url": "net.url",
+    "host": "net.host",
+    "email": "net.email",
+}
+
+
+def define(name: str, *takes: str, gives: str, doc: str, costly: bool = False) -> Callable[[F], F]:
+    def register(run: F) -> F:
+        FUNCTIONS.setdefault(name, {})[takes] = Function(takes, gives, run, doc, costly)
+        return run
+
+    return register
+
+
+def define_test(
+    name: str, left: str, *right: str, doc: str, read: Callable[[Any], Any] = lambda item: item
+) -> Callable[[F], F]:
+    def register(prepare: F) -> F:
+        TESTS.setdefault(name, {})[left] = Test(left, right, read, prepare, doc)
+        return prepare
+
+    return register
+
+
+def load(names: Iterable[str] = _ON_DEMAND) -> None:
+    """Define the operators that a plan with these nodes can reach, importing only the libraries that they need."""
+    for module in (*_ALWAYS, *sorted({_ON_DEMAND[name] for name in names if name in _ON_DEMAND})):
+        import_module(f"remit_engine.functions.{module}")

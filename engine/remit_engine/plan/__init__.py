@@ -1,0 +1,1 @@
+"""The plan: a compiled ruleset as data, and its file format."""

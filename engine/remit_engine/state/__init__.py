@@ -1,0 +1,1 @@
+"""The state that lasts between events: counters, marks and remembered values."""

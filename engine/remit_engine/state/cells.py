@@ -1,0 +1,126 @@
+"""What the engine remembers between events, in a form that any store can hold.
+
+The state is a set of scopes, and a scope is a set of small named cells. There is one scope for each run, and one for
+each key of each timed counter. Evaluation only reads cells, and gives back the changes to make. A store needs no
+knowledge of what the cells mean, so marks and windows are written once, here in the engine.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from hashlib import blake2b
+from typing import Any, Protocol, TypeAlias
+
+from remit_engine import numbers
+from remit_engine.events.json import readable
+from remit_engine.functions.kinds import STRING
+
+
+class Cells(Protocol):
+    def get(self, cell: str, /) -> Any:
+        """The cell's value, or `None`."""
+
+
+class State(Protocol):
+    def get(self, scope: str, /) -> Cells | None:
+        """The scope's cells. One that holds nothing may be given as `None`. A dict of dicts is a `State`."""
+
+
+Changes: TypeAlias = dict[str, dict[str, Any]]
+"""New values by scope and cell. `None` deletes a cell."""
+
+RUN = "run:"
+COUNTER = "counter:"
+
+LOST = "lost"
+"""A cell of a run. Once it is set, the run's marks and remembered values are unknown."""
+
+TALLY = "tally"
+"""The cell that every counter's scope has. Its first item is when the scope may be dropped, in Unix nanoseconds."""
+
+MEMORY_CELLS = ("mark:", "value:")
+"""How the cells of a run's marks and remembered values start. They are written only when they change."""
+
+_DIGEST_BYTES = 16
+_RECENT_RUNS = 4_096
+_SHORT_ID = 256
+
+
+def digest(text: str) -> str:
+    """What is stored in place of a value from an event."""
+    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
+
+
+def locate(prefix: str, identity: tuple[str, str, str]) -> tuple[str, str]:
+    """The cell that is about a value, and what is kept of the value's spelling."""
+    kind, value, spelling = identity
+    return f"{prefix}:{digest(f'{kind}:{value}')}", spelling and digest(spelling)
+
+
+def locate_strings(prefix: str, strings: Iterable[str]) -> list[str]:
+    """The cells that `locate` gives for these strings, at half the cost."""
+    start, cells = blake2b(f"{STRING}:".encode(), digest_size=_DIGEST_BYTES).copy, []
+    for string in strings:
+        hashed = start()
+        hashed.update(string.encode())
+        cells.append(f"{prefix}:{hashed.hexdigest()}")
+    return cells
+
+
+class _RunScopes(dict[str, str]):
+    """Keeps the names of recent runs' scopes, since each event asks for its own several times."""
+
+    def __missing__(self, run_id: str) -> str:
+        scope = RUN + digest(readable(run_id))
+        if len(self) >= _RECENT_RUNS:
+            self.clear()
+        if len(run_id) <= _SHORT_ID:
+            self[run_id] = scope
+        return scope
+
+
+run_scope = _RunScopes().__getitem__
+
+
+class Draft:
+    """A scope with some changes made, though not yet applied."""
+
+    __slots__ = ("_cells", "changes")
+
+    def __init__(self, cells: Cells, changes: dict[str, Any]) -> None:
+        self._cells = cells
+        self.changes = changes
+
+    def get(self, cell: str, /) -> Any:
+        return self.changes[cell] if cell in self.changes else self._cells.get(cell)
+
+    def set(self, cell: str, value: Any) -> None:
+        if value is not None or self.get(cell) is not None:
+            self.changes[cell] = value
+
+
+def apply(state: dict[str, dict[str, Any]], changes: Mapping[str, Mapping[str, Any]]) -> None:
+    """Make the changes in a state that is held in memory."""
+    for scope, changed in changes.items():
+        cells = state.setdefault(scope, {})
+        for cell, value in changed.items():
+            if value is None:
+                cells.pop(cell, None)
+            else:
+                cells[cell] = value
+
+
+def _write_decimal(number: Decimal) -> dict[str, str]:
+    return {"decimal": numbers.spell(number)}
+
+
+def _read_decimal(value: dict[str, Any]) -> Any:
+    return Decimal(value["decimal"]) if value.keys() == {"decimal"} else value
+
+
+to_json = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=_write_decimal).encode
+"""A cell's value, or a whole state, as JSON text."""
+
+from_json = json.JSONDecoder(object_hook=_read_decimal).decode

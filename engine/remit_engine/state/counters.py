@@ -1,0 +1,118 @@
+"""Limits: where a counter keeps its total, whether an event takes it past a bound, and what charging it changes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from remit_engine import numbers
+from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.findings import Check, Fired
+from remit_engine.eval.loops import MAX_STEPS
+from remit_engine.functions.equality import identify
+from remit_engine.functions.kinds import KIND_OF, NUMBER
+from remit_engine.functions.time import Time
+from remit_engine.numbers import Exact
+from remit_engine.plan.model import Limit
+from remit_engine.state.cells import COUNTER, TALLY, digest
+from remit_engine.state.windows import window_of
+from remit_engine.unknown import WRONG_TYPE, Unknown, unknown_among
+
+_NEGATIVE = Unknown("it is negative", "the amount")
+
+Place: TypeAlias = tuple[str, str]
+"""The scope and the cell of a counter's total for one key."""
+
+Charge: TypeAlias = tuple["Counter", Place, Exact]
+"""What an event adds to a total, should it count."""
+
+
+def name_of(place: Place) -> str:
+    return "/".join(place)
+
+
+class Counter:
+    """The limits of one rule that differ only in N and `else`. They share a total, which an event charges once."""
+
+    def __init__(self, limit: Limit, when: Run | None, amount: Run | None, keys: Sequence[Run]) -> None:
+        self.counts_events = limit.measure == "events"
+        self.is_timed = limit.window != "run"
+        self.limits: list[tuple[Check, Run]] = []
+        self._window = window_of(limit.window, limit.window_seconds)
+        self._when, self._amount, self._keys = when, amount, keys
+        self._identity = limit.counter
+        self._prefix = COUNTER if self.is_timed else "count:"
+        self._only_name = self._prefix + digest(limit.counter)
+
+    def place(self, scene: Scene) -> Place | Unknown:
+        scene.steps_left = MAX_STEPS
+        return self._place(scene)
+
+    def _place(self, scene: Scene) -> Place | Unknown:
+        name = self._only_name
+        if self._keys:
+            spelt, doubt = self._identity, None
+            for key in self._keys:
+                identity = identify(key(scene))
+                if isinstance(identity, Unknown):
+                    doubt = identity | doubt
+                else:  # Spelling is left out, so a path in another case cannot open a fresh counter.
+                    spelt += f"{identity[0]}:{len(identity[1])}:{identity[1]}"
+            if doubt is not None:
+                return doubt.about("the key")
+            name = self._prefix + digest(spelt)
+        return (name, TALLY) if self.is_timed else (scene.scope, name)
+
+    def spent(self, scene: Scene, place: Place) -> Exact:
+        time = scene.fields.get("time")
+        return self._window.spent(scene.cells(place[0]), place[1], time.ns if type(time) is Time else None)
+
+    def charge(self, scene: Scene, place: Place, amount: Exact) -> dict[str, Any]:
+        time = scene.fields.get("time")
+        return self._window.charge(scene.cells(place[0]), place[1], time.ns if type(time) is Time else None, amount)
+
+    def check(self, scene: Scene, fired: list[Fired], held: Mapping[str, Exact], counted: bool) -> Charge | None:
+        """Adds the findings to `fired`. `counted` says that this event's amount is already in the total."""
+        scene.steps_left = MAX_STEPS
+        applies = True if self._when is None else self._when(scene)
+        if applies is False:
+            return None
+        place = self._place(scene)
+        amount = 1 if self._amount is None else _amount(self._amount(scene))
+        if isinstance(place, Unknown) or isinstance(amount, Unknown):
+            doubt: Any = unknown_among((place, amount))
+            fired += [_unjudged(check, doubt) for check, _ in self.limits]
+            return None
+        total = self.spent(scene, place) if counted else numbers.add(self.spent(scene, place), amount)
+        if held:
+            total = numbers.add(total, held.get(name_of(place), 0))
+        judged = refused = False
+        steps_left = scene.steps_left
+        for check, bound_of in self.limits:
+            scene.steps_left = steps_left
+            bound = bound_of(scene)
+            if type(bound) is not int and isinstance(bound := _number(bound, "the limit"), Unknown):
+                fired.append(_unjudged(check, bound))
+                continue
+            judged = True
+            if total > bound:
+                action = check.clause.action
+                fired.append(check.fired_on(applies, action) if isinstance(applies, Unknown) else check.fired)
+                refused = refused or action == "deny"
+        return (self, place, amount) if judged and not counted and not (refused and self.counts_events) else None
+
+
+def _number(value: Any, what: str) -> Exact | Unknown:
+    if KIND_OF.get(type(value)) == NUMBER:
+        return numbers.exact(value)
+    return value if isinstance(value, Unknown) else WRONG_TYPE.about(what)
+
+
+def _amount(value: Any) -> Exact | Unknown:
+    amount = _number(value, "the amount")
+    return _NEGATIVE if not isinstance(amount, Unknown) and amount < 0 else amount
+
+
+def _unjudged(check: Check, unknown: Unknown) -> Fired:
+    """An approval could not be charged to anything, so this denies even under `else ask`."""
+    return check.fired_on(unknown, "warn" if check.clause.action == "warn" else "deny")

@@ -1,0 +1,1 @@
+"""Errors and warnings, and their rendering as text."""

@@ -1,0 +1,145 @@
+"""Text to a syntax tree, with every syntax error in one pass.
+
+After an error the parser drops the clause or statement that it was in and goes on at the next one, so that one slip
+gives one message. The module holds only what parsed whole. No text makes `parse` raise.
+"""
+
+from typing import Any
+
+import lark
+
+from remit_lang.diagnostics.model import Diagnostic
+from remit_lang.parsing import limits
+from remit_lang.parsing.grammar import CLAUSE_WORDS, STATEMENT_WORDS, lalr_parser, terminals
+from remit_lang.parsing.lexer import END, Lexer, Token
+from remit_lang.parsing.syntax_errors import Surprise, explain
+from remit_lang.syntax import Module, Statement
+
+# No level of an expression keeps more than a few symbols open. This refuses `((((…` before the tree has any depth.
+_MAX_OPEN_SYMBOLS = 10 * limits.MAX_DEPTH
+_LONG = 100_000  # Characters, which take about a fifth of a second to parse.
+
+
+def parse(text: str, file: str) -> tuple[Module, list[Diagnostic]]:
+    if len(text) > limits.MAX_CHARACTERS:
+        return Module(file, (), ()), [limits.too_large(file).diagnostic]
+    problems: list[Diagnostic] = []
+    lexer = Lexer(text, file, terminals(), problems)
+    try:
+        if len(text) > _LONG:
+            _refuse_early(lexer.text, file)
+        statements = _Parse(lexer, problems).run()
+    except limits.PastLimit as refusal:
+        statements = ()
+        problems.append(refusal.diagnostic)
+    return Module(file, statements, tuple(lexer.comments.values())), problems
+
+
+def _refuse_early(text: str, file: str) -> None:
+    """Reads a statement that seems to be past a limit first, so that its refusal need not wait for the rest."""
+    problems: list[Diagnostic] = []
+    try:
+        _Parse(Lexer(limits.suspect_statement(text), file, terminals(), problems), problems).run()
+    except limits.PastLimit:
+        if not problems:  # Otherwise they are worth waiting for.
+            raise
+
+
+class _Parse:
+    def __init__(self, lexer: Lexer, problems: list[Diagnostic]) -> None:
+        self._lexer = lexer
+        self._problems = problems
+        self._lalr: Any = lalr_parser().parse_interactive()
+        self._states: list[Any] = self._lalr.parser_state.state_stack
+        self._values: list[Any] = self._lalr.parser_state.value_stack
+
+    def run(self) -> tuple[Statement, ...]:
+        earlier = previous = None
+        while True:
+            reported = len(self._problems)
+            token = self._lexer.read(self._lalr.choices())
+            try:
+                statements: tuple[Statement, ...] = self._feed(token)
+            except lark.UnexpectedToken:
+                opened = [value for value in self._values if isinstance(value, Token)]
+                expected = self._lalr.accepts()
+                # A rule stays on the stack after its `}`, until a token comes that may follow it.
+                in_body = self._depth_that_takes("clause") is not None and END not in expected
+                surprise = Surprise(token, previous, earlier, expected, opened, in_body, self._lexer)
+                self._recover(surprise, explained=len(self._problems) > reported)
+                earlier = previous = None
+                continue
+            if token.type == END:
+                return statements
+            if len(self._states) > _MAX_OPEN_SYMBOLS:
+                raise limits.too_deep(token.span)
+            earlier, previous = previous, token
+
+    def _feed(self, token: Token) -> Any:
+        return self._lalr.parser_state.feed_token(token, token.type == END)
+
+    def _recover(self, surprise: Surprise, explained: bool) -> None:
+        """Reports the token that does not fit, and leaves the parser and the lexer at a place where both can go on."""
+        token, opened, in_body = surprise.token, surprise.opened, surprise.in_body
+        never_opened = any(each.text == "" for each in opened)  # The rule's `{` was missing, and has been reported.
+        if not explained and not (never_opened and _ends_rule(token) and surprise.takes("}")):
+            problem, token = explain(surprise)
+            self._problems.append(problem)
+        if len(self._problems) >= limits.MAX_ERRORS:
+            raise limits.too_many_errors(token.span)
+        was_whole = "SKIPPED" in surprise.expected and token is surprise.token
+        was_whole &= token.starts_line or (not in_body and self._depth_that_takes("clause") is not None)
+        if not was_whole:
+            self._drop_unfinished()
+        self._supply("SKIPPED", token)
+        self._lexer.rewind(token)
+        if in_body:
+            self._skip_clause(open_maps=sum(each.type == terminals()["{"] for each in opened) - 1)
+        else:
+            self._skip_statement(is_rule=not was_whole and surprise.construct == "rule")
+
+    def _depth_that_takes(self, rule: str) -> int | None:
+        """How much of the stack lies below the clause or statement being read."""
+        table = self._lalr.parser_state.parse_conf.states
+        return next((at for at in reversed(range(len(self._states))) if rule in table[self._states[at]]), None)
+
+    def _drop_unfinished(self) -> None:
+        depth = self._depth_that_takes("clause") or self._depth_that_takes("statement") or 0
+        del self._states[depth + 1 :], self._values[depth:]
+
+    def _supply(self, terminal: str, near: Token) -> None:
+        self._feed(near._replace(type=terminal, text=""))
+
+    def _skip_clause(self, open_maps: int) -> None:
+        """Passes over tokens up to the next clause, or the end of the rule."""
+        while not _ends_rule(token := self._lexer.read(())):
+            if self._starts_clause(token) or (token.text == "}" and open_maps <= 0):
+                break
+            open_maps += (token.text == "{") - (token.text == "}")
+        else:
+            self._supply(terminals()["}"], token)
+        self._lexer.rewind(token)
+
+    def _starts_clause(self, token: Token) -> bool:
+        if token.text not in CLAUSE_WORDS:
+            return False
+        return token.starts_line or self._lexer.after(token).startswith((" when ", " unless "))
+
+    def _skip_statement(self, is_rule: bool) -> None:
+        """Passes over tokens up to the next statement, or the clauses of a rule whose head is broken."""
+        before = ""
+        while (token := self._lexer.read(())).type != END:
+            if token.text in STATEMENT_WORDS and (token.starts_line or before == "}"):
+                break
+            if token.text in CLAUSE_WORDS and (before == "{" or (is_rule and token.starts_line)):
+                self._supply(terminals()["{"], token)
+                break
+            before = token.text
+        self._lexer.rewind(token)
+
+
+def _ends_rule(token: Token) -> bool:
+    """Whether the author has plainly moved on from a rule that lacks its `}`."""
+    if token.text == "rule":
+        return token.starts_line
+    return token.type == END or (token.text in STATEMENT_WORDS and token.span.column == 1)

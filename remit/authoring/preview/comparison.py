@@ -1,0 +1,185 @@
+"""How two policies' decisions on the same events differ.
+
+It keeps counts and a few examples, never all the changes. Examples are masked before they are kept.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from remit.authoring.replay import is_malformed, missing_key
+from remit.logs import Entry
+from remit.reports.excerpts import heading_of, payload_of, tool_of
+from remit_engine.decision import STRICTNESS, Decision, Finding, Verdict
+
+KEPT_EXAMPLES = 5
+KEPT_TOOLS = 50
+EXAMPLE_WIDTH = 400
+WARN = "warn"
+DIRECTIONS = ("loosened", "tightened", "warned")
+
+
+class Change(NamedTuple):
+    """An event whose verdict moved. `rules` are those that gave the stricter of the two verdicts."""
+
+    event_id: str | None
+    run_id: str
+    tool: str | None
+    old: str
+    new: str
+    rules: list[str]
+    masked: bool  # The event was stored with parts masked, so the real one may have fared otherwise.
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = self._asdict()
+        if not self.masked:
+            del fields["masked"]
+        return fields
+
+
+class Example(NamedTuple):
+    heading: str
+    payload: str
+    finding: Finding
+
+
+class Group:
+    """The events that one rule moved in one way. `new` is "warn" for a warning that the old policy did not give."""
+
+    def __init__(self, old: str, new: str, rule: str, masked: bool) -> None:
+        self.old, self.new, self.rule, self.masked = old, new, rule, masked
+        self.events = 0
+        self.tools: Counter[str] = Counter()
+        self._runs: set[int] = set()
+        self._first_of_run: list[Example] = []
+        self._later: list[Example] = []
+
+    @property
+    def direction(self) -> str:
+        return direction_of(self.old, self.new)
+
+    @property
+    def runs(self) -> int:
+        return len(self._runs)
+
+    @property
+    def examples(self) -> list[Example]:
+        """From as many runs as there are."""
+        return (self._first_of_run + self._later)[:KEPT_EXAMPLES]
+
+    def add(self, run: int, tool: str | None) -> list[Example] | None:
+        """Count an event, and give the list that wants it as an example, if any does."""
+        self.events += 1
+        if tool is not None and (tool in self.tools or len(self.tools) < KEPT_TOOLS):
+            self.tools[tool] += 1
+        examples = self._later if run in self._runs else self._first_of_run
+        self._runs.add(run)
+        return examples if len(examples) < KEPT_EXAMPLES else None
+
+
+def direction_of(old: str, new: str) -> str:
+    return "warned" if new == WARN else "loosened" if STRICTNESS[new] < STRICTNESS[old] else "tightened"
+
+
+class Comparison:
+    def __init__(self) -> None:
+        self._groups: dict[tuple[str, str, str, bool], Group] = {}
+        self._runs: set[int] = set()  # Hashes, so a long id costs no more than a short one.
+        self.events = 0
+        self.masked = 0
+        """Events whose `meta.masked` lists a path."""
+        self.moved: Counter[tuple[str, bool]] = Counter()
+        """Events by direction, and by whether they are masked."""
+        self.redacted_otherwise = 0
+        self.malformed = 0
+        """Events that neither policy could read, so that they show nothing."""
+        self.first_malformed: str | None = None
+        self._malformed_for_new = 0
+        self.missing_keys: set[str] = set()
+
+    @property
+    def runs(self) -> int:
+        return len(self._runs)
+
+    @property
+    def checked(self) -> bool:
+        """Whether any event got as far as the new rules. If none did, nothing can have looked loosened."""
+        return self._malformed_for_new < self.events
+
+    @property
+    def loosened(self) -> bool:
+        """A masked event counts too: it is still an event that the new policy treats more leniently."""
+        return any(direction == "loosened" for direction, _ in self.moved)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.moved)
+
+    def groups(self) -> list[Group]:
+        """Loosened first, the longest step first, then the largest; those of masked events after all the others."""
+        return sorted(
+            self._groups.values(),
+            key=lambda group: (
+                group.masked,
+                DIRECTIONS.index(group.direction),
+                -abs(STRICTNESS[group.old] - STRICTNESS[group.new]),
+                STRICTNESS[group.new],
+                -group.events,
+                group.rule,
+            ),
+        )
+
+    def add(self, entry: Entry, old: Decision, new: Decision) -> Change | None:
+        event = entry.event or {}
+        self.events += 1
+        if type(run_id := event.get("run_id")) is str:
+            self._runs.add(hash(run_id))
+        masked = type(meta := event.get("meta")) is dict and type(paths := meta.get("masked")) is list and bool(paths)
+        self.masked += masked
+        if old.redactions != new.redactions and (old.redactions or new.redactions):
+            self.redacted_otherwise += 1
+        if not old.findings and not new.findings:
+            return None
+        self._note_malformed(entry, old, new)
+        if old.verdict is new.verdict:
+            if new.findings and new.findings[-1].action == WARN:
+                warned = _by_rule(old, WARN)
+                fresh = {rule: finding for rule, finding in _by_rule(new, WARN).items() if rule not in warned}
+                self._count(entry, old, new, WARN, fresh, masked)
+            return None
+        stricter = old if STRICTNESS[old.verdict] > STRICTNESS[new.verdict] else new
+        findings = _by_rule(stricter, stricter.verdict)
+        self._count(entry, old, new, new.verdict, findings, masked)
+        self.moved[direction_of(old.verdict, new.verdict), masked] += 1
+        return Change(new.event_id, event["run_id"], tool_of(event), old.verdict, new.verdict, list(findings), masked)
+
+    def _note_malformed(self, entry: Entry, old: Decision, new: Decision) -> None:
+        if old.verdict is not Verdict.DENY and new.verdict is not Verdict.DENY:
+            return
+        self.missing_keys.update(filter(None, (missing_key(entry, old), missing_key(entry, new))))
+        self._malformed_for_new += is_malformed(new)
+        if is_malformed(old) and is_malformed(new):
+            self.malformed += 1
+            self.first_malformed = self.first_malformed or f"{entry.place}: {new.findings[0].message}"
+
+    def _count(
+        self, entry: Entry, old: Decision, new: Decision, outcome: str, findings: dict[str, Finding], masked: bool
+    ) -> None:
+        assert entry.event is not None
+        payload = None
+        for rule, finding in findings.items():
+            key = (old.verdict, outcome, rule, masked)
+            group = self._groups.get(key) or self._groups.setdefault(key, Group(*key))
+            if (examples := group.add(hash(entry.event["run_id"]), tool_of(entry.event))) is not None:
+                payload = payload or payload_of(entry.event, [*old.redactions, *new.redactions], EXAMPLE_WIDTH)
+                examples.append(Example(heading_of(entry), payload, finding))
+
+
+def _by_rule(decision: Decision, action: str) -> dict[str, Finding]:
+    """Each rule's first finding of this action, in the order of the rules' names."""
+    findings: dict[str, Finding] = {}
+    for finding in decision.findings:
+        if finding.action == action:
+            findings.setdefault(finding.rule, finding)
+    return findings

@@ -1,0 +1,55 @@
+"""Recorded events through a policy."""
+
+from __future__ import annotations
+
+from remit.authoring.spilling import SpillingState
+from remit.logs import Entry
+from remit_engine.decision import Decision, Verdict, refusal
+from remit_engine.eval.context import Scene
+from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
+from remit_engine.state.cells import Changes
+
+MALFORMED = "remit.event"
+REMEDIES = {"time": "--interval 1s", "actor": "--actor JSON", "facts": "--facts JSON"}
+
+
+class Replay:
+    """With `approve`, each `ask` goes ahead as if a person had approved it, and is still reported as an `ask`."""
+
+    def __init__(self, evaluator: Evaluator, *, approve: bool = False) -> None:
+        self._read, self._judge = evaluator.read, evaluator.judge
+        self._approve = approve
+        self.state = SpillingState()
+
+    def decide(self, entry: Entry, occasion: Occasion = FIRST_TIME) -> Decision:
+        if entry.event is None:
+            return refusal(MALFORMED, entry.problem or "it is not an event")
+        scene = self._read(entry.event)
+        decision, changes = self._judge(scene, self.state, occasion)
+        if changes:
+            self.commit(scene, changes)
+        if self._approve and decision.verdict is Verdict.ASK and scene.program.is_call and scene.program.uses_state:
+            self.commit(scene, self._judge(scene, self.state, Occasion(approves=decision.ticket))[1])
+        if entry.problem:
+            return refusal(MALFORMED, entry.problem, decision.event_id)
+        return decision
+
+    def commit(self, scene: Scene, changes: Changes) -> None:
+        self.state.apply(changes)
+
+
+def is_malformed(decision: Decision) -> bool:
+    return decision.verdict is Verdict.DENY and decision.findings[0].rule == MALFORMED
+
+
+def missing_key(entry: Entry, decision: Decision) -> str | None:
+    """`time`, `actor` or `facts`, if the event was denied for want of it. The command line can fill these in."""
+    if entry.event is None or not is_malformed(decision):
+        return None
+    message = decision.findings[0].message
+    return next((key for key in REMEDIES if f"`{key}`" in message and entry.event.get(key) is None), None)
+
+
+def remedy(key: str) -> tuple[str, str]:
+    """A sentence, and the option that ends it."""
+    return f"Some events have no {key}, which the ruleset needs. To fill it in, add", REMEDIES[key]

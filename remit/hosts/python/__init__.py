@@ -1,0 +1,1 @@
+"""The guard for plain Python functions."""

@@ -1,0 +1,110 @@
+"""`@guard.tool`: a function that runs only if its call is allowed or approved."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any
+
+from remit.hosts.conversation import Call, Run, error_text
+from remit.hosts.errors import ApprovalRequired, blocked
+from remit.hosts.python.json_values import answer_json
+from remit.hosts.python.parameters import Binder, Bound
+
+if TYPE_CHECKING:
+    from remit.hosts.guard import Guard
+
+DECLARED = "__remit_tool__"
+"""The attribute of a guarded function that holds its tool's name and the parameters that rules do not see."""
+
+
+def guarded(guard: Guard, name: str | None, ignore: Collection[str], function: Callable[..., Any]) -> Any:
+    name = name or function.__name__
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"`{name}` is a generator, whose result Remit could not check; return a list instead")
+    tool = _Tool(guard, name, function, ignore)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        run, bound = guard.current(reports=False), tool.bind(args, kwargs)
+        return tool.proceed(run, bound, run.decide(name, bound.arguments))
+
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        run, bound = guard.current(reports=False), tool.bind(args, kwargs)
+        return await tool.proceed_async(run, bound, await guard.off_loop(run.decide, name, bound.arguments))
+
+    wrapper = wraps(function)(call_async if inspect.iscoroutinefunction(function) else call)
+    setattr(wrapper, DECLARED, (name, ignore))
+    return wrapper
+
+
+class _Tool:
+    def __init__(self, guard: Guard, name: str, function: Callable[..., Any], ignore: Collection[str]) -> None:
+        self._guard, self._function = guard, function
+        plan = guard.gate.policy.plan
+        schema = plan.schemas[plan.tools[name].arguments].schema if name in plan.tools else None
+        self.bind = Binder(function, ignore, schema.get("properties") if isinstance(schema, dict) else None).bind
+
+    def proceed(self, run: Run, bound: Bound, call: Call) -> Any:
+        while not call:
+            ask = self._asker(run, call, partial(self._resume, run, bound, call))
+            call = _answered(run, call, ask(call.question))
+        try:
+            value = self._function(*bound.args, **bound.kwargs)
+        except Exception as error:
+            _check_error(run, call, error)
+            raise
+        if hasattr(value, "__await__"):  # An async function behind a plain wrapper.
+            return self._await(run, call, lambda: value)
+        return _checked(run, call, value)
+
+    async def proceed_async(self, run: Run, bound: Bound, call: Call) -> Any:
+        while not call:
+            answer = self._asker(run, call, partial(self._resume_async, run, bound, call))(call.question)
+            answer = await answer if inspect.isawaitable(answer) else answer
+            call = await self._guard.off_loop(_answered, run, call, answer)
+        return await self._await(run, call, lambda: self._function(*bound.args, **bound.kwargs))
+
+    async def _await(self, run: Run, call: Call, start: Callable[[], Any]) -> Any:
+        try:
+            value = await start()
+        except Exception as error:
+            await self._guard.off_loop(_check_error, run, call, error)
+            raise
+        return await self._guard.off_loop(_checked, run, call, value)
+
+    def _resume(self, run: Run, bound: Bound, call: Call, by: str) -> Any:
+        return self.proceed(run, bound, run.approve(call, by))
+
+    async def _resume_async(self, run: Run, bound: Bound, call: Call, by: str) -> Any:
+        return await self.proceed_async(run, bound, await self._guard.off_loop(run.approve, call, by))
+
+    def _asker(self, run: Run, call: Call, resume: Callable[[str], Any]) -> Callable[[str], Any]:
+        """Who can settle a call that may not run yet. Raises if nobody can."""
+        if not call.waits:
+            raise blocked(call.reason, call.status, call.findings)
+        if self._guard.ask is None:
+            raise ApprovalRequired(call, resume, partial(run.reject, call))
+        return self._guard.ask
+
+
+def _answered(run: Run, call: Call, answer: object) -> Call:
+    if inspect.iscoroutine(answer):
+        answer.close()
+        raise TypeError(f"`ask` is async, so it cannot answer for `{call.tool}`, which is not")
+    # Only `True` approves: the "no" that `input` returns is true as well.
+    return run.approve(call) if answer is True else run.reject(call)
+
+
+def _checked(run: Run, call: Call, value: Any) -> Any:
+    screened = run.result(call.tool, call.arguments, answer_json(value))
+    if screened.withheld:
+        raise blocked(screened.value, findings=screened.findings)
+    return screened.value if screened.changed else value
+
+
+def _check_error(run: Run, call: Call, error: Exception) -> None:
+    """An error's text reaches the model as a result does."""
+    screened = run.result(call.tool, call.arguments, error_text(error), failed=True)
+    if screened.changed:
+        raise blocked(screened.value, findings=screened.findings) from None

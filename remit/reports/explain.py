@@ -1,0 +1,114 @@
+"""`remit explain`: the engine's explanation of one event, with the earlier events behind its marks, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from remit.authoring.replay import Replay, missing_key, remedy
+from remit.authoring.spilling import SpillingState
+from remit.logs import Entry
+from remit.reports import colours as paint
+from remit.reports.excerpts import Veil, excerpt, heading_of, payload_of
+from remit.reports.expression_tree import VALUE_WIDTH, PartPrinter
+from remit.reports.run_summary import finding_lines
+from remit.reports.terminal import count, safe
+from remit_engine import numbers
+from remit_engine.decision import Decision, Verdict
+from remit_engine.eval.context import Scene
+from remit_engine.eval.explain import ExplainedClause
+from remit_engine.plan.describe import shorten
+from remit_engine.plan.model import Limit, Objection, Redact, position_of
+from remit_engine.state.cells import MEMORY_CELLS, Changes
+
+if TYPE_CHECKING:
+    from remit.policy import Policy
+
+_NAMING_KEYS = ("kind", "tool", "source", "event_id", "run_id")
+_LABELS = {"bound": "limit: ", "amount": "amount: ", "key": "key: ", "value": "value: "}
+
+
+class Explainer(Replay):
+    """A replay that notes which event last wrote each mark and remembered value."""
+
+    def __init__(self, policy: Policy, *, approve: bool) -> None:
+        super().__init__(policy.evaluator, approve=approve)
+        self._policy = policy
+        self._origins = SpillingState()
+        self._entry: Entry
+
+    def follow(self, entry: Entry) -> None:
+        self._entry = entry
+        self.decide(entry)
+
+    def commit(self, scene: Scene, changes: Changes) -> None:
+        super().commit(scene, changes)
+        if written := [cell for cell in changes.get(scene.scope, ()) if cell.startswith(MEMORY_CELLS)]:
+            names = {key: scene.sent.get(key) for key in _NAMING_KEYS}
+            self._origins.apply({scene.scope: dict.fromkeys(written, self._entry._replace(event=names))})
+
+    def lines(self, entry: Entry) -> Iterator[str]:
+        yield paint.bold(heading_of(entry))
+        if entry.event is None:
+            yield from self._verdict_lines(self.decide(entry))
+            return
+        decision, scope, clauses = self._policy.evaluator.explain(entry.event, self.state)
+        if payload := payload_of(entry.event, decision.redactions, 3 * VALUE_WIDTH):
+            yield f"  {safe(payload)}"
+        parts = PartPrinter(self._origins.get(scope or "") or {}, Veil(entry.event, decision.redactions))
+        is_call = entry.event.get("kind") == "tool_call"
+        for rule, own in groupby(clauses, lambda each: each.rule):
+            yield from ("", f"rule {paint.bold(rule)}")
+            for each in sorted(own, key=lambda each: position_of(each.clause.at)):
+                yield from _clause_lines(each, _outcome(each, decision, is_call=is_call), parts)
+        if not clauses and not _is_stopped(decision):
+            yield from ("", "No rule selects this event.")
+        yield from self._verdict_lines(decision)
+        if key := missing_key(entry, decision):
+            yield " ".join(remedy(key))
+
+    def _verdict_lines(self, decision: Decision) -> Iterator[str]:
+        yield from ("", f"Verdict: {paint.verdict(decision.verdict)}")
+        for finding in decision.findings:
+            yield from (f"  {line}" for line in finding_lines(self._policy, finding))
+        if decision.needs:
+            yield f"  needs a score for {safe(', '.join(decision.needs))}"
+        if decision.redactions:
+            paths = ", ".join(dict.fromkeys(place.path for place in decision.redactions))
+            yield f"  redacts {count(len(decision.redactions), 'place')} in {safe(excerpt(paths, VALUE_WIDTH))}"
+
+
+def _clause_lines(each: ExplainedClause, outcome: str | None, parts: PartPrinter) -> Iterator[str]:
+    clause = each.clause
+    text, place = safe(shorten(clause.text, VALUE_WIDTH)), paint.dim(clause.at)
+    yield f"  {text}  {place}  {outcome or paint.dim('not reached')}"
+    if outcome is None:
+        return
+    if each.spent is not None:
+        yield f"    counted before this event: {numbers.spell(each.spent)}"
+    for role, part in each.parts:
+        yield from parts.lines(part, "    ", _LABELS.get(role, ""))
+
+
+def _outcome(each: ExplainedClause, decision: Decision, *, is_call: bool) -> str | None:
+    """None for a clause that had no say, since one of the engine's own checks denied the event."""
+    clause = each.clause
+    if each.finding is not None:
+        return f"fires: {paint.verdict(each.finding.action)}"
+    if isinstance(clause, Objection | Limit) and _is_stopped(decision):
+        return None
+    if isinstance(clause, Objection):
+        return paint.dim("does not fire")
+    if each.applies is False:
+        return paint.dim("does not apply")
+    if isinstance(clause, Limit):
+        return paint.dim("within the limit")
+    if isinstance(clause, Redact):
+        return "applies" if decision.redactions else paint.dim("finds nothing")
+    outcome = "applies" if each.applies is True else "may apply"
+    return f"{outcome}, if the call goes ahead" if is_call and not decision else outcome
+
+
+def _is_stopped(decision: Decision) -> bool:
+    return decision.verdict is Verdict.DENY and decision.findings[0].at is None

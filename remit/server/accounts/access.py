@@ -1,0 +1,180 @@
+"""People and credentials, for a server. Each function works within a transaction that its caller has begun.
+
+A token is shown once and stored as its SHA-256. A person who is removed keeps their row, so that records can still name
+them, but loses every credential and their standing as an approver.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from remit.gate.audit import chain as audit
+from remit.gate.audit.chain import ADMINISTRATION
+from remit.gate.clock import DAY, HOUR
+from remit.gate.errors import Conflict, NotFound, Unauthorized
+from remit.gate.permits import new_token, token_digest
+from remit.gate.settings import check_name
+from remit.gate.stores.rows import searchable
+from remit.gate.stores.statements import SqlTransaction
+
+ROLES = ("admin", "approver", "member")
+AGENT_KEYS = ("agent", "executor")
+"""The kinds of key that an agent holds, one of each at most. A key of any other kind is held by a person."""
+
+LIVES = {"session": 12 * HOUR, "invitation": 7 * DAY}
+"""Of the kinds of key that expire."""
+
+BAD_CREDENTIAL = "the credential is unknown, expired or revoked"
+_LIVE = "(until IS NULL OR until > ?)"
+
+
+class Person(NamedTuple):
+    id: str
+    name: str
+    role: str
+    created: int
+    removed: int | None
+
+
+_PEOPLE = f"SELECT {', '.join(Person._fields)} FROM remit_people"
+
+
+class Caller(NamedTuple):
+    """Whoever showed a credential."""
+
+    role: str  # One of `ROLES` or `AGENT_KEYS`, or "invitation".
+    id: str  # The person's, or the agent's.
+    key: str | None  # The credential's digest.
+    kind: str = "person"  # The credential's.
+
+    @property
+    def who(self) -> str:
+        """As audit chains and records name them."""
+        return f"{self.id}:{self.role}" if self.role in AGENT_KEYS else self.id
+
+
+OPERATOR = Caller("admin", "operator", None)
+"""Whoever runs a command with the store's URL, and so needs no credential."""
+
+
+def new_id() -> str:
+    return os.urandom(12).hex()
+
+
+def log_administration(tx: SqlTransaction, by: Caller, action: str, subject: str, detail: str = "") -> None:
+    """Every change of administration comes through here first, so none is made with a credential that has ended."""
+    assert tx.agent == ADMINISTRATION  # Only its transaction holds the lock that keeps out a racing `consume`.
+    confirm(tx, by)
+    audit.log(tx, by.who, action, subject, detail)
+
+
+def same_name(one: str, other: str) -> bool:
+    """A person holds one role, so someone with two is there twice, under one name."""
+    return one.casefold().split() == other.casefold().split()
+
+
+def find_person(tx: SqlTransaction, id: str) -> Person | None:
+    """Even one who was removed."""
+    row = tx.execute(f"{_PEOPLE} WHERE id = ?", (searchable(id),)).fetchone()
+    return None if row is None else Person(*row)
+
+
+def people(tx: SqlTransaction) -> list[Person]:
+    """Those who were not removed, oldest first."""
+    return [Person(*row) for row in tx.execute(f"{_PEOPLE} WHERE removed IS NULL ORDER BY created, name")]
+
+
+def person_named(tx: SqlTransaction, name: str, role: str) -> Person | None:
+    return next((each for each in people(tx) if each.role == role and same_name(each.name, name)), None)
+
+
+def add_person(tx: SqlTransaction, name: str, role: str, by: Caller) -> Person:
+    assert role in ROLES
+    person = Person(new_id(), check_name(name, "`name`"), role, tx.now, None)
+    if person_named(tx, name, role) is not None:
+        raise Conflict("someone already has this name and role")
+    log_administration(tx, by, "add_person", person.id, role)
+    tx.execute("INSERT INTO remit_people VALUES (?, ?, ?, ?, ?)", person)
+    return person
+
+
+def create_token(tx: SqlTransaction, name: str, role: str) -> str:
+    """One more token for the person with this name and role, who is added if they are new."""
+    person = person_named(tx, name, role) or add_person(tx, name, role, OPERATOR)
+    return issue_key(tx, "person", person.id, OPERATOR)
+
+
+def remove_person(tx: SqlTransaction, id: str, by: Caller) -> Person:
+    """It also ends the other tokens that they were likely shown: their agents' keys and, for an admin, invitations."""
+    person = find_person(tx, id)
+    if person is None or person.removed is not None:
+        raise NotFound("there is no person with this id")
+    if id == by.id:
+        raise Conflict("nobody removes themselves; ask another admin")
+    log_administration(tx, by, "remove_person", id)
+    tx.execute("UPDATE remit_people SET removed = ? WHERE id = ?", (tx.now, id))
+    tx.execute("DELETE FROM remit_keys WHERE holder = ?", (id,))
+    for (agent,) in tx.execute("SELECT id FROM remit_agents WHERE owner = ?", (id,)).fetchall():
+        revoke_keys(tx, "agent", agent, by)
+    if person.role == "admin":
+        tx.execute("DELETE FROM remit_keys WHERE kind = 'invitation'")
+    return person
+
+
+def is_approver(tx: SqlTransaction, id: str) -> bool:
+    person = find_person(tx, id)
+    return person is not None and person.removed is None and person.role == "approver"
+
+
+def issue_key(tx: SqlTransaction, kind: str, holder: str, by: Caller) -> str:
+    """A new token. It replaces an agent's earlier one of that kind."""
+    log_administration(tx, by, "issue_key", holder, kind)
+    if kind in AGENT_KEYS:
+        _delete_keys(tx, kind, holder)
+    tx.execute("DELETE FROM remit_keys WHERE until <= ?", (tx.now,))
+    token, until = new_token(), tx.now + LIVES[kind] if kind in LIVES else None
+    tx.execute("INSERT INTO remit_keys VALUES (?, ?, ?, ?, ?)", (token_digest(token), kind, holder, tx.now, until))
+    return token
+
+
+def revoke_keys(tx: SqlTransaction, kind: str, holder: str, by: Caller) -> None:
+    log_administration(tx, by, "revoke_key", holder, kind)
+    _delete_keys(tx, kind, holder)
+
+
+def revoke_own_key(tx: SqlTransaction, caller: Caller) -> None:
+    """End the very credential that was shown, as when someone signs out or uses an invitation."""
+    log_administration(tx, caller, "revoke_key", caller.id, caller.kind)
+    tx.execute("DELETE FROM remit_keys WHERE digest = ?", (caller.key,))
+
+
+def _delete_keys(tx: SqlTransaction, kind: str, holder: str) -> None:
+    tx.execute("DELETE FROM remit_keys WHERE holder = ? AND kind = ?", (holder, kind))
+
+
+def kinds_of_key(tx: SqlTransaction, holder: str) -> set[str]:
+    sql = f"SELECT kind FROM remit_keys WHERE holder = ? AND {_LIVE}"
+    return {kind for (kind,) in tx.execute(sql, (holder, tx.now))}
+
+
+def authenticate(tx: SqlTransaction, key: str) -> Caller | None:
+    """Whose live key has this digest."""
+    sql = (
+        f"SELECT kind, holder, role FROM remit_keys LEFT JOIN remit_people ON id = holder WHERE digest = ? AND {_LIVE}"
+    )
+    row = tx.execute(sql, (key, tx.now)).fetchone()
+    if row is None:
+        return None
+    kind, holder, role = row
+    return Caller(role if kind in ("person", "session") else kind, holder, key, kind)
+
+
+def is_live(tx: SqlTransaction, key: str) -> bool:
+    return tx.execute(f"SELECT 1 FROM remit_keys WHERE digest = ? AND {_LIVE}", (key, tx.now)).fetchone() is not None
+
+
+def confirm(tx: SqlTransaction, caller: Caller) -> None:
+    """Raise `Unauthorized` if the credential has ended since it was shown."""
+    if caller.key is not None and not is_live(tx, caller.key):
+        raise Unauthorized(BAD_CREDENTIAL)

@@ -1,0 +1,114 @@
+"""The gate through which one of a server's callers reaches one agent.
+
+Which role may use which route is the server's business. These checks must share a transaction with what they
+guard: the credential is still live, the agent is the caller's own, and an approver is one and does not own the agent.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from remit.gate import retention, runs
+from remit.gate.audit import chain as audit
+from remit.gate.clock import spell_time
+from remit.gate.errors import Forbidden, Invalid
+from remit.gate.gate import Gate, find_record
+from remit.gate.permits import masked_note
+from remit.gate.records.model import INCIDENTS, Record
+from remit.gate.settings import Settings, check_defaults, check_name
+from remit.gate.stores.base import Transaction
+from remit.gate.stores.rows import searchable
+from remit.gate.stores.statements import SqlTransaction
+from remit.server.accounts import access
+from remit.server.accounts.access import Caller
+from remit_engine.state.cells import run_scope
+
+if TYPE_CHECKING:
+    from remit.server.accounts.agents import Agents
+
+_NOT_THE_AGENTS = {"time", "actor", "facts", "scores"}
+
+
+class AgentGate(Gate):
+    """Each of its transactions reads the agent anew, and checks the caller's credential. It is for one thread."""
+
+    _checked_in: Transaction | None = None
+
+    def __init__(self, agents: Agents, id: str, caller: Caller) -> None:
+        self.agent, self.store = searchable(id), agents.store
+        self._scorer, self._retention = agents.scorer, agents.retention
+        self._agents, self._caller, self._who, self._key = agents, caller, caller.who, caller.key
+
+    def _settings(self, tx: Transaction) -> Settings:
+        if (
+            tx is not self._checked_in
+        ):  # Operations that share a transaction also share its lock, so nothing has changed.
+            access.confirm(_sql(tx), self._caller)
+            self._stored, self._given = self._agents.load(_sql(tx), self.agent, self._caller)
+            self._checked_in = tx
+        return self._given
+
+    def _additions(self, tx: Transaction, settings: Settings, event: Mapping[str, Any]) -> Mapping[str, Any]:
+        vouched = _vouched(tx, event)
+        if vouched is not None:
+            settings = settings._replace(defaults={**settings.defaults, **json.loads(vouched)})
+        return super()._additions(tx, settings, event)
+
+    def _admit(self, tx: Transaction, event: Mapping[str, Any]) -> None:
+        is_agent = self._caller.role == "agent"
+        if is_agent and [key for key in event.keys() & _NOT_THE_AGENTS if event[key] is not None]:
+            raise Forbidden("an agent may not send `time`, `actor`, `facts` or `scores`")
+        if not is_agent and event.get("kind") == "tool_call":
+            raise Forbidden("an executor sends reports; only the agent proposes calls")
+        if self._stored.profile.trusted_runs:
+            if _vouched(tx, event) is None:
+                raise Forbidden("this agent has `trusted_runs`, and its executor has not opened this run")
+            if is_agent and event.get("kind") in ("input", "context"):
+                raise Forbidden("this agent has `trusted_runs`, so only its executor reports `input` and `context`")
+
+    def _check_approver(self, tx: Transaction, by: str) -> None:
+        approver, owner = (access.find_person(_sql(tx), id) for id in (self._caller.id, self._stored.owner))
+        if approver is None or approver.id != by or approver.role != "approver":
+            raise Forbidden("only an approver can approve or reject")
+        if owner is not None and access.same_name(approver.name, owner.name):
+            raise Forbidden("nobody approves their own agent's call")
+
+    def _has_standing(self, tx: Transaction, record: Record) -> bool:
+        if record.permit is None or not access.is_live(_sql(tx), record.permit["key"]):
+            return False
+        return all(access.is_approver(_sql(tx), id) for id in record.approvers)
+
+    def vouch(self, run_id: str, actor: object = None, facts: object = None) -> None:
+        """Open a run, with its user. Vouching again for another `actor` or other `facts` makes its calls stale."""
+        scope = run_scope(check_name(run_id, "`run_id`"))
+        with self.store.write(self.agent) as tx:
+            text = json.dumps(check_defaults(self._settings(tx).plan, actor, facts), sort_keys=True)
+            if tx.get(scope).get(runs.VOUCHED) != text:
+                runs.upset(tx, scope, {runs.VOUCHED: text})
+                audit.log(tx, self._who, "vouch", scope)
+            retention.touch(tx, scope)
+
+    def set_incident(self, id: str, status: str, note: str) -> Record:
+        """Note what people made of a decision. It changes no authority."""
+        assert status in INCIDENTS
+        text = masked_note(note, "note")
+        if not text.strip():
+            raise Invalid("`note` must say why")
+        with self.store.write(self.agent) as tx:
+            self._settings(tx)
+            noted = {"text": text, "by": self._who, "time": spell_time(tx.now)}
+            record = find_record(tx, id)._replace(incident=status, note=noted)
+            tx.update(record)
+            audit.log(tx, self._who, "incident", id, status)
+            return record.at(tx.now)
+
+
+def _sql(tx: Transaction) -> SqlTransaction:
+    return cast(SqlTransaction, tx)  # A server's store is always SQL.
+
+
+def _vouched(tx: Transaction, event: Mapping[str, Any]) -> str | None:
+    run_id = event.get("run_id")
+    return tx.get(run_scope(run_id)).get(runs.VOUCHED) if isinstance(run_id, str) else None

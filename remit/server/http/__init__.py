@@ -1,0 +1,1 @@
+"""Routing, request bodies, errors and the OpenAPI document."""

@@ -1,6 +1,0 @@
-"""Tests of rulesets: `files` reads a `*.test.yaml`, `running` decides its steps, and `coverage` watches the clauses."""
-
-from remit.testing.coverage import Coverage, Gap
-from remit.testing.running import Failure, Outcome, Report, Session, find_test_files
-
-__all__ = ["Coverage", "Failure", "Gap", "Outcome", "Report", "Session", "find_test_files"]
