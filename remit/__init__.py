@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from remit_engine import PlanError as PlanError
     from remit_engine import StateError as StateError
     from remit_engine import Verdict as Verdict
-    from remit_engine.redaction import mask as mask
+    from remit_engine import mask as mask
     from remit_lang.diagnostics.model import Diagnostic as Diagnostic
     from remit_lang.diagnostics.render import CompileError as CompileError
 
@@ -33,8 +33,7 @@ _NAMES = {
     "remit.hosts.errors": ["ApprovalRequired", "Blocked"],
     "remit.hosts.guard": ["Guard"],
     "remit.policy": ["Policy", "compile_sources", "load"],
-    "remit_engine": ["Decision", "Engine", "Finding", "PlanError", "StateError", "Verdict"],
-    "remit_engine.redaction": ["mask"],
+    "remit_engine": ["Decision", "Engine", "Finding", "PlanError", "StateError", "Verdict", "mask"],
     "remit_lang.diagnostics.model": ["Diagnostic"],
     "remit_lang.diagnostics.render": ["CompileError"],
 }

@@ -7,7 +7,7 @@ An answer that is wholly a JSON object or list becomes `result`, and any other b
 import json
 from typing import Any
 
-from remit_engine.events.model import parse_event
+from remit_engine import parse_event
 
 # Parts whose payload is encoded bytes, which no rule on text can use and which may be megabytes long.
 MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "computer_screenshot"})

@@ -12,12 +12,7 @@ from functools import cache
 from typing import Any
 
 import remit_std
-from remit_engine.decision import Redaction
-from remit_engine.functions.text import programs
-from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
-from remit_engine.functions.text.strings import text_of
-from remit_engine.functions.text.unicode import normalise
-from remit_engine.redaction import mask, pointer
+from remit_engine import Pattern, Redaction, compile_pattern, finder, mask, normalise, pointer, programs, text_of
 
 _PATTERN_LET = r"(?m)^let \w+ =\s*/((?:\\.|[^/\\\n])+)/(i?)"
 

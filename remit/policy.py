@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from remit.errors import InputError
-from remit_engine import Engine, Plan, PlanError
-from remit_engine.eval.evaluator import Evaluator
+from remit_engine import Engine, Evaluator, Plan, PlanError
 
 if TYPE_CHECKING:
     from remit_compiler import Compiled

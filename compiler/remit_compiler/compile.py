@@ -41,7 +41,7 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
 
     `folder` is where relative paths start, if that is known.
     """
-    operators.load()
+    operators.load_operators()
     problems = Problems()
     sources = Sources(entry, text, read, problems, folder)
     found: list[Diagnostic] = []

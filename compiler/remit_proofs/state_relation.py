@@ -21,7 +21,7 @@ def ties_between(old: Side, new: Side) -> Iterator[Tie]:
         if source in new.writers:
             yield _tie(source, writers, source, new.writers[source])
         elif others := [other for other in unmatched if other[0] == source[0]]:
-            best = max(others, key=lambda other: _likeness(writers[-1], new.writers[other][-1]))
+            best = max(others, key=lambda other: _similarity(writers[-1], new.writers[other][-1]))
             unmatched.remove(best)
             yield _tie(source, writers, best, new.writers[best])
 
@@ -60,7 +60,7 @@ def _longest_seconds(limit: Limit) -> int:
     return limit.window_seconds or _LONGEST_SECONDS[limit.window]
 
 
-def _likeness(old: Placed, new: Placed) -> tuple[bool, ...]:
+def _similarity(old: Placed, new: Placed) -> tuple[bool, ...]:
     before, after = old.clause, new.clause
     same_rule, same_targets = old.rule.name == new.rule.name, [*old.rule.targets] == [*new.rule.targets]
     if isinstance(before, Limit) and isinstance(after, Limit):

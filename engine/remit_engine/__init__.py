@@ -1,8 +1,159 @@
-"""Runs a compiled plan over events, with no I/O: no file, socket, clock, random number, environment or thread."""
+"""Runs a compiled plan over events, with no I/O: no file, socket, clock, random number, environment or thread.
 
-from remit_engine.decision import Decision, Finding, Redaction, Verdict
+This module is the list of all that a host may import. A hook pays for its imports on every tool call, so names that
+need a library which most plans do not use are imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from remit_engine import numbers
+from remit_engine.decision import STRICTNESS, Decision, Finding, Redaction, Ticket, Verdict, refusal
 from remit_engine.engine import Engine, StateError
+from remit_engine.eval.context import EvalContext
+from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Mode
+from remit_engine.eval.expressions import Expressions
+from remit_engine.events.json import Bounds, NotPlain, compact, is_surely_plain, plain, readable
+from remit_engine.events.model import KEYS, TOOL_KEY, EventError, parse_event, read_key
+from remit_engine.events.schemas import DRAFT, Checker, map_schemas
+from remit_engine.functions import kinds
+from remit_engine.functions.registry import load_operators
+from remit_engine.functions.text.strings import text_of
+from remit_engine.functions.time import SECOND, Time, read_instant
+from remit_engine.numbers import Exact
+from remit_engine.plan.describe import shorten
 from remit_engine.plan.file import PlanError
-from remit_engine.plan.model import Plan
+from remit_engine.plan.model import (
+    EFFECTS,
+    KINDS,
+    Clause,
+    Limit,
+    Mark,
+    Objection,
+    Plan,
+    Redact,
+    Remember,
+    Schema,
+    Score,
+    expressions_of,
+    position_of,
+)
+from remit_engine.redaction import MASK, Redactor, mask, pointer, redactor
+from remit_engine.state import cells
+from remit_engine.state.cells import (
+    COUNTER,
+    LOST,
+    MEMORY_CELLS,
+    RUN,
+    TALLY,
+    Cells,
+    Changes,
+    digest,
+    from_json,
+    run_scope,
+    to_json,
+)
+from remit_engine.unknown import Unknown
 
-__all__ = ["Decision", "Engine", "Finding", "Plan", "PlanError", "Redaction", "StateError", "Verdict"]
+if TYPE_CHECKING:
+    from remit_engine.eval.explain import ExplainedClause, Part
+    from remit_engine.functions.text import programs
+    from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
+    from remit_engine.functions.text.unicode import normalise
+
+__all__ = [
+    "COUNTER",
+    "DRAFT",
+    "EFFECTS",
+    "FIRST_TIME",
+    "KEYS",
+    "KINDS",
+    "LOST",
+    "MASK",
+    "MEMORY_CELLS",
+    "RUN",
+    "SECOND",
+    "STRICTNESS",
+    "TALLY",
+    "TOOL_KEY",
+    "Bounds",
+    "Cells",
+    "Changes",
+    "Checker",
+    "Clause",
+    "Decision",
+    "Engine",
+    "EvalContext",
+    "Evaluator",
+    "EventError",
+    "Exact",
+    "ExplainedClause",
+    "Expressions",
+    "Finding",
+    "Limit",
+    "Mark",
+    "Mode",
+    "NotPlain",
+    "Objection",
+    "Part",
+    "Pattern",
+    "Plan",
+    "PlanError",
+    "Redact",
+    "Redaction",
+    "Redactor",
+    "Remember",
+    "Schema",
+    "Score",
+    "StateError",
+    "Ticket",
+    "Time",
+    "Unknown",
+    "Verdict",
+    "cells",
+    "compact",
+    "compile_pattern",
+    "digest",
+    "expressions_of",
+    "finder",
+    "from_json",
+    "is_surely_plain",
+    "kinds",
+    "load_operators",
+    "map_schemas",
+    "mask",
+    "normalise",
+    "numbers",
+    "parse_event",
+    "plain",
+    "pointer",
+    "position_of",
+    "programs",
+    "read_instant",
+    "read_key",
+    "readable",
+    "redactor",
+    "refusal",
+    "run_scope",
+    "shorten",
+    "text_of",
+    "to_json",
+]
+
+_ON_FIRST_USE = {
+    "ExplainedClause": "remit_engine.eval.explain",
+    "Part": "remit_engine.eval.explain",
+    "programs": "remit_engine.functions.text.patterns",
+    "Pattern": "remit_engine.functions.text.patterns",
+    "compile_pattern": "remit_engine.functions.text.patterns",
+    "finder": "remit_engine.functions.text.patterns",
+    "normalise": "remit_engine.functions.text.unicode",
+}
+
+if not TYPE_CHECKING:  # Or a type checker would accept any misspelt name.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _ON_FIRST_USE:
+            raise AttributeError(f"module 'remit_engine' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_ON_FIRST_USE[name]), name)
+        return value

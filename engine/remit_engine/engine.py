@@ -7,8 +7,8 @@ from datetime import datetime
 from typing import Any
 
 from remit_engine.decision import Decision, Verdict, refusal
-from remit_engine.eval.context import NO_CELLS, Scene
-from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
+from remit_engine.eval.context import NO_CELLS, EvalContext
+from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Mode
 from remit_engine.eval.outcomes import Decider
 from remit_engine.functions.time import read_instant
 from remit_engine.plan.model import Plan
@@ -16,7 +16,7 @@ from remit_engine.state import cells as cells
 
 STATE_FORMAT = 1
 
-_RAN = Occasion(ran=True)
+_RAN = Mode(ran=True)
 
 
 class StateError(ValueError):
@@ -40,23 +40,23 @@ class Engine(Decider):
         self._lock = allocate_lock()
 
     def _decide_in_full(self, event: object) -> Decision:
-        scene = self._read(event)
-        if scene.program.uses_state:
-            return self._commit(scene, FIRST_TIME)
-        return self._judge(scene, NO_CELLS)[0]
+        ctx = self._read(event)
+        if ctx.program.uses_state:
+            return self._commit(ctx, FIRST_TIME)
+        return self._judge(ctx, NO_CELLS)[0]
 
     def preview(self, event: object) -> Decision:
         """The answer that `decide` would give, with the state left alone."""
-        scene = self._read(event)
+        ctx = self._read(event)
         with self._lock:
-            return self._judge(scene, self._state)[0]
+            return self._judge(ctx, self._state)[0]
 
     def approve(self, event: object, decision: Decision) -> Decision:
         """Decide an asked event again, waiving the questions that the decision showed."""
-        scene = self._read(event)
+        ctx = self._read(event)
         if not isinstance(decision, Decision) or decision.verdict is not Verdict.ASK or decision.ticket is None:
-            return refusal("remit.approval", "only an `ask` can be approved", scene.event_id)
-        return self._commit(scene, Occasion(approves=decision.ticket))
+            return refusal("remit.approval", "only an `ask` can be approved", ctx.event_id)
+        return self._commit(ctx, Mode(approves=decision.ticket))
 
     def record(self, event: object) -> Decision:
         """The event happened: make its changes, whatever the verdict. Use it after `preview`, in place of `decide`."""
@@ -85,9 +85,9 @@ class Engine(Decider):
             scopes = cells.to_json(self._state)
         return f'{{"remit_state":{STATE_FORMAT},"checksum":"{cells.digest(scopes)}","scopes":{scopes}}}'
 
-    def _commit(self, scene: Scene, occasion: Occasion) -> Decision:
+    def _commit(self, ctx: EvalContext, mode: Mode) -> Decision:
         with self._lock:
-            decision, changes = self._judge(scene, self._state, occasion)
+            decision, changes = self._judge(ctx, self._state, mode)
             if changes:
                 cells.apply(self._state, changes)
         return decision

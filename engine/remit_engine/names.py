@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from remit_engine import numbers
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions.kinds import KIND_OF, NUMBER
 from remit_engine.functions.text.strings import text_of
@@ -27,8 +27,8 @@ def text_keys(kind: str) -> tuple[str, ...]:
     return ("arguments", "purpose") if kind == "tool_call" else ("content", "result")
 
 
-def _content(scene: Scene) -> Any:
-    first, second = map(scene.fields.get, text_keys(scene.fields["kind"]))
+def _content(ctx: EvalContext) -> Any:
+    first, second = map(ctx.fields.get, text_keys(ctx.fields["kind"]))
     if second is None:
         return _as_text(first)
     one, other = _as_text(first), _as_text(second)
@@ -41,23 +41,23 @@ def _as_text(part: Any) -> str | Unknown:
     return part if type(part) is str or type(part) is Unknown else "" if part is None else text_of(part)
 
 
-def reader_of(name: str) -> Callable[[Scene], Any]:
+def reader_of(name: str) -> Callable[[EvalContext], Any]:
     if name == "content":
         return _content
     if name == "tool":
-        return lambda scene: scene.fields.get(TOOL_KEY[scene.fields["kind"]])
+        return lambda ctx: ctx.fields.get(TOOL_KEY[ctx.fields["kind"]])
     if name == "args":
-        return lambda scene: scene.fields.get("arguments", _NO_ARGUMENTS if scene.program.is_call else _NOT_SENT)
+        return lambda ctx: ctx.fields.get("arguments", _NO_ARGUMENTS if ctx.program.is_call else _NOT_SENT)
     key, if_absent = EVENT_KEYS[name], _IF_ABSENT.get(name)
-    return lambda scene: scene.fields.get(key, if_absent)
+    return lambda ctx: ctx.fields.get(key, if_absent)
 
 
-def score_reader(name: str, score: Score) -> Callable[[Scene], Any]:
+def score_reader(name: str, score: Score) -> Callable[[EvalContext], Any]:
     missing = Unknown("the event has no such score", name, score=True)
     lowest, highest = map(numbers.parse, score.bounds or ("0", "0"))
 
-    def read(scene: Scene) -> Any:
-        scores = scene.fields.get("scores")
+    def read(ctx: EvalContext) -> Any:
+        scores = ctx.fields.get("scores")
         value: Any = scores.get(name) if type(scores) is dict else None
         if score.levels is not None:
             return value if type(value) is str and value in score.levels else missing

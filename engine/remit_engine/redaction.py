@@ -11,14 +11,14 @@ from typing import Any, TypeAlias
 
 from remit_engine import numbers
 from remit_engine.decision import Redaction
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.names import EVENT_KEYS, text_keys
 from remit_engine.unknown import Unknown
 
 MASK = "[redacted]"
 
-Redactor: TypeAlias = Callable[[Scene], Iterable[Redaction]]
+Redactor: TypeAlias = Callable[[EvalContext], Iterable[Redaction]]
 _Finder: TypeAlias = Callable[[str], list[tuple[int, int]] | None]
 
 
@@ -34,16 +34,16 @@ def redactor(expressions: Expressions, index: int) -> Redactor:
         find = import_module("remit_engine.functions.text.patterns").finder(
             patterns if type(patterns) is list else [patterns]
         )
-        return lambda scene: (
-            place for key in text_keys(scene.sent["kind"]) for place in _matches(find, scene.sent.get(key), f"/{key}")
+        return lambda ctx: (
+            place for key in text_keys(ctx.sent["kind"]) for place in _matches(find, ctx.sent.get(key), f"/{key}")
         )
     steps: list[Any] = []
     while (node := expressions.nodes[index]).op != "name":
         steps.insert(0, node.value if node.op == "field" else expressions.constant(node.operands[1]))
         index = node.operands[0]
     if node.value == "content":
-        return lambda scene: (place for key in text_keys(scene.sent["kind"]) for place in _field(scene.sent, [key]))
-    return lambda scene: _field(scene.sent, [EVENT_KEYS[node.value], *steps])
+        return lambda ctx: (place for key in text_keys(ctx.sent["kind"]) for place in _field(ctx.sent, [key]))
+    return lambda ctx: _field(ctx.sent, [EVENT_KEYS[node.value], *steps])
 
 
 def _matches(find: _Finder, value: Any, path: str) -> Iterator[Redaction]:

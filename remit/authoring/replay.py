@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
-from remit_engine.decision import Decision, Verdict, refusal
-from remit_engine.eval.context import Scene
-from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
-from remit_engine.state.cells import Changes
+from remit_engine import FIRST_TIME, Changes, Decision, EvalContext, Evaluator, Mode, Verdict, refusal
 
 MALFORMED = "remit.event"
 REMEDIES = {"time": "--interval 1s", "actor": "--actor JSON", "facts": "--facts JSON"}
@@ -21,20 +18,20 @@ class Replay:
         self._approve = approve
         self.state = SpillingState()
 
-    def decide(self, entry: Entry, occasion: Occasion = FIRST_TIME) -> Decision:
+    def decide(self, entry: Entry, mode: Mode = FIRST_TIME) -> Decision:
         if entry.event is None:
             return refusal(MALFORMED, entry.problem or "it is not an event")
-        scene = self._read(entry.event)
-        decision, changes = self._judge(scene, self.state, occasion)
+        ctx = self._read(entry.event)
+        decision, changes = self._judge(ctx, self.state, mode)
         if changes:
-            self.commit(scene, changes)
-        if self._approve and decision.verdict is Verdict.ASK and scene.program.is_call and scene.program.uses_state:
-            self.commit(scene, self._judge(scene, self.state, Occasion(approves=decision.ticket))[1])
+            self.commit(ctx, changes)
+        if self._approve and decision.verdict is Verdict.ASK and ctx.program.is_call and ctx.program.uses_state:
+            self.commit(ctx, self._judge(ctx, self.state, Mode(approves=decision.ticket))[1])
         if entry.problem:
             return refusal(MALFORMED, entry.problem, decision.event_id)
         return decision
 
-    def commit(self, scene: Scene, changes: Changes) -> None:
+    def commit(self, ctx: EvalContext, changes: Changes) -> None:
         self.state.apply(changes)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-from remit_engine.state import cells as state
+from remit_engine import cells as state
 
 FIRST_PERIOD_WRITES = 50_000
 

@@ -15,7 +15,7 @@ import click
 from remit.cli.progress import Bar
 from remit.logs import FORMATS, Entry, read_events
 from remit.logs.gaps import with_defaults, with_times
-from remit_engine.events.model import parse_event
+from remit_engine import parse_event
 
 
 class Traffic(NamedTuple):

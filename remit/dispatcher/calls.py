@@ -13,9 +13,7 @@ from remit.dispatcher.errors import Refusal
 from remit.dispatcher.handlers import Caller
 from remit.dispatcher.sessions import Session
 from remit.gate import Gate, Record
-from remit_engine.decision import Verdict
-from remit_engine.events.json import compact
-from remit_engine.redaction import mask
+from remit_engine import Verdict, compact, mask
 
 WHO = "dispatcher"
 """Its name in the audit chain."""

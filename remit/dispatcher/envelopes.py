@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from remit.dispatcher.errors import Refusal
-from remit_engine.events.json import Bounds, NotPlain, plain
-from remit_engine.events.model import EventError, parse_event
+from remit_engine import Bounds, EventError, NotPlain, parse_event, plain
 
 PROTOCOL_VERSION = 1
 BOUNDS = Bounds(depth=32, values=2_048, bytes=64 * 1024, integer=2**53 - 1)

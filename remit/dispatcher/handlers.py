@@ -10,8 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from remit.dispatcher.closed import open_place
 from remit.dispatcher.envelopes import MAX_NAME_CHARACTERS, is_name
 from remit.dispatcher.errors import DispatcherError
-from remit_engine.events.schemas import Checker
-from remit_engine.plan.model import Plan
+from remit_engine import Checker, Plan
 
 MAX_HANDLERS = 128
 

@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 from remit.gate.audit import chain as audit
 from remit.gate.records.model import APPROVAL_WAIT, Record
 from remit.gate.stores.base import OWN, Transaction
-from remit_engine import numbers
-from remit_engine.decision import Ticket
-from remit_engine.numbers import Exact
+from remit_engine import Exact, Ticket, numbers
 
 _HOLDS = "holds"
 """A cell: for each waiting call that holds amounts, by id, its run's scope, when the hold ends, and the amounts."""

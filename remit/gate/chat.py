@@ -16,7 +16,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from remit.gate.errors import Invalid
 from remit.gate.scoring import MAX_REASON_CHARACTERS, TIMEOUT_SECONDS, NoScore, Question
-from remit_engine.events.model import EventError, parse_event
+from remit_engine import EventError, parse_event
 
 MAX_RESPONSE_BYTES = 1 << 20
 MAX_TIMEOUT_SECONDS = 600

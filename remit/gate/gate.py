@@ -19,10 +19,7 @@ from remit.gate.records.model import Page, Query, Record
 from remit.gate.settings import Quota, Settings, check_agent, check_defaults, check_mode, check_name
 from remit.gate.stores import DEFAULT_STORE, open_store
 from remit.gate.stores.base import OWN, Store, Transaction
-from remit_engine.decision import Decision
-from remit_engine.eval.evaluator import Occasion
-from remit_engine.events.json import readable
-from remit_engine.state.cells import digest, run_scope
+from remit_engine import Decision, Mode, digest, readable, run_scope
 
 if TYPE_CHECKING:
     from remit.gate.scoring import Scorer, Scoring
@@ -310,7 +307,7 @@ class Gate:
                 asked = waiting.find(tx, id)
                 event = record.event if asked is None else asked.event
                 added = self._additions(tx, settings, event)
-                judging.keep_books(tx, judging.judge(tx, settings, event, added, Occasion(ran=True, again=True)))
+                judging.apply_changes(tx, judging.judge(tx, settings, event, added, Mode(ran=True, again=True)))
             status = "observed" if record.status == "observed" else "consumed"
             return waiting.settle(tx, record._replace(status=status, since=tx.now, outcome=outcome), self._who, "ran")
 

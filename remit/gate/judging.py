@@ -15,20 +15,28 @@ from remit.gate.records.content import RawContent, thaw
 from remit.gate.records.model import Record
 from remit.gate.settings import MAX_NAME_CHARACTERS, Settings
 from remit.gate.stores.base import Transaction
-from remit_engine.decision import Decision, Finding, Redaction, Verdict
-from remit_engine.eval.context import Scene
-from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Occasion
-from remit_engine.events.json import readable
-from remit_engine.events.model import KEYS, TOOL_KEY
-from remit_engine.state.cells import Changes
+from remit_engine import (
+    FIRST_TIME,
+    KEYS,
+    TOOL_KEY,
+    Changes,
+    Decision,
+    EvalContext,
+    Evaluator,
+    Finding,
+    Mode,
+    Redaction,
+    Verdict,
+    readable,
+)
 
 _STATUSES = {Verdict.ALLOW: "allowed", Verdict.ASK: "pending", Verdict.DENY: "denied"}
 _PAUSED = Finding("remit.paused", "deny", None, "the agent is paused")
-_OBSERVING = Occasion(ran=True)
+_OBSERVING = Mode(ran=True)
 
 
 class Judgement(NamedTuple):
-    scene: Scene
+    ctx: EvalContext
     decision: Decision
     changes: Changes
     kind: str | None
@@ -37,36 +45,36 @@ class Judgement(NamedTuple):
 
 
 def judge(
-    tx: Transaction, settings: Settings, event: Mapping[str, Any], added: Mapping[str, Any], occasion: Occasion
+    tx: Transaction, settings: Settings, event: Mapping[str, Any], added: Mapping[str, Any], mode: Mode
 ) -> Judgement:
     """Judge an event at the transaction's time, with what the gate has `added` to it. It writes nothing."""
     if settings.needs_time or "time" in event:
         event = {**event, "time": tx.now / SECOND}
-    scene = settings.evaluator.read({**event, **added} if added else event)
+    ctx = settings.evaluator.read({**event, **added} if added else event)
     kind = event.get("kind")
     kind = kind if type(kind) is str and kind in KEYS else None
-    scope = scene.scope if kind and type(event.get("run_id")) is str else None
+    scope = ctx.scope if kind and type(event.get("run_id")) is str else None
     read: Collection[str] = ()
-    if kind == "tool_call" and scope is not None and scene.program.uses_state:
+    if kind == "tool_call" and scope is not None and ctx.program.uses_state:
         reading = runs.Reading(tx, scope)
-        decision, changes = settings.evaluator.judge(scene, reading, occasion)
+        decision, changes = settings.evaluator.judge(ctx, reading, mode)
         read = reading.names
     else:
-        decision, changes = settings.evaluator.judge(scene, tx, occasion)
+        decision, changes = settings.evaluator.judge(ctx, tx, mode)
     if settings.paused:
         decision.verdict, decision.findings, decision.needs = Verdict.DENY, [_PAUSED, *decision.findings], []
-        if kind == "tool_call" and not occasion.ran:
+        if kind == "tool_call" and not mode.ran:
             changes = {}
-    return Judgement(scene, decision, changes, kind, scope, read)
+    return Judgement(ctx, decision, changes, kind, scope, read)
 
 
-def first_occasion(tx: Transaction, settings: Settings) -> Occasion:
+def first_occasion(tx: Transaction, settings: Settings) -> Mode:
     if settings.mode == "observe":
         return _OBSERVING
-    return Occasion(held=held) if settings.hold_asks and (held := waiting.held(tx)) else FIRST_TIME
+    return Mode(held=held) if settings.hold_asks and (held := waiting.held(tx)) else FIRST_TIME
 
 
-def keep_books(tx: Transaction, judgement: Judgement) -> None:
+def apply_changes(tx: Transaction, judgement: Judgement) -> None:
     if judgement.changes:
         retention.commit(tx, judgement.changes)
     if judgement.scope is not None:
@@ -85,12 +93,12 @@ def record_first(
     who: str,
 ) -> Record:
     """Make the changes for an event that is new to the gate, and record it."""
-    scene, decision, changes, kind, scope, read = judgement
+    ctx, decision, changes, kind, scope, read = judgement
     verdict = decision.verdict
     status = "observed" if settings.mode == "observe" else _STATUSES[verdict]
     if scope is not None and kind != "tool_call":
         runs.stamp_report(tx, scope, changes, allowed=verdict is Verdict.ALLOW)
-    keep_books(tx, judgement)
+    apply_changes(tx, judgement)
 
     # Without a run and a kind no rule was consulted, and if the engine failed it may not have come to `redact`.
     unseen = scope is None or (verdict is Verdict.DENY and any(f.rule == "remit.error" for f in decision.findings))
@@ -120,7 +128,7 @@ def record_first(
         scores = {"scores": added["scores"]} if "scores" in added else {}
         waiting.keep(tx, id, Waiting({**thaw(sent), **scores}, decision.ticket))
         if settings.hold_asks and kind == "tool_call":
-            waiting.hold(tx, id, scene.scope, settings.evaluator.amounts(scene, tx))
+            waiting.hold(tx, id, ctx.scope, settings.evaluator.amounts(ctx, tx))
     audit.log(tx, who, "decide", id, f"{status} {verdict} {record.plan}")
     return record
 
@@ -139,7 +147,7 @@ def places_to_mask(
         return decision.redactions
     call = {key: event[key] for key in event.keys() & KEYS["tool_call"]}
     call |= {"kind": "tool_call", "tool": event.get("source")}
-    in_call = judge(tx, settings, call, added, Occasion(again=True)).decision.redactions
+    in_call = judge(tx, settings, call, added, Mode(again=True)).decision.redactions
     return [*decision.redactions, *(place for place in in_call if place.path.startswith("/arguments"))]
 
 
@@ -148,10 +156,10 @@ def approve(
 ) -> Record:
     """Decide a waiting event again, at the present time, waiving what its approver was shown."""
     assert asked.ticket is not None  # Every `ask` has one.
-    occasion = Occasion(approves=asked.ticket, held=waiting.held(tx, but=record.id))
-    judgement = judge(tx, settings, asked.event, added, occasion)
+    mode = Mode(approves=asked.ticket, held=waiting.held(tx, but=record.id))
+    judgement = judge(tx, settings, asked.event, added, mode)
     decision = judgement.decision
-    keep_books(tx, judgement)
+    apply_changes(tx, judgement)
     record = record._replace(approvers=(*record.approvers, who), since=tx.now, epoch=settings.epoch)
     if decision.verdict is Verdict.ALLOW:
         approved = record._replace(status="approved", basis=(runs.stamp(tx), *judgement.read))

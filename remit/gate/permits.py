@@ -15,8 +15,7 @@ from remit.gate.errors import Invalid
 from remit.gate.records.model import OUTCOMES, Record
 from remit.gate.settings import Settings
 from remit.gate.stores.base import Transaction
-from remit_engine.events.json import readable
-from remit_engine.state.cells import run_scope
+from remit_engine import readable, run_scope
 
 PERMIT_LIFE = 5 * MINUTE
 PERMIT_WINDOW = 15 * MINUTE

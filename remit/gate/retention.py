@@ -14,7 +14,7 @@ from remit.gate.errors import Invalid
 from remit.gate.records.content import FORGOTTEN
 from remit.gate.records.model import APPROVAL_WAIT
 from remit.gate.stores.base import MASKED, Transaction
-from remit_engine.state.cells import COUNTER, MEMORY_CELLS, RUN, TALLY, Changes
+from remit_engine import COUNTER, MEMORY_CELLS, RUN, TALLY, Changes
 
 RETENTION_DAYS = 90
 MAX_RETENTION_DAYS = 36_500

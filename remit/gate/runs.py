@@ -9,12 +9,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from remit_engine.state.cells import LOST, MEMORY_CELLS, Cells, Changes
+from remit_engine import LOST, MEMORY_CELLS, Cells, Changes
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Transaction
 
-Basis: TypeAlias = tuple[int, *tuple[str, ...]]
+ReadSet: TypeAlias = tuple[int, *tuple[str, ...]]
 
 CELLS = "gate:"
 """How the gate's own cells start."""
@@ -79,16 +79,16 @@ def stamp_report(tx: Transaction, scope: str, changes: Changes, *, allowed: bool
         cells.update(dict.fromkeys([_STAMP + _name_of(c) for c in cells if c.startswith(MEMORY_CELLS)], stamp(tx)))
 
 
-def upset(tx: Transaction, scope: str, cells: dict[str, Any]) -> None:
+def invalidate_run(tx: Transaction, scope: str, cells: dict[str, Any]) -> None:
     """Change a run in a way that makes all of its calls stale."""
     tx.apply({scope: {**cells, _STAMP: stamp(tx)}})
 
 
 def lose(tx: Transaction, scope: str) -> None:
     """Make the run's marks and remembered values unknown from now on."""
-    upset(tx, scope, {LOST: True})
+    invalidate_run(tx, scope, {LOST: True})
 
 
-def is_stale(cells: Cells, basis: Basis) -> bool:
+def is_stale(cells: Cells, basis: ReadSet) -> bool:
     decided, *names = basis
     return any((cells.get(_STAMP + name) or 0) > decided for name in ("", *names))

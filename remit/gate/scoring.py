@@ -22,12 +22,7 @@ from remit.gate.records.model import Query
 from remit.gate.settings import Quota, Settings
 from remit.gate.stores.base import OWN, Store, Transaction
 from remit.masking import mask_secrets
-from remit_engine import numbers
-from remit_engine.decision import Decision
-from remit_engine.events.json import readable
-from remit_engine.events.model import TOOL_KEY
-from remit_engine.plan.model import Score
-from remit_engine.state.cells import COUNTER, TALLY
+from remit_engine import COUNTER, TALLY, TOOL_KEY, Decision, Score, numbers, readable
 
 TIMEOUT_SECONDS = 20.0
 MAX_EVENT_CHARACTERS = 32_000

@@ -8,11 +8,7 @@ from typing import Any, NamedTuple
 
 from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
-from remit_engine.eval.evaluator import Evaluator
-from remit_engine.events.json import Bounds
-from remit_engine.events.model import EventError, read_key
-from remit_engine.events.schemas import Checker
-from remit_engine.plan.model import Plan, Schema
+from remit_engine import Bounds, Checker, Evaluator, EventError, Plan, Schema, read_key
 
 MODES = ("enforce", "observe")
 

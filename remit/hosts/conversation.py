@@ -13,10 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from remit.answers import answer_fields, join_parts
 from remit.errors import InputError
 from remit.hosts import wording
-from remit_engine.decision import Finding, Verdict
-from remit_engine.events.json import readable
-from remit_engine.redaction import mask
-from remit_engine.state.cells import digest
+from remit_engine import Finding, Verdict, digest, mask, readable
 
 if TYPE_CHECKING:
     from remit.gate import Gate, Record

@@ -14,11 +14,7 @@ from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
 from remit.reports.decision_lines import decision_line
 from remit.reports.markup import json_text
-from remit_engine.decision import Decision, Ticket, refusal
-from remit_engine.eval.evaluator import Occasion
-from remit_engine.functions.time import read_instant
-from remit_engine.redaction import mask
-from remit_engine.state.cells import run_scope
+from remit_engine import Decision, Mode, Ticket, mask, read_instant, refusal, run_scope
 
 _UNAPPROVED = "remit.approval"
 _FORMS = {
@@ -43,7 +39,7 @@ class Coprocess:
                 entry = entry._replace(event=dict(event))
                 if (ticket := self._spend(run_scope(run_id), name)) is None:
                     return self._told(entry, refusal(_UNAPPROVED, "the ticket is spent, or is not one of this run's"))
-                return self._told(entry, self._replay.decide(entry, Occasion(approves=ticket)))
+                return self._told(entry, self._replay.decide(entry, Mode(approves=ticket)))
             case {"end_run": str(run_id)} if len(line) == 1:
                 for state in (self._replay.state, self._tickets):
                     state.drop(run_scope(run_id))

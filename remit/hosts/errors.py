@@ -12,7 +12,7 @@ from typing import Any
 from remit import client
 from remit.client import Blocked as Blocked
 from remit.hosts.conversation import USER, Call
-from remit_engine.decision import Finding
+from remit_engine import Finding
 
 
 def blocked(reason: str, status: str = "denied", findings: Sequence[Finding] = ()) -> Blocked:

@@ -16,7 +16,7 @@ from remit.hosts.conversation import Call, Run, as_text, error_text
 from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, passed
 from remit.hosts.python.json_values import answer_json
-from remit_engine.events.model import EventError, parse_event
+from remit_engine import EventError, parse_event
 
 with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from agents import (

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from remit.errors import InputError
 from remit.gate import Gate, open_store
 from remit.reports.terminal import visible
-from remit_engine.events.model import EventError, parse_event
-from remit_engine.state.cells import digest
+from remit_engine import EventError, digest, parse_event
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Store

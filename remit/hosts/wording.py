@@ -8,8 +8,7 @@ from typing import Any
 
 from remit.errors import InputError
 from remit.reports.terminal import visible
-from remit_engine.decision import Finding
-from remit_engine.plan.model import Plan, expressions_of
+from remit_engine import Finding, Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from remit.logs.entry import Entry
-from remit_engine.functions.time import SECOND, read_instant
+from remit_engine import SECOND, read_instant
 
 
 def with_times(entries: Iterable[Entry], interval_s: int) -> Iterator[Entry]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from remit.logs import files
 from remit.logs.detect_format import holds_laid_out_events
 from remit.logs.entry import Entry
-from remit_engine.events.model import parse_event
+from remit_engine import parse_event
 
 _NOT_AN_OBJECT = "an event must be a JSON object"
 

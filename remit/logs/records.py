@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from remit.errors import InputError
 from remit.logs.files import Stream
-from remit_engine.events.model import parse_event
+from remit_engine import parse_event
 
 MAX_RECORD_CHARACTERS = 256 << 20
 _CHUNK = 1 << 16

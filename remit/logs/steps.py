@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from remit.answers import answer_fields
 from remit.logs.entry import Entry
-from remit_engine.events.model import parse_event
-from remit_engine.functions.time import read_instant
+from remit_engine import parse_event, read_instant
 
 Time: TypeAlias = str | int | float | None
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from remit.authoring.replay import is_malformed
 from remit.logs import Entry
 from remit.reports.markup import json_text
-from remit_engine.decision import Decision, Finding, Verdict
+from remit_engine import Decision, Finding, Verdict
 
 _ID = '{"event_id":'
 

@@ -15,7 +15,7 @@ from remit.reports import colours as paint
 from remit.reports.markup import code, code_block
 from remit.reports.terminal import count, safe
 from remit_compiler.problems import listed
-from remit_engine.plan.describe import shorten
+from remit_engine import shorten
 from remit_proofs import Change, Diff
 from remit_proofs.counterexamples.trial import START
 

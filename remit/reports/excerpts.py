@@ -8,11 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from remit.logs import Entry
-from remit_engine.decision import Redaction
-from remit_engine.events.json import Bounds, NotPlain, plain
-from remit_engine.events.model import TOOL_KEY
-from remit_engine.plan.describe import shorten
-from remit_engine.redaction import MASK, mask
+from remit_engine import MASK, TOOL_KEY, Bounds, NotPlain, Redaction, mask, plain, shorten
 
 _NAME_WIDTH = 80
 _PAYLOAD_KEYS = ("result", "content", "arguments", "reported_cost_usd")

@@ -14,13 +14,20 @@ from remit.reports.excerpts import Veil, excerpt, heading_of, payload_of
 from remit.reports.expression_tree import VALUE_WIDTH, PartPrinter
 from remit.reports.run_summary import finding_lines
 from remit.reports.terminal import count, safe
-from remit_engine import numbers
-from remit_engine.decision import Decision, Verdict
-from remit_engine.eval.context import Scene
-from remit_engine.eval.explain import ExplainedClause
-from remit_engine.plan.describe import shorten
-from remit_engine.plan.model import Limit, Objection, Redact, position_of
-from remit_engine.state.cells import MEMORY_CELLS, Changes
+from remit_engine import (
+    MEMORY_CELLS,
+    Changes,
+    Decision,
+    EvalContext,
+    ExplainedClause,
+    Limit,
+    Objection,
+    Redact,
+    Verdict,
+    numbers,
+    position_of,
+    shorten,
+)
 
 if TYPE_CHECKING:
     from remit.policy import Policy
@@ -42,11 +49,11 @@ class Explainer(Replay):
         self._entry = entry
         self.decide(entry)
 
-    def commit(self, scene: Scene, changes: Changes) -> None:
-        super().commit(scene, changes)
-        if written := [cell for cell in changes.get(scene.scope, ()) if cell.startswith(MEMORY_CELLS)]:
-            names = {key: scene.sent.get(key) for key in _NAMING_KEYS}
-            self._origins.apply({scene.scope: dict.fromkeys(written, self._entry._replace(event=names))})
+    def commit(self, ctx: EvalContext, changes: Changes) -> None:
+        super().commit(ctx, changes)
+        if written := [cell for cell in changes.get(ctx.scope, ()) if cell.startswith(MEMORY_CELLS)]:
+            names = {key: ctx.sent.get(key) for key in _NAMING_KEYS}
+            self._origins.apply({ctx.scope: dict.fromkeys(written, self._entry._replace(event=names))})
 
     def lines(self, entry: Entry) -> Iterator[str]:
         yield paint.bold(heading_of(entry))

@@ -9,10 +9,7 @@ from remit.logs import Entry
 from remit.reports import colours as paint
 from remit.reports.excerpts import Veil, excerpt, heading_of
 from remit.reports.terminal import count, safe
-from remit_engine import numbers
-from remit_engine.eval.explain import Part
-from remit_engine.plan.describe import shorten
-from remit_engine.unknown import Unknown
+from remit_engine import Part, Unknown, numbers, shorten
 
 VALUE_WIDTH = 160
 _SHOWN_ORIGINS = 3

@@ -10,8 +10,7 @@ from remit.authoring.replay import missing_key, remedy
 from remit.reports import colours as paint
 from remit.reports.excerpts import heading_of
 from remit.reports.terminal import count, safe
-from remit_engine.decision import STRICTNESS, Decision, Finding, Verdict
-from remit_engine.plan.describe import shorten
+from remit_engine import STRICTNESS, Decision, Finding, Verdict, shorten
 
 if TYPE_CHECKING:
     from remit.logs import Entry

@@ -26,11 +26,17 @@ from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
 from remit_compiler.lints import risks
 from remit_compiler.lowering.digest import digest_of
 from remit_compiler.lowering.nodes import Nodes
-from remit_engine import Plan, PlanError
-from remit_engine.eval.expressions import Expressions
-from remit_engine.events.schemas import DRAFT, Checker, map_schemas
-from remit_engine.functions import registry as operators
-from remit_engine.plan.model import Schema, expressions_of
+from remit_engine import (
+    DRAFT,
+    Checker,
+    Expressions,
+    Plan,
+    PlanError,
+    Schema,
+    expressions_of,
+    load_operators,
+    map_schemas,
+)
 
 ENTRY = "policy.remit"
 MAX_SOURCE_CHARACTERS = 2 << 20
@@ -99,7 +105,7 @@ def _check_expressions(plan: Plan) -> None:
         parts, depth = table.extents[position]
         if parts > _MAX_PARTS or depth > _MAX_DEPTH:
             raise PlanError(f"the plan has an expression of over {_MAX_PARTS:,} parts or {_MAX_DEPTH} levels")
-    operators.load({node.op for node in plan.nodes})
+    load_operators({node.op for node in plan.nodes})
     expressions = Expressions(plan.nodes, plan.scores)
     roots = {position for rule in plan.rules for clause in rule.clauses for _, position in expressions_of(clause)}
     for position in roots | {grant.when for grant in plan.grants if grant.when is not None}:

@@ -8,7 +8,7 @@ from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
 from remit.server.accounts.agents import Profile, Warnings
 from remit_compiler.lints import risks
-from remit_engine.plan.model import Limit, Mark, Plan, Remember
+from remit_engine import Limit, Mark, Plan, Remember
 
 
 def risks_of(plan: Plan, profile: Profile) -> Warnings:

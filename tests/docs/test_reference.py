@@ -14,7 +14,7 @@ EXAMPLES = re.findall(r"\| `([^`]+)` \|$", TABLES, re.MULTILINE)
 
 
 def test_every_operator_is_named():
-    operators.load()
+    operators.load_operators()
     # Only the compiler can call a function with a space in its name.
     written = {name for name in operators.FUNCTIONS if " " not in name} | operators.TESTS.keys()
     rows = "\n".join(line.rsplit("|", 2)[0] for line in TABLES.splitlines() if line.startswith("| `"))

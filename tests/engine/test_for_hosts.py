@@ -4,7 +4,7 @@ import pytest
 
 import remit
 from remit_engine import Redaction
-from remit_engine.eval.evaluator import Occasion
+from remit_engine.eval.evaluator import Mode
 from remit_engine.redaction import MASK, mask
 from tests.engine.hotel import charge, policy
 
@@ -30,7 +30,7 @@ def test_granted(tool, role, granted):
 
 def test_an_amount_that_is_held_counts_against_its_limit():
     evaluator = policy("rule r on charge { limit 5 of args.sum per run limit 1 events per run }").evaluator
-    waiting = Occasion(held=evaluator.amounts(evaluator.read(charge(3)), {}))
+    waiting = Mode(held=evaluator.amounts(evaluator.read(charge(3)), {}))
     assert evaluator.judge(evaluator.read(charge(2)), {}, waiting)[0]
     assert not evaluator.judge(evaluator.read(charge(2.01)), {}, waiting)[0]
 

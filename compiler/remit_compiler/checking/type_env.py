@@ -74,7 +74,7 @@ class Settings:
             self._by_tool[kind, name] = Setting(label, names, name)
         return self._by_tool[kind, name]
 
-    def likeness(self, setting: Setting, names: Collection[str], fields: Collection[str]) -> Hashable:
+    def cache_key(self, setting: Setting, names: Collection[str], fields: Collection[str]) -> Hashable:
         """Equal for two settings that a rule cannot tell apart, if these are all the names and fields that it reads.
 
         So a broad rule is checked a few times, not once for each of a thousand tools.

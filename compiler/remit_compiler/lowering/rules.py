@@ -68,15 +68,15 @@ class Rules:
         clauses = Clauses(rule, checker, self._locate).lower()
         found = [(first, checker.builder.problems)]
         names, fields = set(checker.names_read), sorted(checker.fields.read)
-        to_hide = {self._settings.likeness(first, names, fields): checker.fields.take_hidden()}
+        to_hide = {self._settings.cache_key(first, names, fields): checker.fields.take_hidden()}
         hidden: dict[int, list[str]] = {}
         for setting in settings:
-            if (likeness := self._settings.likeness(setting, names, fields)) not in to_hide:
+            if (cache_key := self._settings.cache_key(setting, names, fields)) not in to_hide:
                 checker.setting, checker.builder.problems = setting, Problems()
                 Clauses(rule, checker, self._locate).lower()
                 found.append((setting, checker.builder.problems))
-                to_hide[likeness] = checker.fields.take_hidden()
-            for node in to_hide[likeness]:
+                to_hide[cache_key] = checker.fields.take_hidden()
+            for node in to_hide[cache_key]:
                 hidden.setdefault(node, []).append(setting.tool or "")
         if hidden:
             clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]

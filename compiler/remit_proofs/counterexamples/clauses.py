@@ -64,7 +64,7 @@ class Clauses:
         ]
         if spot.is_malformed or (level == DENY and hint.pivot is None):
             self._cross_the_line(spot, to_refusal=not spot.is_malformed)
-        elif spot.scene.fault is not None:
+        elif spot.ctx.fault is not None:
             self.want(spot, self._dice.choice([None, *self._grants(spot)]), True)
         elif too_strict:
             if placed := spot.side.by_place.get(self._dice.choice(too_strict).at or ""):
@@ -117,14 +117,14 @@ class Clauses:
         """If one of them is not known, this takes a step to mend that instead."""
         bound, amount = spot.value(limit.bound), 1 if limit.amount is None else spot.value(limit.amount)
         counters = [
-            each for each in spot.scene.program.counters if any(check.clause is limit for check, _ in each.limits)
+            each for each in spot.ctx.program.counters if any(check.clause is limit for check, _ in each.limits)
         ]
         if not is_number(bound):
             self.want(spot, limit.bound, ANOTHER)
         elif not is_number(amount) or amount < 0:
             self.want(spot, limit.amount, 1)
-        elif counters and not isinstance(place := counters[0].place(spot.scene), Unknown):
-            return _Figures(*map(as_decimal, (bound, counters[0].spent(spot.scene, place), amount)))
+        elif counters and not isinstance(place := counters[0].place(spot.ctx), Unknown):
+            return _Figures(*map(as_decimal, (bound, counters[0].spent(spot.ctx, place), amount)))
         elif limit.keys:
             self.want(spot, self._dice.choice(limit.keys), ANOTHER)
         return None
@@ -188,7 +188,7 @@ class Clauses:
         self._chain += 1
         if self._chain > _MAX_CHAIN:
             return None
-        if earlier.scene.fault is not None or (earlier.step.situation.kind == "tool_call" and not earlier.decision):
+        if earlier.ctx.fault is not None or (earlier.step.situation.kind == "tool_call" and not earlier.decision):
             self.steer(earlier, ALLOW)
         elif when is not None and (earlier.value(when) is not True if truth is True else is_known(earlier.value(when))):
             self.want(earlier, when, truth)
@@ -258,7 +258,7 @@ class Clauses:
             (earlier, placed)
             for earlier in (self._trial.spot(spot.side, step) for step in steps)
             for placed in writers
-            if any(rule is placed.rule for rule in earlier.scene.program.rules)
+            if any(rule is placed.rule for rule in earlier.ctx.program.rules)
             and (placed.clause.when is None or earlier.value(placed.clause.when) is not False)
         ]
 

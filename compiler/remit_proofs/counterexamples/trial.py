@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from remit_engine.decision import Decision
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions.time import Time, read_instant
 from remit_engine.names import EVENT_KEYS
@@ -72,7 +72,7 @@ class Trial:
         self.work = 0  # Events decided so far.
         self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wished.
         self._states: dict[object, dict[str, dict[str, Any]]] = {}
-        self._judged: dict[object, tuple[Scene, Decision]] = {}
+        self._judged: dict[object, tuple[EvalContext, Decision]] = {}
 
     def values(self, side: Side, situation: Situation, name: str) -> Values:
         schema = side.schemas(situation).get(name)
@@ -133,17 +133,17 @@ class Trial:
                     self._states[history] = self._after(side, state, each.event, times)
                 state = self._states[history]
         if (history, step.text) not in self._judged:
-            scene = side.evaluator.read(step.event)
-            self._judged[history, step.text] = scene, side.evaluator.judge(scene, state)[0]
+            ctx = side.evaluator.read(step.event)
+            self._judged[history, step.text] = ctx, side.evaluator.judge(ctx, state)[0]
             self.work += 1
         return Spot(self, side, step, *self._judged[history, step.text], {})
 
     def _after(
         self, side: Side, before: Mapping[str, Mapping[str, Any]], event: Any, times: int
     ) -> dict[str, dict[str, Any]]:
-        state, scene = {scope: dict(cells) for scope, cells in before.items()}, side.evaluator.read(event)
+        state, ctx = {scope: dict(cells) for scope, cells in before.items()}, side.evaluator.read(event)
         for _ in range(times):
-            apply(state, side.evaluator.judge(scene, state)[1])
+            apply(state, side.evaluator.judge(ctx, state)[1])
         self.work += times
         return state
 
@@ -154,18 +154,18 @@ class Spot(NamedTuple):
     trial: Trial
     side: Side
     step: Step
-    scene: Scene
+    ctx: EvalContext
     decision: Decision
     bound: Mapping[int, Binding]
 
     def value(self, position: int) -> Any:
         """`None` is absent."""
-        self.scene.variables = {depth: binding.value for depth, binding in self.bound.items()}
-        return self.side.expressions.whole(position, as_place=True)(self.scene)
+        self.ctx.variables = {depth: binding.value for depth, binding in self.bound.items()}
+        return self.side.expressions.whole(position, as_place=True)(self.ctx)
 
     @property
     def is_malformed(self) -> bool:
-        return _is_malformed(self.scene)
+        return _is_malformed(self.ctx)
 
     def put(self, name: str, wish: Any) -> None:
         """Changes what a name gives, unless that would make the event malformed."""
@@ -201,5 +201,5 @@ def with_key(owner: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     return {name: item for name, item in {**owner, key: value}.items() if name != key or item is not None}
 
 
-def _is_malformed(scene: Scene) -> bool:
-    return scene.fault is not None and scene.fault.finding.rule in _MALFORMED
+def _is_malformed(ctx: EvalContext) -> bool:
+    return ctx.fault is not None and ctx.fault.finding.rule in _MALFORMED

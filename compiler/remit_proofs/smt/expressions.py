@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.expressions import PLACES
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions import kinds
@@ -73,9 +73,9 @@ class Terms:
             return expressions.constant(position)
         if traits.variables or tool is None or not self._side.reads(position) <= _FIXED_BY_SITUATION:
             return None
-        scene = Scene()
-        scene.fields = {"kind": kind, TOOL_KEY[kind]: tool}
-        return expressions.whole(position)(scene)
+        ctx = EvalContext()
+        ctx.fields = {"kind": kind, TOOL_KEY[kind]: tool}
+        return expressions.whole(position)(ctx)
 
     def _encode(self, position: int, bound: Bound) -> Term:
         problem, (op, value, operands) = self._problem, self._nodes[position]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 NO_CELLS: dict[str, Any] = {}
 
 
-class Scene:
+class EvalContext:
     # There is no `__init__`, and most attributes keep these defaults, because every event pays for making one.
     program: Program
     sent: dict[str, Any]
@@ -46,5 +46,5 @@ class Scene:
         return NO_CELLS if found is None else found
 
 
-Run: TypeAlias = Callable[[Scene], Any]
+CompiledExpr: TypeAlias = Callable[[EvalContext], Any]
 """An expression, ready to be evaluated."""

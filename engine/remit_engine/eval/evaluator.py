@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from remit_engine.decision import Decision, Ticket, Verdict, refusal
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.findings import Fired
 from remit_engine.eval.program import Programs
 from remit_engine.events.json import compact
-from remit_engine.events.validate import BOOKS_LOST, Admission
+from remit_engine.events.validate import HISTORY_LOST, EventValidator
 from remit_engine.functions import registry as operators
 from remit_engine.numbers import Exact
 from remit_engine.plan.file import PlanError
@@ -31,7 +31,7 @@ _VERDICTS = _DENY, _ASK, _ALLOW = Verdict.DENY, Verdict.ASK, Verdict.ALLOW  # By
 _UNBOUND = ("time", "scores", "facts", "meta")
 
 
-class Occasion(NamedTuple):
+class Mode(NamedTuple):
     """Why an event is being judged, where that is not simply to decide it."""
 
     approves: Ticket | None = None
@@ -47,7 +47,7 @@ class Occasion(NamedTuple):
     """Amounts, from `Evaluator.amounts`, that count against limits although they are not charged yet."""
 
 
-FIRST_TIME = Occasion()
+FIRST_TIME = Mode()
 
 
 class Evaluator:
@@ -55,69 +55,69 @@ class Evaluator:
 
     def __init__(self, plan: Plan) -> None:
         used = {node.op for node in plan.nodes}
-        operators.load(used)
+        operators.load_operators(used)
         if lacking := used.difference(FORMS, operators.FUNCTIONS, operators.TESTS):
             raise PlanError(f"the plan uses {min(lacking)!r}, which this release does not have; upgrade Remit")
         self.plan = plan
         self._programs = Programs(plan)
-        self.read = Admission(plan, self._programs).read
+        self.read = EventValidator(plan, self._programs).read
         self.outcomes, self.unlisted_outcomes = self._programs.outcomes, self._programs.unlisted_outcomes
 
-    def judge(self, scene: Scene, state: State, occasion: Occasion = FIRST_TIME) -> tuple[Decision, Changes]:
+    def judge(self, ctx: EvalContext, state: State, mode: Mode = FIRST_TIME) -> tuple[Decision, Changes]:
         """The decision on an event that `read` has read, and the changes that follow from it."""
-        program = scene.program
+        program = ctx.program
         try:
-            scene.state = state
+            ctx.state = state
             fired: list[Fired] = []
-            if scene.fault is None:
+            if ctx.fault is None:
                 for condition, check in program.objections:
-                    truth = condition(scene)
+                    truth = condition(ctx)
                     if truth is not False:
                         fired.append(check.fired if truth is True else check.in_doubt(truth))
-            if program.is_simple and occasion is FIRST_TIME:
-                return self._conclude(scene, fired, ()), {}
-            return self._judge_further(scene, fired, occasion)
+            if program.is_simple and mode is FIRST_TIME:
+                return self._conclude(ctx, fired, ()), {}
+            return self._judge_further(ctx, fired, mode)
         except Exception as error:
-            decision = refusal("remit.error", f"the engine failed ({type(error).__name__})", scene.event_id)
-            return decision, _lost(scene) if program.writers and not program.is_call else {}
+            decision = refusal("remit.error", f"the engine failed ({type(error).__name__})", ctx.event_id)
+            return decision, _lost(ctx) if program.writers and not program.is_call else {}
 
-    def _judge_further(self, scene: Scene, fired: list[Fired], occasion: Occasion) -> tuple[Decision, Changes]:
-        program, (ticket, ran, again, held) = scene.program, occasion
+    def _judge_further(self, ctx: EvalContext, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
+        program, (ticket, ran, again, held) = ctx.program, mode
         if ticket is not None:
-            if ticket.binding != self._binding(scene):
-                return refusal("remit.approval", "the approval is for another event or plan", scene.event_id), {}
+            if ticket.binding != self._binding(ctx):
+                return refusal("remit.approval", "the approval is for another event or plan", ctx.event_id), {}
             again = True
-        if program is BOOKS_LOST:
-            return self._conclude(scene, fired, ()), _lost(scene)
+        if program is HISTORY_LOST:
+            return self._conclude(ctx, fired, ()), _lost(ctx)
         applied = again and not program.is_call
         charges = []
         for counter in program.counters:
-            if not (again and counter.counts_events) and (charge := counter.check(scene, fired, held, applied)):
+            if not (again and counter.counts_events) and (charge := counter.check(ctx, fired, held, applied)):
                 charges.append(charge)
         if program.unlisted is not None:
             fired.append(program.unlisted)
         waived = () if ticket is None else ticket.shown
         if waived:
             fired = [each for each in fired if each.finding.action != "ask" or each.id not in waived]
-        writes = plan_writes(program.writers, scene) if program.writers and not applied else ()
+        writes = plan_writes(program.writers, ctx) if program.writers and not applied else ()
 
-        decision = self._conclude(scene, fired, waived)
-        masking = [(when(scene), find) for when, find in program.redactors] if program.redactors else ()
+        decision = self._conclude(ctx, fired, waived)
+        masking = [(when(ctx), find) for when, find in program.redactors] if program.redactors else ()
         if masking:
-            decision.redactions = in_order(at for truth, find in masking if truth is not False for at in find(scene))
+            decision.redactions = in_order(at for truth, find in masking if truth is not False for at in find(ctx))
         if (writes or masking) and self.plan.scores and decision.verdict is not _DENY:
             parts = [*parts_of(writes), *(truth for truth, _ in masking)]
             wanted = (score for part in parts if type(part) is Unknown for score in part.scores)
             decision.needs = sorted({*decision.needs, *wanted})
-        return decision, _changes(scene, charges, writes, decision.verdict is _ALLOW or ran or not program.is_call)
+        return decision, _changes(ctx, charges, writes, decision.verdict is _ALLOW or ran or not program.is_call)
 
-    def _conclude(self, scene: Scene, fired: list[Fired], waived: Sequence[str]) -> Decision:
+    def _conclude(self, ctx: EvalContext, fired: list[Fired], waived: Sequence[str]) -> Decision:
         decision = Decision()
-        event_id = scene.sent.get("event_id")
+        event_id = ctx.sent.get("event_id")
         if type(event_id) is str:
             decision.event_id = event_id
-        if scene.fault is not None:
-            decision.findings = [scene.fault.finding]
+        if ctx.fault is not None:
+            decision.findings = [ctx.fault.finding]
         elif not fired:
             decision.verdict = _ALLOW
         else:
@@ -128,35 +128,35 @@ class Evaluator:
                 decision.needs = sorted({score for each in fired for score in each.needs})
             if verdict is _ASK:
                 asked = {each.id for each in fired if each.finding.action == "ask"}
-                decision.ticket = Ticket(self._binding(scene), sorted(asked.union(waived)))
+                decision.ticket = Ticket(self._binding(ctx), sorted(asked.union(waived)))
         return decision
 
-    def _binding(self, scene: Scene) -> str:
-        bound = {key: value for key, value in scene.sent.items() if key not in _UNBOUND}
+    def _binding(self, ctx: EvalContext) -> str:
+        bound = {key: value for key, value in ctx.sent.items() if key not in _UNBOUND}
         return "" if Unknown in map(type, bound.values()) else digest(self.plan.digest + compact(bound))
 
-    def scopes(self, scene: Scene) -> list[str]:
+    def scopes(self, ctx: EvalContext) -> list[str]:
         """Every scope that judging the event may read or write, sorted, so that a store can lock them first."""
-        if not scene.program.uses_state:
+        if not ctx.program.uses_state:
             return []
         try:
-            places = [counter.place(scene) for counter in scene.program.counters if counter.is_timed]
+            places = [counter.place(ctx) for counter in ctx.program.counters if counter.is_timed]
         except Exception:  # `judge` meets the same failure, and denies.
             places = []
-        return sorted({scene.scope, *(place[0] for place in places if not isinstance(place, Unknown))})
+        return sorted({ctx.scope, *(place[0] for place in places if not isinstance(place, Unknown))})
 
-    def amounts(self, scene: Scene, state: State) -> dict[str, Exact]:
+    def amounts(self, ctx: EvalContext, state: State) -> dict[str, Exact]:
         """What a call would charge if it went ahead."""
-        scene.state = state
-        charges = [counter.check(scene, [], {}, False) for counter in scene.program.counters]
+        ctx.state = state
+        charges = [counter.check(ctx, [], {}, False) for counter in ctx.program.counters]
         return {name_of(place): amount for counter, place, amount in filter(None, charges) if not counter.counts_events}
 
     def granted(self, tool: str, actor: Any = None, facts: Any = None) -> bool | None:
         """Whether a call of the tool gets past steps 2 and 3; `None` if that depends on what is not given here."""
-        scene = self.read({"run_id": "", "kind": "tool_call", "tool": tool, "actor": actor, "facts": facts})
+        ctx = self.read({"run_id": "", "kind": "tool_call", "tool": tool, "actor": actor, "facts": facts})
         if tool not in self.plan.tools:
             return self.plan.default_ask
-        truths = [any_of(condition(scene) for condition in each.conditions) for each in scene.program.permissions]
+        truths = [any_of(condition(ctx) for condition in each.conditions) for each in ctx.program.permissions]
         if any(truth is False for truth in truths):
             return False
         return True if all(truth is True for truth in truths) else None
@@ -165,24 +165,24 @@ class Evaluator:
         """The decision, and each clause that selected the event with the value of each of its parts."""
         from remit_engine.eval.explain import explain  # A process that only decides need not load it.
 
-        scene = self.read(event)
-        decision, _ = self.judge(scene, state)
-        return explain(self._programs.expressions, scene, decision)
+        ctx = self.read(event)
+        decision, _ = self.judge(ctx, state)
+        return explain(self._programs.expressions, ctx, decision)
 
 
-def _lost(scene: Scene) -> Changes:
+def _lost(ctx: EvalContext) -> Changes:
     """What a report should have marked is lost, and that must not read as "nothing happened"."""
-    return {scene.scope: {LOST: True}}
+    return {ctx.scope: {LOST: True}}
 
 
-def _changes(scene: Scene, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
+def _changes(ctx: EvalContext, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
     changes: Changes = {}
     for counter, place, amount in charges:
-        if (happens or counter.counts_events) and (charged := counter.charge(scene, place, amount)):
+        if (happens or counter.counts_events) and (charged := counter.charge(ctx, place, amount)):
             changes[place[0]] = changes[place[0]] | charged if place[0] in changes else charged
     if writes and happens:
-        scope = scene.scope
-        draft = Draft(scene.cells(scope), changes.get(scope, {}))
+        scope = ctx.scope
+        draft = Draft(ctx.cells(scope), changes.get(scope, {}))
         make_writes(writes, draft)
         if draft.changes:
             changes[scope] = draft.changes

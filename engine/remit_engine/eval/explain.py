@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from remit_engine.decision import Decision, Finding
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.eval.loops import items_of
 from remit_engine.numbers import Exact
@@ -44,8 +44,8 @@ class Explanation(NamedTuple):
 class _Witness:
     """Stands in for both the state and a run's cells, and notes which cells are read."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._scope, self._cells = scene.scope, scene.cells(scene.scope)
+    def __init__(self, ctx: EvalContext) -> None:
+        self._scope, self._cells = ctx.scope, ctx.cells(ctx.scope)
         self.read: list[str] = []
 
     def get(self, name: str, /) -> Any:
@@ -56,21 +56,21 @@ class _Witness:
         return self._cells.get(name)
 
 
-def explain(expressions: Expressions, scene: Scene, decision: Decision) -> Explanation:
-    if "run_id" not in scene.sent:
+def explain(expressions: Expressions, ctx: EvalContext, decision: Decision) -> Explanation:
+    if "run_id" not in ctx.sent:
         return Explanation(decision, None, ())
     findings = {finding.at: finding for finding in decision.findings}
     spent = {
-        check.clause.at: counter.spent(scene, place)
-        for counter in scene.program.counters
-        if not isinstance(place := counter.place(scene), Unknown)
+        check.clause.at: counter.spent(ctx, place)
+        for counter in ctx.program.counters
+        if not isinstance(place := counter.place(ctx), Unknown)
         for check, _ in counter.limits
     }
-    witness = scene.state = _Witness(scene)
+    witness = ctx.state = _Witness(ctx)
 
     def value_of(index: int, bound: dict[int, Any]) -> Any:
-        scene.variables, witness.read = dict(bound), []
-        return expressions.whole(index, as_place=True)(scene)
+        ctx.variables, witness.read = dict(bound), []
+        return expressions.whole(index, as_place=True)(ctx)
 
     def parts(index: int, shown: set[int], bound: dict[int, Any]) -> Iterator[Part]:
         """`shown` keeps a shared expression from being taken apart each time that it is used."""
@@ -103,7 +103,7 @@ def explain(expressions: Expressions, scene: Scene, decision: Decision) -> Expla
         ExplainedClause(
             rule.name,
             clause,
-            True if clause.when is None else expressions.whole(clause.when)(scene),
+            True if clause.when is None else expressions.whole(clause.when)(ctx),
             findings.get(clause.at),
             [
                 (role, part)
@@ -113,8 +113,8 @@ def explain(expressions: Expressions, scene: Scene, decision: Decision) -> Expla
             ],
             spent.get(clause.at),
         )
-        for rule in scene.program.rules
+        for rule in ctx.program.rules
         for clause in rule.clauses
-        if scene.program.is_call or not (isinstance(clause, Limit) and clause.measure == "calls")
+        if ctx.program.is_call or not (isinstance(clause, Limit) and clause.measure == "calls")
     ]
-    return Explanation(decision, scene.scope, clauses)
+    return Explanation(decision, ctx.scope, clauses)

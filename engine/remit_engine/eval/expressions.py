@@ -10,7 +10,7 @@ from typing import Any
 from remit_engine import numbers
 from remit_engine.eval import closures, loops, shortcuts
 from remit_engine.eval.closures import ABSENT, Namer, always
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.shortcuts import FieldTest
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.registry import FUNCTIONS, TESTS
@@ -31,23 +31,23 @@ class Expressions:
         self.nodes = nodes
         self.traits = TraitsOf(nodes)
         self._scores = scores
-        self._closures: dict[int, Run] = {}
+        self._closures: dict[int, CompiledExpr] = {}
         self._field_tests: dict[int, FieldTest | None] = {}
         self._againsts: dict[tuple[str, int], Against] = {}
 
-    def whole(self, index: int, *, as_place: bool = False) -> Run:
+    def whole(self, index: int, *, as_place: bool = False) -> CompiledExpr:
         """An expression that stands alone in a clause, and so has its own allowance of steps."""
         run = self._place(index) if as_place else self._value(index)
         return loops.counting_steps(run) if self.traits[index].loops else run
 
-    def part(self, index: int) -> Run:
+    def part(self, index: int) -> CompiledExpr:
         """One of several expressions in a clause, which share their allowance of steps."""
         run = self._value(index)
         return loops.counting_steps(run, alone=False) if self.traits[index].loops else run
 
     def constant(self, index: int) -> Any:
         """The value of an expression that reads nothing."""
-        return self._value(index)(Scene())
+        return self._value(index)(EvalContext())
 
     def field_test(self, index: int) -> FieldTest | None:
         """The expression as a field against a literal, if that is what it is."""
@@ -67,38 +67,38 @@ class Expressions:
             self._againsts[op, constant] = Against(op, self.constant(constant))
         return self._againsts[op, constant]
 
-    def _value(self, index: int) -> Run:
+    def _value(self, index: int) -> CompiledExpr:
         run = self._closures.get(index)
         if run is None:
             run = self._build(index)
             if self.traits[index].constant:
-                run = always(loops.counting_steps(run)(Scene()))
+                run = always(loops.counting_steps(run)(EvalContext()))
             self._closures[index] = run
         return run
 
-    def _operands(self, index: int) -> list[Run]:
+    def _operands(self, index: int) -> list[CompiledExpr]:
         return [self._operand(index, operand) for operand in self.nodes[index].operands]
 
-    def _operand(self, parent: int, operand: int) -> Run:
+    def _operand(self, parent: int, operand: int) -> CompiledExpr:
         """Inside a loop, an operand that does not change from step to step is computed once."""
         return self._fixed(operand) if self.traits[parent].variables else self._value(operand)
 
-    def _deferred_operands(self, index: int) -> list[Run]:
+    def _deferred_operands(self, index: int) -> list[CompiledExpr]:
         """Each is built when it is first reached. A hook decides one event, and reaches few of them."""
         operands = self.nodes[index].operands
 
-        def first_run(position: int, scene: Scene) -> Any:
+        def first_run(position: int, ctx: EvalContext) -> Any:
             run = parts[position] = self._operand(index, operands[position])
-            return run(scene)
+            return run(ctx)
 
-        parts: list[Run] = [partial(first_run, position) for position in range(len(operands))]
+        parts: list[CompiledExpr] = [partial(first_run, position) for position in range(len(operands))]
         return parts
 
-    def _fixed(self, index: int) -> Run:
+    def _fixed(self, index: int) -> CompiledExpr:
         run = self._value(index)
         return run if self.nodes[index].op in PLACES else self._once(index, run, ("fixed", index))
 
-    def _once(self, index: int, run: Run, key: object) -> Run:
+    def _once(self, index: int, run: CompiledExpr, key: object) -> CompiledExpr:
         traits = self.traits[index]
         return closures.memoised(run, key) if traits.fixed_by_event and traits.event else run
 
@@ -119,7 +119,7 @@ class Expressions:
 
         return name
 
-    def _build(self, index: int) -> Run:
+    def _build(self, index: int) -> CompiledExpr:
         op, value, operands = self.nodes[index]
         name = self._namer(index)
         if not operands and op in ("constant", "number", "duration", "pattern"):
@@ -145,11 +145,11 @@ class Expressions:
         test, general = self.field_test(index), self._combine(index, name)
         return general if test is None else shortcuts.run_test(test, general)
 
-    def _loop_parts(self, index: int) -> list[Run]:
+    def _loop_parts(self, index: int) -> list[CompiledExpr]:
         source, *body = self.nodes[index].operands
         return [self._operand(index, source), *map(self._fixed, body)]
 
-    def _combine(self, index: int, name: Namer) -> Run:
+    def _combine(self, index: int, name: Namer) -> CompiledExpr:
         op, value, operands = self.nodes[index]
         if op in ("and", "or"):
             return closures.connective(self._deferred_operands(index), op == "or", name)
@@ -158,9 +158,9 @@ class Expressions:
             case "not":
                 return closures.negation(parts[0], name)
             case "list":
-                return lambda scene: [part(scene) for part in parts]
+                return lambda ctx: [part(ctx) for part in parts]
             case "map":
-                return lambda scene: {key: part(scene) for key, part in zip(value, parts, strict=True)}
+                return lambda ctx: {key: part(ctx) for key, part in zip(value, parts, strict=True)}
             case "marked":
                 return marks.reader(value, parts[0] if parts else None, name)
             case "rank":
@@ -173,28 +173,28 @@ class Expressions:
         run = closures.call(op, parts, name)
         return self._once(index, run, index) if any(each.costly for each in FUNCTIONS[op].values()) else run
 
-    def _place(self, index: int) -> Run:
+    def _place(self, index: int) -> CompiledExpr:
         op, value, operands = self.nodes[index]
         match op:
             case "name":
                 return self._once(index, reader_of(value), index) if value == "content" else reader_of(value)
             case "variable":
                 depth = value[0]
-                return lambda scene: scene.variables[depth]
+                return lambda ctx: ctx.variables[depth]
             case "field":
                 return closures.field(self._owner(operands[0]), value)
             case "index":
                 return closures.index(self._owner(operands[0]), self._value(operands[1]))
             case "remembered":
                 key = self._value(operands[0])
-                return lambda scene: remembered.recall(scene.cells(scene.scope), value, key(scene))
+                return lambda ctx: remembered.recall(ctx.cells(ctx.scope), value, key(ctx))
             case "hidden":
                 return closures.hidden(self._place(operands[0]), self._place(operands[1]), frozenset(value))
             case "??":
                 return closures.first_present([self._place(operand) for operand in operands])
         return self._value(index)
 
-    def _owner(self, index: int) -> Run:
+    def _owner(self, index: int) -> CompiledExpr:
         return self._place(index) if self.nodes[index].op in PLACES else self._fixed(index)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from remit_engine.eval.closures import Namer
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.unknown import WRONG_TYPE, Unknown, settle
 
 MAX_STEPS = 1_000_000
@@ -18,16 +18,16 @@ class _OutOfSteps(Exception):
     pass
 
 
-def counting_steps(run: Run, *, alone: bool = True) -> Run:
-    """Unless the expression is alone in its clause, whatever runs the clause sets `scene.steps_left` first."""
+def counting_steps(run: CompiledExpr, *, alone: bool = True) -> CompiledExpr:
+    """Unless the expression is alone in its clause, whatever runs the clause sets `ctx.steps_left` first."""
 
-    def counted(scene: Scene) -> Any:
+    def counted(ctx: EvalContext) -> Any:
         if alone:
-            scene.steps_left = MAX_STEPS
-        if scene.variables is None:
-            scene.variables = {}
+            ctx.steps_left = MAX_STEPS
+        if ctx.variables is None:
+            ctx.variables = {}
         try:
-            return run(scene)
+            return run(ctx)
         except _OutOfSteps:
             return _TOO_MANY_STEPS
 
@@ -41,27 +41,29 @@ def items_of(source: Any) -> list[Any] | Unknown:
     return sorted(source) if type(source) is dict else WRONG_TYPE
 
 
-def _spend(scene: Scene, steps: int) -> None:
-    scene.steps_left -= steps
-    if scene.steps_left < 0:
+def _spend(ctx: EvalContext, steps: int) -> None:
+    ctx.steps_left -= steps
+    if ctx.steps_left < 0:
         raise _OutOfSteps
 
 
-def variable(depth: int, general: Run) -> Run:
-    return lambda scene: general(scene) if (item := scene.variables[depth]) is None or type(item) is Unknown else item
+def variable(depth: int, general: CompiledExpr) -> CompiledExpr:
+    return lambda ctx: general(ctx) if (item := ctx.variables[depth]) is None or type(item) is Unknown else item
 
 
-def listing(source: Run, depth: int, element: Run, condition: Run | None, name: Namer) -> Run:
-    def run(scene: Scene) -> Any:
-        items = items_of(source(scene))
+def listing(
+    source: CompiledExpr, depth: int, element: CompiledExpr, condition: CompiledExpr | None, name: Namer
+) -> CompiledExpr:
+    def run(ctx: EvalContext) -> Any:
+        items = items_of(source(ctx))
         if isinstance(items, Unknown):
             return name(items)
-        _spend(scene, len(items))
-        variables, built, doubts = scene.variables, [], []
+        _spend(ctx, len(items))
+        variables, built, doubts = ctx.variables, [], []
         for variables[depth] in items:
-            keep = True if condition is None else condition(scene)
+            keep = True if condition is None else condition(ctx)
             if keep is True:
-                built.append(element(scene))
+                built.append(element(ctx))
             elif keep is not False:
                 doubts.append(keep)
         return name(doubt) if doubts and isinstance(doubt := settle(doubts, True), Unknown) else built
@@ -69,18 +71,18 @@ def listing(source: Run, depth: int, element: Run, condition: Run | None, name: 
     return run
 
 
-def quantifier(source: Run, depth: int, element: Run, decisive: bool, name: Namer) -> Run:
+def quantifier(source: CompiledExpr, depth: int, element: CompiledExpr, decisive: bool, name: Namer) -> CompiledExpr:
     """`any` or `all` over a loop with no `if`, which may stop at the first item that settles it."""
     neutral = not decisive
 
-    def run(scene: Scene) -> Any:
-        items = items_of(source(scene))
+    def run(ctx: EvalContext) -> Any:
+        items = items_of(source(ctx))
         if isinstance(items, Unknown):
             return name(items)
-        _spend(scene, len(items))
-        variables, doubts = scene.variables, []
+        _spend(ctx, len(items))
+        variables, doubts = ctx.variables, []
         for variables[depth] in items:
-            truth = element(scene)
+            truth = element(ctx)
             if truth is not neutral:
                 if truth is decisive:
                     return decisive

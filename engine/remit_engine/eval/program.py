@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, assert_never
 
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.eval.findings import Check, Fired, engine_finding
 from remit_engine.eval.outcomes import Outcomes, probes_for
@@ -27,7 +27,7 @@ _MIGHT_SELECT = Unknown("it could not be read", "the event's tool")
 
 class Permission(NamedTuple):
     name: str
-    conditions: Sequence[Run]  # Any one grants it.
+    conditions: Sequence[CompiledExpr]  # Any one grants it.
 
 
 class Filler(NamedTuple):
@@ -48,10 +48,10 @@ class Program:
         self.fillers: list[Filler] = []
         self.needs_more = False  # Such an event may still lack a default, its tool or a permission.
         self.rules: list[Rule] = []
-        self.objections: list[tuple[Run, Check]] = []
+        self.objections: list[tuple[CompiledExpr, Check]] = []
         self.counters: list[Counter] = []
         self.writers: list[Writer] = []
-        self.redactors: list[tuple[Run, Redactor]] = []
+        self.redactors: list[tuple[CompiledExpr, Redactor]] = []
         self.uses_state = False
         self.is_simple = True  # Its objections are all that there is to it.
 
@@ -183,23 +183,23 @@ class Programs:
                     assert_never(clause)
         program.counters += counters.values()
 
-    def _counter(self, counters: dict[str, Counter], limit: Limit, when: Run | None) -> Counter:
+    def _counter(self, counters: dict[str, Counter], limit: Limit, when: CompiledExpr | None) -> Counter:
         if limit.counter not in counters:
             keys = [self.expressions.part(key) for key in limit.keys]
             counters[limit.counter] = Counter(limit, when, self._part(limit.amount), keys)
         return counters[limit.counter]
 
-    def _part(self, index: int | None) -> Run | None:
+    def _part(self, index: int | None) -> CompiledExpr | None:
         return None if index is None else self.expressions.part(index)
 
-    def _condition(self, when: int | None, *, sure: bool) -> Run | None:
+    def _condition(self, when: int | None, *, sure: bool) -> CompiledExpr | None:
         run = None if when is None else self.expressions.whole(when)
-        return run if sure else lambda scene: all_of((_MIGHT_SELECT, (run or _true)(scene)))
+        return run if sure else lambda ctx: all_of((_MIGHT_SELECT, (run or _true)(ctx)))
 
 
 def _conditions(program: Program) -> list[int]:
     return [clause.when for rule in program.rules for clause in rule.clauses if clause.when is not None]
 
 
-def _true(_: Scene) -> bool:
+def _true(_: EvalContext) -> bool:
     return True

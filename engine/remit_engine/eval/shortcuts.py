@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from remit_engine import numbers
 from remit_engine.eval.closures import COMPARISONS
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.registry import TESTS
 from remit_engine.names import EVENT_KEYS
@@ -47,23 +47,23 @@ def field_path(nodes: Sequence[Node], index: int) -> tuple[str, str] | None:
     return None
 
 
-def read_field(path: tuple[str, str], general: Run) -> Run:
+def read_field(path: tuple[str, str], general: CompiledExpr) -> CompiledExpr:
     key, field = path
 
-    def run(scene: Scene) -> Any:
+    def run(ctx: EvalContext) -> Any:
         try:
-            value = scene.fields[key][field]
+            value = ctx.fields[key][field]
         except (KeyError, TypeError):
-            return general(scene)
-        return general(scene) if value is None else value
+            return general(ctx)
+        return general(ctx) if value is None else value
 
     return run
 
 
-def read_content(general: Run) -> Run:
+def read_content(general: CompiledExpr) -> CompiledExpr:
     """Most reports are only text."""
-    return lambda scene: (
-        text if type(text := scene.fields.get("content")) is str and "result" not in scene.fields else general(scene)
+    return lambda ctx: (
+        text if type(text := ctx.fields.get("content")) is str and "result" not in ctx.fields else general(ctx)
     )
 
 
@@ -93,19 +93,19 @@ def _as_native_number(literal: Any) -> int | float | None:
     return float(literal) if numbers.exact(float(literal)) == numbers.exact(literal) else None
 
 
-def run_test(field_test: FieldTest, general: Run) -> Run:
+def run_test(field_test: FieldTest, general: CompiledExpr) -> CompiledExpr:
     (key, field, test, given), usual_type, other_type, if_false = field_test
     if_true = not if_false
 
-    def run(scene: Scene) -> Any:
+    def run(ctx: EvalContext) -> Any:
         try:
-            value = scene.fields[key][field]
+            value = ctx.fields[key][field]
         except (KeyError, TypeError):
-            return general(scene)
+            return general(ctx)
         if type(value) is usual_type or type(value) is other_type:
             truth = test(value) if given is None else test(value, given)
             if truth is if_false or truth is if_true:
                 return truth is if_true
-        return general(scene)
+        return general(ctx)
 
     return run

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit_engine.eval.context import Scene
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.findings import engine_finding
 from remit_engine.eval.program import Program, Programs
 from remit_engine.events.json import Bounds, is_flat, is_surely_plain
@@ -18,34 +18,34 @@ from remit_engine.functions.time import Time, read_instant
 from remit_engine.plan.model import KINDS, Plan
 from remit_engine.unknown import Unknown, any_of
 
-_NO_BOOKS = Program("")
-BOOKS_LOST = Program("")
+_NO_RUN = Program("")
+HISTORY_LOST = Program("")
 """For a report that the engine failed to read, although its run is known."""
-BOOKS_LOST.uses_state, BOOKS_LOST.is_simple = True, False
+HISTORY_LOST.uses_state, HISTORY_LOST.is_simple = True, False
 
 _MISFIT = Unknown("it does not fit its schema")
 _NOTHING: dict[str, Any] = {}
 
 
-def _refuse(scene: Scene, rule: str, message: str, unknown: Unknown | None = None) -> None:
-    if scene.fault is None:
-        scene.fault = engine_finding(rule, "deny", message, unknown)
+def _refuse(ctx: EvalContext, rule: str, message: str, unknown: Unknown | None = None) -> None:
+    if ctx.fault is None:
+        ctx.fault = engine_finding(rule, "deny", message, unknown)
 
 
-def _unread(message: str, event: object) -> Scene:
-    """The scene of an event whose run or kind cannot be told, so that there are no books to keep."""
-    scene = Scene()
-    scene.program, scene.sent = _NO_BOOKS, {}
+def _unread(message: str, event: object) -> EvalContext:
+    """The ctx of an event whose run or kind cannot be told, so that there are no books to keep."""
+    ctx = EvalContext()
+    ctx.program, ctx.sent = _NO_RUN, {}
     if type(event) is dict:
         for key, value in event.items():
             if type(key) is str and key == "event_id" and type(value) is str and value.isprintable():
-                scene.sent[key] = value
-    scene.fields = scene.sent
-    _refuse(scene, "remit.event", message)
-    return scene
+                ctx.sent[key] = value
+    ctx.fields = ctx.sent
+    _refuse(ctx, "remit.event", message)
+    return ctx
 
 
-class Admission:
+class EventValidator:
     def __init__(self, plan: Plan, programs: Programs) -> None:
         self._programs = programs
         self._calls = programs.listed["tool_call"]
@@ -53,7 +53,7 @@ class Admission:
         self._depth, self._room, self._integer = bounds.depth, bounds.room, bounds.integer
         self._required = required_keys(plan)
 
-    def read(self, event: object) -> Scene:
+    def read(self, event: object) -> EvalContext:
         """Never raises. An event with nothing wrong and nothing to mend, as nearly all are, is not even copied."""
         try:
             if type(event) is not dict:
@@ -63,30 +63,30 @@ class Admission:
             program = self._calls.get(event.get("tool")) or self._program_for(event)
             if not program.is_usual(event):
                 return self._read_by_key(event)
-            scene = Scene()
-            scene.program = program
+            ctx = EvalContext()
+            ctx.program = program
             if "time" in event:
                 instant = read_instant(event["time"])
                 if instant is None:
                     return self._read_by_key(event)
                 event = {**event, "time": Time(instant)}
-            scene.sent = scene.fields = event
+            ctx.sent = ctx.fields = event
             if program.needs_more:
                 for key, fill, if_absent in program.fillers:
                     if (value := event.get(key, if_absent)) is not None:
-                        scene.fields = {**scene.fields, key: fill(value)}
-                _check_tool(scene, program)
+                        ctx.fields = {**ctx.fields, key: fill(value)}
+                _check_tool(ctx, program)
         except Exception:
             return self._read_by_key(event)
-        return scene
+        return ctx
 
     def _program_for(self, event: dict[str, Any]) -> Program:
         kind = event["kind"]
         name = event.get(TOOL_KEY.get(kind, ""))
         is_usual = kind in KINDS and (type(name) is str or (name is None and kind != "tool_call"))
-        return self._programs.find(kind, name) if is_usual else _NO_BOOKS
+        return self._programs.find(kind, name) if is_usual else _NO_RUN
 
-    def _read_by_key(self, event: object) -> Scene:
+    def _read_by_key(self, event: object) -> EvalContext:
         report_run = None
         try:
             if type(event) is not dict:
@@ -97,62 +97,62 @@ class Admission:
             if type(event.get("run_id")) is not str:
                 return _unread("the event needs `run_id`, which is a string", event)
             report_run = None if kind == "tool_call" else event["run_id"]
-            scene = Scene()
-            scene.sent = scene.fields = sent = self._read_keys(scene, kind, event)
+            ctx = EvalContext()
+            ctx.sent = ctx.fields = sent = self._read_keys(ctx, kind, event)
             if type(sent["run_id"]) is Unknown:
                 return _unread("`run_id` is too long", event)
             for key, checker in self._programs.vouched:
-                _conform(scene, key, sent.get(key, _NOTHING), checker, "remit.event")
-            scene.program = program = self._programs.find(kind, sent.get(TOOL_KEY.get(kind, "")))
-            _check_tool(scene, program)
+                _conform(ctx, key, sent.get(key, _NOTHING), checker, "remit.event")
+            ctx.program = program = self._programs.find(kind, sent.get(TOOL_KEY.get(kind, "")))
+            _check_tool(ctx, program)
             if program.is_call:
-                _conform(scene, "arguments", sent.get("arguments", _NOTHING), program.arguments, "remit.arguments")
+                _conform(ctx, "arguments", sent.get("arguments", _NOTHING), program.arguments, "remit.arguments")
             else:
                 # The call has already run, so arguments that do not fit are unknown but no fault.
-                _conform(scene, "arguments", sent.get("arguments"), program.arguments, None)
-                _conform(scene, "result", sent.get("result"), program.result, "remit.result")
+                _conform(ctx, "arguments", sent.get("arguments"), program.arguments, None)
+                _conform(ctx, "result", sent.get("result"), program.result, "remit.result")
         except Exception as error:
-            scene = _unread(f"the event could not be read ({type(error).__name__})", None)
+            ctx = _unread(f"the event could not be read ({type(error).__name__})", None)
             if report_run is not None:
-                scene.program, scene.fields = BOOKS_LOST, {"run_id": report_run}
-        return scene
+                ctx.program, ctx.fields = HISTORY_LOST, {"run_id": report_run}
+        return ctx
 
-    def _read_keys(self, scene: Scene, kind: str, event: dict[Any, Any]) -> dict[str, Any]:
+    def _read_keys(self, ctx: EvalContext, kind: str, event: dict[Any, Any]) -> dict[str, Any]:
         sent: dict[str, Any] = {}
         for key, value in event.items():
             try:
                 if value is not None:
                     sent[key] = read_key(kind, key, value, self._bounds)
             except EventError as error:
-                _refuse(scene, "remit.event", str(error))
+                _refuse(ctx, "remit.event", str(error))
                 if key in KEYS[kind]:
                     sent[key] = UNREADABLE
         for key, reason in self._required[kind].items():
             if key not in sent:
-                _refuse(scene, "remit.event", reason)
+                _refuse(ctx, "remit.event", reason)
                 sent[key] = UNREADABLE
         return sent
 
 
-def _check_tool(scene: Scene, program: Program) -> None:
+def _check_tool(ctx: EvalContext, program: Program) -> None:
     """Steps 2 and 3."""
-    if scene.fault is None and program.unlisted is not None and program.unlisted.finding.action == "deny":
-        scene.fault = program.unlisted
+    if ctx.fault is None and program.unlisted is not None and program.unlisted.finding.action == "deny":
+        ctx.fault = program.unlisted
     for permission in program.permissions:
-        granted = any_of([condition(scene) for condition in permission.conditions])
+        granted = any_of([condition(ctx) for condition in permission.conditions])
         if granted is not True:
             reason = "no condition of its grant holds" if permission.conditions else "no `grant` names it"
             message = f"the permission `{permission.name}` is not granted: {reason}"
-            _refuse(scene, "remit.permission", message, granted if isinstance(granted, Unknown) else None)
+            _refuse(ctx, "remit.permission", message, granted if isinstance(granted, Unknown) else None)
 
 
-def _conform(scene: Scene, key: str, value: Any, checker: Checker | None, rule: str | None) -> None:
+def _conform(ctx: EvalContext, key: str, value: Any, checker: Checker | None, rule: str | None) -> None:
     """Let rules see the value with its defaults, or as unknown if it does not fit."""
     if checker is None or value is None or type(value) is Unknown:
         return
     if not checker.fits(value):
         if rule is not None:
-            _refuse(scene, rule, f"`{key}` does not fit its schema: {checker.complaint(value)}")
-        scene.fields = {**scene.fields, key: _MISFIT}
+            _refuse(ctx, rule, f"`{key}` does not fit its schema: {checker.complaint(value)}")
+        ctx.fields = {**ctx.fields, key: _MISFIT}
     elif checker.fill:
-        scene.fields = {**scene.fields, key: checker.fill(value)}
+        ctx.fields = {**ctx.fields, key: checker.fill(value)}

@@ -73,7 +73,7 @@ def define_test(
     return register
 
 
-def load(names: Iterable[str] = _ON_DEMAND) -> None:
+def load_operators(names: Iterable[str] = _ON_DEMAND) -> None:
     """Define the operators that a plan with these nodes can reach, importing only the libraries that they need."""
     for module in (*_ALWAYS, *sorted({_ON_DEMAND[name] for name in names if name in _ON_DEMAND})):
         import_module(f"remit_engine.functions.{module}")

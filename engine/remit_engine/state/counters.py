@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from remit_engine import numbers
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.findings import Check, Fired
 from remit_engine.eval.loops import MAX_STEPS
 from remit_engine.functions.equality import identify
@@ -34,26 +34,28 @@ def name_of(place: Place) -> str:
 class Counter:
     """The limits of one rule that differ only in N and `else`. They share a total, which an event charges once."""
 
-    def __init__(self, limit: Limit, when: Run | None, amount: Run | None, keys: Sequence[Run]) -> None:
+    def __init__(
+        self, limit: Limit, when: CompiledExpr | None, amount: CompiledExpr | None, keys: Sequence[CompiledExpr]
+    ) -> None:
         self.counts_events = limit.measure == "events"
         self.is_timed = limit.window != "run"
-        self.limits: list[tuple[Check, Run]] = []
+        self.limits: list[tuple[Check, CompiledExpr]] = []
         self._window = window_of(limit.window, limit.window_seconds)
         self._when, self._amount, self._keys = when, amount, keys
         self._identity = limit.counter
         self._prefix = COUNTER if self.is_timed else "count:"
         self._only_name = self._prefix + digest(limit.counter)
 
-    def place(self, scene: Scene) -> Place | Unknown:
-        scene.steps_left = MAX_STEPS
-        return self._place(scene)
+    def place(self, ctx: EvalContext) -> Place | Unknown:
+        ctx.steps_left = MAX_STEPS
+        return self._place(ctx)
 
-    def _place(self, scene: Scene) -> Place | Unknown:
+    def _place(self, ctx: EvalContext) -> Place | Unknown:
         name = self._only_name
         if self._keys:
             spelt, doubt = self._identity, None
             for key in self._keys:
-                identity = identify(key(scene))
+                identity = identify(key(ctx))
                 if isinstance(identity, Unknown):
                     doubt = identity | doubt
                 else:  # Spelling is left out, so a path in another case cannot open a fresh counter.
@@ -61,36 +63,36 @@ class Counter:
             if doubt is not None:
                 return doubt.about("the key")
             name = self._prefix + digest(spelt)
-        return (name, TALLY) if self.is_timed else (scene.scope, name)
+        return (name, TALLY) if self.is_timed else (ctx.scope, name)
 
-    def spent(self, scene: Scene, place: Place) -> Exact:
-        time = scene.fields.get("time")
-        return self._window.spent(scene.cells(place[0]), place[1], time.ns if type(time) is Time else None)
+    def spent(self, ctx: EvalContext, place: Place) -> Exact:
+        time = ctx.fields.get("time")
+        return self._window.spent(ctx.cells(place[0]), place[1], time.ns if type(time) is Time else None)
 
-    def charge(self, scene: Scene, place: Place, amount: Exact) -> dict[str, Any]:
-        time = scene.fields.get("time")
-        return self._window.charge(scene.cells(place[0]), place[1], time.ns if type(time) is Time else None, amount)
+    def charge(self, ctx: EvalContext, place: Place, amount: Exact) -> dict[str, Any]:
+        time = ctx.fields.get("time")
+        return self._window.charge(ctx.cells(place[0]), place[1], time.ns if type(time) is Time else None, amount)
 
-    def check(self, scene: Scene, fired: list[Fired], held: Mapping[str, Exact], counted: bool) -> Charge | None:
+    def check(self, ctx: EvalContext, fired: list[Fired], held: Mapping[str, Exact], counted: bool) -> Charge | None:
         """Adds the findings to `fired`. `counted` says that this event's amount is already in the total."""
-        scene.steps_left = MAX_STEPS
-        applies = True if self._when is None else self._when(scene)
+        ctx.steps_left = MAX_STEPS
+        applies = True if self._when is None else self._when(ctx)
         if applies is False:
             return None
-        place = self._place(scene)
-        amount = 1 if self._amount is None else _amount(self._amount(scene))
+        place = self._place(ctx)
+        amount = 1 if self._amount is None else _amount(self._amount(ctx))
         if isinstance(place, Unknown) or isinstance(amount, Unknown):
             doubt: Any = unknown_among((place, amount))
             fired += [_unjudged(check, doubt) for check, _ in self.limits]
             return None
-        total = self.spent(scene, place) if counted else numbers.add(self.spent(scene, place), amount)
+        total = self.spent(ctx, place) if counted else numbers.add(self.spent(ctx, place), amount)
         if held:
             total = numbers.add(total, held.get(name_of(place), 0))
         judged = refused = False
-        steps_left = scene.steps_left
+        steps_left = ctx.steps_left
         for check, bound_of in self.limits:
-            scene.steps_left = steps_left
-            bound = bound_of(scene)
+            ctx.steps_left = steps_left
+            bound = bound_of(ctx)
             if type(bound) is not int and isinstance(bound := _number(bound, "the limit"), Unknown):
                 fired.append(_unjudged(check, bound))
                 continue

@@ -22,7 +22,7 @@ class Window(Protocol):
     def charge(self, cells: Cells, cell: str, now: int | None, amount: Exact) -> dict[str, Any]: ...
 
 
-class Run:
+class WholeRun:
     """The cell is the total."""
 
     def spent(self, cells: Cells, cell: str, now: int | None) -> Exact:
@@ -105,6 +105,6 @@ class Sliding:
 
 def window_of(kind: str, seconds: int | None) -> Window:
     if seconds is None:
-        return Run() if kind == "run" else Closing({"day": end_of_day, "month": end_of_month}[kind])
+        return WholeRun() if kind == "run" else Closing({"day": end_of_day, "month": end_of_month}[kind])
     length_ns = seconds * SECOND
     return Sliding(length_ns) if kind == "sliding" else Closing(lambda opened: opened + length_ns)

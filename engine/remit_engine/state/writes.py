@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from remit_engine.eval.context import Run, Scene
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.loops import MAX_STEPS
 from remit_engine.state import marks, remembered
 from remit_engine.state.cells import Draft
@@ -14,22 +14,22 @@ from remit_engine.state.cells import Draft
 class Writer(NamedTuple):
     action: str
     name: str
-    when: Run | None
-    key: Run | None
-    value: Run | None
+    when: CompiledExpr | None
+    key: CompiledExpr | None
+    value: CompiledExpr | None
 
 
 Write: TypeAlias = tuple[str, str, Any, Any, Any]
 """A writer's action and name, and then its condition, key and value, worked out against the state before the event."""
 
 
-def plan_writes(writers: Sequence[Writer], scene: Scene) -> list[Write]:
+def plan_writes(writers: Sequence[Writer], ctx: EvalContext) -> list[Write]:
     writes = []
     for action, name, when, key, value in writers:
-        scene.steps_left = MAX_STEPS
-        truth = True if when is None else when(scene)
+        ctx.steps_left = MAX_STEPS
+        truth = True if when is None else when(ctx)
         if truth is not False:
-            writes.append((action, name, truth, key and key(scene), value and value(scene)))
+            writes.append((action, name, truth, key and key(ctx), value and value(ctx)))
     return writes
 
 

@@ -10,7 +10,7 @@ from remit.policy import Policy
 from remit_compiler.catalogue import Catalogue
 from remit_compiler.documents.yaml_writer import write_yaml
 from remit_compiler.types import Type
-from remit_engine.functions import kinds
+from remit_engine import kinds
 
 _CALLS_SHOWN = 3
 _SAMPLE_DEPTH = 3  # Types share their parts, so a whole sample could be vastly larger than its schema.

@@ -11,7 +11,7 @@ from remit.errors import InputError
 from remit.policy import Policy
 from remit_compiler.catalogue import Catalogue, CatalogueSource, build_catalogue
 from remit_compiler.lints import risks
-from remit_engine.plan.model import EFFECTS
+from remit_engine import EFFECTS
 from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.formatting.formatter import format_source
 from remit_lang.parsing.literals import write_string

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from remit.authoring.replay import is_malformed, missing_key
 from remit.logs import Entry
 from remit.reports.excerpts import heading_of, payload_of, tool_of
-from remit_engine.decision import STRICTNESS, Decision, Finding, Verdict
+from remit_engine import STRICTNESS, Decision, Finding, Verdict
 
 KEPT_EXAMPLES = 5
 KEPT_TOOLS = 50

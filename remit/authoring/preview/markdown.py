@@ -6,7 +6,7 @@ from remit.authoring.preview import wording
 from remit.authoring.preview.comparison import Comparison, Group
 from remit.reports.markup import code, code_block, html_text
 from remit.reports.terminal import count
-from remit_engine.plan.describe import shorten
+from remit_engine import shorten
 
 # GitHub refuses a comment of over 65,536 characters, and the action's report holds a preview and a diff.
 MAX_BYTES = 30_000

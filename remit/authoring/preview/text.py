@@ -7,7 +7,7 @@ from itertools import groupby
 from remit.authoring.preview import Comparison, wording
 from remit.reports import colours as paint
 from remit.reports.terminal import safe
-from remit_engine.plan.describe import shorten
+from remit_engine import shorten
 
 _LEAST_COLUMNS = 80
 

@@ -7,11 +7,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from remit_engine.decision import Decision, Verdict
-from remit_engine.eval.context import Scene
-from remit_engine.eval.expressions import Expressions
-from remit_engine.plan.model import Clause, Limit, Objection, Plan, Redact, position_of
-from remit_engine.redaction import Redactor, redactor
+from remit_engine import (
+    Clause,
+    Decision,
+    EvalContext,
+    Expressions,
+    Limit,
+    Objection,
+    Plan,
+    Redact,
+    Redactor,
+    Verdict,
+    position_of,
+    redactor,
+)
 
 
 class Gap(NamedTuple):
@@ -28,28 +37,28 @@ class Coverage:
         self._redactors: dict[int, Redactor] = {}
         self._seen: set[tuple[str, bool]] = set()
 
-    def note(self, scene: Scene, decision: Decision) -> None:
+    def note(self, ctx: EvalContext, decision: Decision) -> None:
         """Call it after the event is judged, and before its changes are made."""
-        if scene.fault is not None:
+        if ctx.fault is not None:
             return
         objected = {finding.at for finding in decision.findings}
-        is_call = scene.program.is_call
-        for rule in scene.program.rules:
+        is_call = ctx.program.is_call
+        for rule in ctx.program.rules:
             for clause in rule.clauses:
                 if isinstance(clause, Objection | Limit):
                     if is_call or isinstance(clause, Objection) or clause.measure != "calls":
                         self._seen.add((clause.at, clause.at in objected))
-                elif clause.when is not None and self._expressions.whole(clause.when)(scene) is False:
+                elif clause.when is not None and self._expressions.whole(clause.when)(ctx) is False:
                     self._seen.add((clause.at, False))
                 elif isinstance(clause, Redact):
-                    self._seen.add((clause.at, self._finds(clause, scene)))
+                    self._seen.add((clause.at, self._finds(clause, ctx)))
                 elif not (is_call and decision.verdict is Verdict.DENY):  # A denied call marks nothing.
                     self._seen.add((clause.at, True))
 
-    def _finds(self, clause: Redact, scene: Scene) -> bool:
+    def _finds(self, clause: Redact, ctx: EvalContext) -> bool:
         if clause.what not in self._redactors:
             self._redactors[clause.what] = redactor(self._expressions, clause.what)
-        return any(self._redactors[clause.what](scene))
+        return any(self._redactors[clause.what](ctx))
 
     @property
     def clauses(self) -> int:

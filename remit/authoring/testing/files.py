@@ -9,9 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from remit_compiler.documents import Claim, Form, one_of, read_document
-from remit_engine.decision import Verdict
-from remit_engine.events.model import KEYS
-from remit_engine.functions.time import SECOND, read_instant
+from remit_engine import KEYS, SECOND, Verdict, read_instant
 from remit_lang.diagnostics.model import Diagnostic, did_you_mean
 from remit_lang.diagnostics.render import CompileError
 from remit_lang.parsing.literals import check_duration, read_duration

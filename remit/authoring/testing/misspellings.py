@@ -9,8 +9,7 @@ from remit.authoring.testing.files import Step
 from remit_compiler import Compiled
 from remit_compiler.documents import Claim
 from remit_compiler.types import ANY, Type
-from remit_engine.events.model import TOOL_KEY
-from remit_engine.functions import kinds
+from remit_engine import TOOL_KEY, kinds
 from remit_lang.diagnostics.model import Diagnostic
 
 _OR_MEANT = "If the step is there to be refused for it, name the `remit.…` finding under `by`"

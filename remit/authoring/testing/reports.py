@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from remit.authoring.testing.coverage import Coverage
 from remit.authoring.testing.running import Failure, Report
 from remit.reports.terminal import count, safe, safe_lines, visible
-from remit_engine.plan.describe import shorten
+from remit_engine import shorten
 from remit_lang.diagnostics.render import source_line
 
 _STEP_WIDTH = 160

@@ -15,10 +15,7 @@ from remit.authoring.testing.files import Step, Test, read_test_file
 from remit.authoring.testing.misspellings import slips_in
 from remit.errors import InputError, message_for
 from remit.policy import Policy
-from remit_engine.decision import Decision
-from remit_engine.eval.evaluator import Occasion
-from remit_engine.functions.time import SECOND, Time
-from remit_engine.state import cells as cells
+from remit_engine import SECOND, Decision, Mode, Time, cells
 from remit_lang.diagnostics.model import Span
 from remit_lang.diagnostics.render import CompileError
 
@@ -128,13 +125,13 @@ class _Trial:
     def _try(self, step: Step, event: dict[str, Any]) -> tuple[str | None, Decision]:
         """What is wrong with the event's decision, if anything."""
         evaluator = self._policy.evaluator
-        scene = evaluator.read(event)
-        decision, changes = evaluator.judge(scene, self._state)
-        self._coverage.note(scene, decision)
+        ctx = evaluator.read(event)
+        decision, changes = evaluator.judge(ctx, self._state)
+        self._coverage.note(ctx, decision)
         cells.apply(self._state, changes)
         if (message := _mismatch(step, decision)) is not None or not step.approve:
             return message, decision
-        decision, changes = evaluator.judge(scene, self._state, Occasion(approves=decision.ticket))
+        decision, changes = evaluator.judge(ctx, self._state, Mode(approves=decision.ticket))
         cells.apply(self._state, changes)
         return None if decision else f"expected allow once approved, got {decision.verdict}", decision
 

@@ -31,7 +31,7 @@ def command(ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on:
     from remit.hosts.coprocess import Coprocess
     from remit.reports.decision_lines import decision_line
     from remit.reports.run_summary import Summary
-    from remit_engine.decision import STRICTNESS, Verdict
+    from remit_engine import STRICTNESS, Verdict
 
     if control and (output != "jsonl" or approve or traffic != Traffic(traffic.paths)):
         raise click.UsageError("--control needs --format jsonl, and no option that fills in or approves events.")

@@ -14,10 +14,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from remit.gate.clock import spell_time
-from remit_engine.decision import Redaction
-from remit_engine.events.json import Bounds, NotPlain, is_surely_plain, plain, readable
-from remit_engine.events.model import KEYS
-from remit_engine.redaction import mask, pointer
+from remit_engine import KEYS, Bounds, NotPlain, Redaction, is_surely_plain, mask, plain, pointer, readable
 
 MAX_STORED_CHARACTERS = 1 << 20
 """Of an event's JSON. Past it, the longest values are left out of the record, unless an approver has to see them."""

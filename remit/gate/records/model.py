@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from remit.gate.clock import HOUR, SECOND, spell_time
 from remit.gate.records.content import Content, RawContent
-from remit.gate.runs import Basis
-from remit_engine.decision import Decision, Finding, Verdict
+from remit.gate.runs import ReadSet
+from remit_engine import Decision, Finding, Verdict
 
 APPROVAL_WAIT = 24 * HOUR
 RECEIPT_WAIT = 120 * SECOND
@@ -41,7 +41,7 @@ class Record(NamedTuple):
     plan: str  # The digest of the plan that decided.
     epoch: int  # The agent's, when it was decided.
     since: int  # When it got its status.
-    basis: Basis | None = None
+    basis: ReadSet | None = None
     incident: str | None = None  # Every denial opens one.
     scoring: Sequence[Mapping[str, Any]] = ()  # For each score that was sought: `value` and `reason`, or `error`.
     approvers: Sequence[str] = ()  # More than one if it asked anew.

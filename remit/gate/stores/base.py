@@ -15,8 +15,7 @@ from remit.gate.audit import chain as audit
 from remit.gate.audit.chain import Entry, Head, Verified
 from remit.gate.errors import Invalid, StoreError
 from remit.gate.records.model import MAX_PAGE, Page, Query, Record
-from remit_engine.events.json import readable
-from remit_engine.state.cells import Cells, Changes, run_scope
+from remit_engine import Cells, Changes, readable, run_scope
 
 Clock = Callable[[], int]
 EntryFields = tuple[int, int, str, str, str, str, str]

@@ -12,7 +12,7 @@ from typing import Any
 
 from remit.gate.stores.base import OWN
 from remit.gate.stores.connection import Connection
-from remit_engine.state.cells import Changes, from_json, to_json
+from remit_engine import Changes, from_json, to_json
 
 MAX_KNOWN_CELLS = 1_024
 

@@ -20,8 +20,7 @@ from remit.gate.audit.chain import Entry
 from remit.gate.records.content import MAX_STORED_CHARACTERS, RawContent
 from remit.gate.records.model import Page, Query, Record
 from remit.gate.stores.base import Clock, EntryFields, Store
-from remit_engine.state import cells as state
-from remit_engine.state.cells import Cells, Changes
+from remit_engine import Cells, Changes, cells
 
 MAX_HISTORY_BYTES = 64 << 20
 _RECORD_BYTES = 1_600  # About what a record and its audit entries take, beside the event.
@@ -94,7 +93,7 @@ class _Agent:
         return self._cells.get(scope, _NO_CELLS)
 
     def apply(self, changes: Changes) -> None:
-        state.apply(self._cells, changes)
+        cells.apply(self._cells, changes)
 
     def erase(self, scope: str, prefix: str) -> None:
         left = {cell: value for cell, value in self._cells.pop(scope, {}).items() if not cell.startswith(prefix)}

@@ -21,7 +21,7 @@ from remit.gate.errors import StoreError
 from remit.gate.stores.base import Clock
 from remit.gate.stores.connection import Connection, Cursor
 from remit.gate.stores.sql import WAIT_SECONDS, SqlStore
-from remit_engine.state.cells import digest
+from remit_engine import digest
 
 MAX_CONNECTIONS = 10
 _RETRY_SECONDS = 0.1

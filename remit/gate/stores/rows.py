@@ -9,9 +9,7 @@ from typing import Any
 
 from remit.gate.records.content import Content, encode
 from remit.gate.records.model import APPROVAL_WAIT, Query, Record
-from remit_engine.decision import Decision, Finding, Redaction, Verdict
-from remit_engine.events.json import readable
-from remit_engine.state.cells import run_scope
+from remit_engine import Decision, Finding, Redaction, Verdict, readable, run_scope
 
 COLUMNS = "id, agent, time, kind, status, verdict, incident, body, event"
 FIND = f"SELECT {COLUMNS} FROM remit_records WHERE id = ?"

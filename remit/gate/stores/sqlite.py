@@ -16,7 +16,7 @@ from remit.gate.errors import StoreError
 from remit.gate.stores.base import Clock
 from remit.gate.stores.connection import Connection
 from remit.gate.stores.sql import WAIT_SECONDS, SqlStore
-from remit_engine.state.cells import RUN, digest
+from remit_engine import RUN, digest
 
 IN_MEMORY = ":memory:"
 _CONNECTIONS = 8

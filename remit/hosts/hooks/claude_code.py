@@ -13,7 +13,7 @@ from remit.hosts.conversation import Run, Screened, as_text
 from remit.hosts.hooks import links, plans, replies
 from remit.hosts.hooks.prompt_origin import MACHINE_SOURCE, is_typed
 from remit.hosts.hooks.replies import Reply
-from remit_engine.decision import STRICTNESS
+from remit_engine import STRICTNESS
 
 if TYPE_CHECKING:
     from remit.gate import Gate

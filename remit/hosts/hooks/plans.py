@@ -15,7 +15,7 @@ import remit
 from remit.errors import InputError
 from remit.hosts.standalone import state_folder
 from remit.policy import Policy, load_with, read_text
-from remit_engine.plan.model import Plan
+from remit_engine import Plan
 
 _FORMAT = 1
 

@@ -16,7 +16,7 @@ from remit.hosts.hooks import DEADLINE_SECONDS, plans
 from remit.hosts.hooks import claude_code as hook
 from remit.hosts.hooks.options import read_options, spell_options
 from remit.reports.terminal import safe
-from remit_engine.events.model import EventError, parse_event
+from remit_engine import EventError, parse_event
 
 DEFAULT_RULESET = "coding-agent"
 

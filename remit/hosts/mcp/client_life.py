@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from remit_engine.state.cells import digest
+from remit_engine import digest
 
 _LAUNCHERS = ("uv", "uvx", "pipx")
 """These stay between the client and the proxy, and start anew with it."""

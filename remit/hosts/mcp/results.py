@@ -43,7 +43,7 @@ def screen_call(run: Run, call: Call, response: Message) -> Message:
 
 
 def _fits(run: Run, call: Call, masked: Any, original: Any) -> bool:
-    from remit_engine.events.schemas import Checker
+    from remit_engine import Checker
 
     plan = run.gate.policy.plan
     schema = plan.tools[call.tool].result if call.tool in plan.tools else None

@@ -17,7 +17,7 @@ from remit.hosts.conversation import HOST, Call, Run
 from remit.hosts.mcp import asking, results, wire
 from remit.hosts.mcp.tool_list import ToolList, named_tools
 from remit.hosts.mcp.wire import Id, Message
-from remit_engine.events.model import EventError, parse_event
+from remit_engine import EventError, parse_event
 
 MAX_WAITING = 1_024
 """Of calls that wait for a person, for another round or for a task."""

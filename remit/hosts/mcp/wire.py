@@ -13,7 +13,7 @@ from typing import IO, Any, TypeAlias
 
 from remit.errors import InputError
 from remit.reports.terminal import safe
-from remit_engine.events.json import readable
+from remit_engine import readable
 
 Message: TypeAlias = dict[str, Any]
 Id: TypeAlias = str | int

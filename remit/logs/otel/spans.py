@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from remit.logs.model_api.messages import as_list
 from remit.logs.steps import first, string
-from remit_engine.functions.time import read_instant
+from remit_engine import read_instant
 
 _CONTAINERS = (
     "resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans",

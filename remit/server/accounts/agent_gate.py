@@ -23,7 +23,7 @@ from remit.gate.stores.rows import searchable
 from remit.gate.stores.statements import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import Caller
-from remit_engine.state.cells import run_scope
+from remit_engine import run_scope
 
 if TYPE_CHECKING:
     from remit.server.accounts.agents import Agents
@@ -86,7 +86,7 @@ class AgentGate(Gate):
         with self.store.write(self.agent) as tx:
             text = json.dumps(check_defaults(self._settings(tx).plan, actor, facts), sort_keys=True)
             if tx.get(scope).get(runs.VOUCHED) != text:
-                runs.upset(tx, scope, {runs.VOUCHED: text})
+                runs.invalidate_run(tx, scope, {runs.VOUCHED: text})
                 audit.log(tx, self._who, "vouch", scope)
             retention.touch(tx, scope)
 

@@ -23,8 +23,7 @@ from remit.gate.stores.statements import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import AGENT_KEYS, OPERATOR, Caller
 from remit.server.accounts.agent_gate import AgentGate
-from remit_engine.eval.evaluator import Evaluator
-from remit_engine.plan.model import Plan
+from remit_engine import Evaluator, Plan
 
 if TYPE_CHECKING:
     from remit.gate.scoring import Scorer

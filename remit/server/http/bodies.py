@@ -13,8 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from remit.gate.errors import Invalid
 from remit.server.http.problems import Problem
-from remit_engine.events.model import KEYS, EventError, parse_event
-from remit_engine.events.schemas import Checker
+from remit_engine import KEYS, Checker, EventError, parse_event
 
 SMALL_BODY_BYTES = 128 << 10
 LARGE_BODY_BYTES = 17 << 20

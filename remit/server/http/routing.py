@@ -27,8 +27,7 @@ from remit.server.http.batches import Batches
 from remit.server.http.bodies import SMALL_BODY_BYTES, Body, Clues
 from remit.server.http.problems import Problem, problem_of
 from remit.server.http.shapes import Shape
-from remit_engine.events.schemas import Checker
-from remit_engine.plan.model import Schema
+from remit_engine import Checker, Schema
 
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

@@ -7,7 +7,7 @@ from typing import Any
 from remit.gate.records.model import DEFAULT_PAGE, INCIDENTS, MAX_PAGE, OUTCOMES, STATUSES
 from remit.gate.settings import MAX_NAME_CHARACTERS, MODES
 from remit.server.accounts.access import AGENT_KEYS, ROLES
-from remit_engine.plan.model import KINDS
+from remit_engine import KINDS
 
 Shape = dict[str, Any]
 

@@ -10,10 +10,7 @@ from remit.gate.records.model import DEFAULT_PAGE, Query, Record
 from remit.server.accounts.access import ROLES
 from remit.server.http import shapes
 from remit.server.http.routing import Call, Routes
-from remit_engine.events.model import EventError, parse_event
-from remit_engine.events.schemas import Checker
-from remit_engine.functions.time import read_instant
-from remit_engine.plan.model import Schema
+from remit_engine import Checker, EventError, Schema, parse_event, read_instant
 
 routes = Routes()
 _APPROVER = ("approver",)

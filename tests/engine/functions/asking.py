@@ -4,7 +4,7 @@ from remit_engine.functions import registry as operators
 from remit_engine.functions.dispatch import Against, Overloads
 from remit_engine.unknown import Unknown
 
-operators.load(["path", "url", "host", "email", "pattern"])
+operators.load_operators(["path", "url", "host", "email", "pattern"])
 
 
 def call(name, *values):
