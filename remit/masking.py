@@ -12,7 +12,19 @@ from functools import cache
 from typing import Any
 
 import remit_std
-from remit_engine import Pattern, Redaction, compile_pattern, finder, mask, normalise, pointer, programs, text_of
+from remit_engine import (
+    SEARCH,
+    Pattern,
+    Redaction,
+    Span,
+    compile_pattern,
+    finder,
+    mask,
+    normalise,
+    pointer,
+    sieve,
+    text_of,
+)
 
 _PATTERN_LET = r"(?m)^let \w+ =\s*/((?:\\.|[^/\\\n])+)/(i?)"
 
@@ -46,7 +58,7 @@ def mask_secrets(value: Any) -> tuple[Any, list[str]]:
 
 @cache
 def _screen() -> Callable[[bytes], list[int]] | None:
-    return programs.sieve([*credential_sources(), _SECRET_SETTING, _SECRET_FIELD], programs.SEARCH)
+    return sieve([*credential_sources(), _SECRET_SETTING, _SECRET_FIELD], SEARCH)
 
 
 def _surely_clean(value: Any) -> bool:
@@ -63,7 +75,7 @@ def _encodable(text: str) -> str:
 
 
 @cache
-def _finder() -> Callable[[str], list[programs.Span] | None]:
+def _finder() -> Callable[[str], list[Span] | None]:
     compiled = map(compile_pattern, [*credential_sources(), _SECRET_SETTING])
     patterns = [pattern for pattern in compiled if isinstance(pattern, Pattern)]
     find = finder(patterns, values=True)

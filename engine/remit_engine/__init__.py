@@ -57,8 +57,8 @@ from remit_engine.unknown import Unknown
 
 if TYPE_CHECKING:
     from remit_engine.eval.explain import ExplainedClause, Part
-    from remit_engine.functions.text import programs
     from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
+    from remit_engine.functions.text.programs import SEARCH, Span, sieve
     from remit_engine.functions.text.unicode import normalise
 
 __all__ = [
@@ -72,6 +72,7 @@ __all__ = [
     "MASK",
     "MEMORY_CELLS",
     "RUN",
+    "SEARCH",
     "SECOND",
     "STRICTNESS",
     "TALLY",
@@ -105,6 +106,7 @@ __all__ = [
     "Remember",
     "Schema",
     "Score",
+    "Span",
     "StateError",
     "Ticket",
     "Time",
@@ -128,7 +130,6 @@ __all__ = [
     "plain",
     "pointer",
     "position_of",
-    "programs",
     "read_instant",
     "read_key",
     "readable",
@@ -136,6 +137,7 @@ __all__ = [
     "refusal",
     "run_scope",
     "shorten",
+    "sieve",
     "text_of",
     "to_json",
 ]
@@ -143,7 +145,9 @@ __all__ = [
 _ON_FIRST_USE = {
     "ExplainedClause": "remit_engine.eval.explain",
     "Part": "remit_engine.eval.explain",
-    "programs": "remit_engine.functions.text.patterns",
+    "SEARCH": "remit_engine.functions.text.programs",
+    "Span": "remit_engine.functions.text.programs",
+    "sieve": "remit_engine.functions.text.programs",
     "Pattern": "remit_engine.functions.text.patterns",
     "compile_pattern": "remit_engine.functions.text.patterns",
     "finder": "remit_engine.functions.text.patterns",
