@@ -97,6 +97,10 @@ class Definitions:
                 self.default_ask = True
             case syntax.Rule():
                 self._add_rule(statement)
+            case syntax.Origin():
+                self._problems.report("E011", statement.span, "`origin` is not supported yet")
+            case syntax.Waiver():
+                self._problems.report("E011", statement.span, "`waive` is not supported yet")
             case _:
                 assert_never(statement)
 

@@ -19,7 +19,7 @@ Read = Callable[[str], str]
 """Gives a file's text, by a path with forward slashes. It raises `OSError` or `UnicodeDecodeError`."""
 
 _CATALOGUES = (".yaml", ".yml", ".json")
-_DEFINITION = re.compile(r"\b(?:let|group|score|mark|remember)\s+(\w+)")
+_DEFINITION = re.compile(r"\b(?:let|group|score|origin|rule|mark|remember)\s+(\w+)")
 _IMPORT = re.compile(r"^\s*import\b", re.MULTILINE)
 
 

@@ -69,11 +69,23 @@ class Map(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Comprehension(Node):
-    element: Expr
+class Tuple(Node):
+    items: tuple[Expr, ...]  # Two or more.
+
+
+@dataclass(frozen=True, slots=True)
+class Loop(Node):
+    """`for VARIABLE in SOURCE [if CONDITION]`, in a list or a `remember`."""
+
     variable: Name
     source: Expr
     condition: Expr | None
+
+
+@dataclass(frozen=True, slots=True)
+class Comprehension(Node):
+    element: Expr
+    loops: tuple[Loop, ...]  # One or more, the outermost first.
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,14 +124,14 @@ class Chain(Node):
 class Binary(Node):
     """Arithmetic or a comparison. `a not in b` has the operator `in`, and is `negated`."""
 
-    operator: str  # As the reference spells it: "+", "<=", "in", "starts with", "strictly under", ...
+    operator: str  # As the reference spells it: "+", "<=", "in", "starts with", "from", ...
     left: Expr
     right: Expr
     negated: bool = False
 
 
 Expr: TypeAlias = (
-    Name | String | Number | Duration | Boolean | Pattern | List | Map | Comprehension
+    Name | String | Number | Duration | Boolean | Pattern | List | Map | Tuple | Comprehension
     | Field | Index | Call | Unary | Chain | Binary
 )  # fmt: skip
 
@@ -165,10 +177,20 @@ class Condition(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class Approvers(Node):
+    """`COUNT of "GROUP" [except EXCLUDED]`, after `ask`."""
+
+    count: Number
+    group: String
+    excluded: Expr | None
+
+
+@dataclass(frozen=True, slots=True)
 class Objection(Node):
     """A `deny`, `ask` or `warn` clause."""
 
     action: Action
+    approvers: Approvers | None
     condition: Condition | None
     if_unknown_ask: bool
     because: String | None
@@ -178,6 +200,7 @@ class Objection(Node):
 class Window(Node):
     kind: Literal["run", "day", "month", "sliding", "fixed"]
     length: Duration | None
+    zone: String | None  # Of a `day` or a `month`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,6 +220,7 @@ class Mark(Node):
     unmark: bool
     name: Name
     value: Expr | None
+    lifetime: Duration | None  # Without one, the mark lasts for the run.
     condition: Condition | None
 
 
@@ -205,6 +229,8 @@ class Remember(Node):
     name: Name
     key: Expr
     value: Expr
+    loops: tuple[Loop, ...]  # Their variables are in scope in `key` and `value`.
+    lifetime: Duration | None  # Without one, the value lasts for the run.
     condition: Condition | None
 
 
@@ -271,7 +297,35 @@ class Rule(Node):
     clauses: tuple[Clause, ...]
 
 
-Statement: TypeAlias = Import | ImportStd | Let | Group | Grant | DefaultAsk | Score | Rule
+@dataclass(frozen=True, slots=True)
+class ResultSource(Node):
+    """`[PART in] result[.FIELD…] of TOOLS`, in an `origin`."""
+
+    part: Name | None
+    fields: tuple[Name | String, ...]  # A string was written in brackets, as `["content-type"]`.
+    tools: Tools | Effect
+
+
+Source: TypeAlias = Kind | Name | ResultSource  # `input`, another origin, or a tool's result.
+
+
+@dataclass(frozen=True, slots=True)
+class Origin(Node):
+    name: Name
+    extends: bool  # It was written with `+=`.
+    sources: tuple[Source, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Waiver(Node):
+    rule: Name
+    targets: tuple[Target, ...]  # If there are none, it covers all of the rule's.
+    condition: Expr
+    until: Expr | None
+    because: String
+
+
+Statement: TypeAlias = Import | ImportStd | Let | Group | Grant | DefaultAsk | Score | Origin | Rule | Waiver
 
 
 @dataclass(frozen=True, slots=True)

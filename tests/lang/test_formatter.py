@@ -6,7 +6,7 @@ from remit_lang.diagnostics.render import CompileError
 from remit_lang.formatting.formatter import format_source
 from remit_lang.formatting.printer import show
 from remit_lang.parsing.parser import parse
-from tests.lang.writing import ANY_EXPRESSION, CATALOGUE, WELL_TYPED, texts
+from tests.lang.writing import ANY_EXPRESSION, ANY_STATEMENT, CATALOGUE, WELL_TYPED, texts
 
 LONG = "a_name_of_thirty_characters___"
 REASON = '"' + "Why. " * 15 + '"'
@@ -101,3 +101,8 @@ def test_the_digest_is_unchanged(text):
         return remit.compile_sources({"policy.remit": source, "tools.yaml": CATALOGUE, "more.yaml": "tools: {}"}).digest
 
     assert digest(format_source(text, "policy.remit")) == digest(text)
+
+
+@given(texts(ANY_STATEMENT))
+def test_any_statement_keeps_its_tree_and_comments(text):
+    assert_faithful(text)

@@ -67,6 +67,17 @@ def test_a_keyword_is_a_good_name_for_a_field_and_the_start_of_any_other(keyword
     assert show(rule.clauses[0]) == f"deny when args.{keyword} == {keyword}_x"
 
 
+@pytest.mark.parametrize("word", ["origin", "waive", "until", "from"])
+def test_a_newer_keyword_is_still_a_good_name(word):
+    text = "let W(W) = [W for W in W if not W] group W = W grant W rule W on W { mark W with W remember W[W] = W }"
+    assert len(statements(text.replace("W", word))) == 4
+
+
+def test_a_remembered_value_takes_its_loop_and_lifetime_in_either_order():
+    rule = "rule r on t {{ remember n[x] = 1 {} when a }}".format
+    assert statements(rule("for 1h for x in y")) == statements(rule("for x in y for 1h"))
+
+
 @pytest.mark.parametrize("name", ["12306-mcp.get", "*", "get_*", "mcp__a__b", "查询", "खोज", "result", "effect"])
 def test_tool_names(name):
     assert statements(f"rule r on {name} {{ deny }}")[0].targets[0].name == name

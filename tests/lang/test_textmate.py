@@ -11,7 +11,8 @@ from remit_lang.parsing.grammar import terminals
 EDITORS = Path(__file__).parents[2] / "editors"
 GRAMMAR = json.loads((EDITORS / "remit.tmLanguage.json").read_text(encoding="utf-8"))
 KEYWORDS = set(filter(str.isidentifier, terminals()))
-IN_PLACE = {"std": "import std.pii", "result": "result of x"} | {k: f"{k} x" for k in ("rule", "let", "group", "score")}
+NAMING = ("rule", "let", "group", "score", "origin", "waive")
+IN_PLACE = {"std": "import std.pii", "result": "result of x"} | {keyword: f"{keyword} x" for keyword in NAMING}
 
 
 def scopes(line):

@@ -94,11 +94,23 @@ ANY_EXPRESSION = {
         *("a", "when", "1", "5m", '"s"', "/p/", "false", "[ ]", "{ }", "f ( )"),
         *(
             f"( E ) {operator} ( E )"
-            for operator in ("or", "and", "==", "not in", "strictly under", "??", "+", "-", "*")
+            for operator in ("or", "and", "==", "not in", "not from", "strictly under", "??", "+", "-", "*")
         ),
         *("not ( E )", "- ( E )", "( E ) . f", "( E ) [ E ]", "( E ) ( E )", "f ( E , E )", '{ "k" : E }'),
+        *("( E , E )", "[ E for x in E for y in E if E ]"),
         *("[ E , E ]", "[ E for x in E if E ]", "f ( E for x in E )", "f ( [ E for x in E ] , E )"),
     ],
+}
+
+# Statements that need not type-check.
+ANY_STATEMENT = ANY_EXPRESSION | {
+    "FILE": [
+        'origin o = input , p , result of a.* , fields in result . a [ "b-c" ] of effect read origin p += o',
+        'waive r on a , result of b when E until E because "x"',
+        'waive r when E because "x"',
+        'rule r on a { ask 2 of "g" except E when E because "x" ask 1 of "g" limit 1 calls per day in "UTC" by E }',
+        "rule r on a { mark m with E for 1h when E remember n [ E ] = E for x in E if E for y in E for 2d unless E }",
+    ]
 }
 
 _GAPS = [" "] * 8 + ["\n", "\n\n\n", "\t ", "\r\n", " # one\n", "\n  # own line \n", " #\n\n#  two\n# three\n\n"]

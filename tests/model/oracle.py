@@ -272,11 +272,12 @@ class Oracle:
         return self.call(expr.function.text, expr.arguments, bound)
 
     def comprehension(self, expr, bound):
-        source = self.value(expr.source, bound)
+        (loop,) = expr.loops
+        source = self.value(loop.source, bound)
         if doubt_in(source):
             return source
-        scopes = [bound | {expr.variable.text: item} for item in source]
-        kept = [True if expr.condition is None else self.value(expr.condition, scope) for scope in scopes]
+        scopes = [bound | {loop.variable.text: item} for item in source]
+        kept = [True if loop.condition is None else self.value(loop.condition, scope) for scope in scopes]
         return doubt_in(*kept) or [self.value(expr.element, s) for s, keep in zip(scopes, kept, strict=True) if keep]
 
     def call(self, name, arguments, bound):

@@ -140,6 +140,12 @@ class Checker:
                 return self._list(expr, scope, written)
             case syntax.Map():
                 return self._map(expr, scope, written)
+            case syntax.Tuple():
+                return builder.refuse("E011", written, "a tuple is not supported yet")
+            case syntax.Comprehension(loops=[_, _, *_]):
+                return builder.refuse("E011", written, "a second `for` is not supported yet")
+            case syntax.Binary(operator="from"):
+                return builder.refuse("E011", written, "`from` is not supported yet")
             case syntax.Comprehension():
                 return self._loop(expr, scope, written)
             case syntax.Index():
@@ -259,16 +265,16 @@ class Checker:
         return self.builder.make(written, BOOL, expr.operator, *operands)
 
     def _loop(self, expr: syntax.Comprehension, scope: Scope, written: Written) -> Term:
-        builder = self.builder
-        source = self._value(expr.source, scope)
+        builder, (loop,) = self.builder, expr.loops
+        source = self._value(loop.source, scope)
         if not (fits(source.type, kinds.LIST) or source.kind == kinds.MAP):
             source = builder.refuse("E301", source.written, f"`for` needs a list or a map, but {source.in_words}")
-        variable = [builder.loop_depth, expr.variable.text]
+        variable = [builder.loop_depth, loop.variable.text]
         item = builder.make(written, types.element_of(source.type), "variable", value=variable)
         item = item._replace(undeclared=source.undeclared)
-        scope = scope._replace(locals={**scope.locals, expr.variable.text: item})
+        scope = scope._replace(locals={**scope.locals, loop.variable.text: item})
         builder.loop_depth += 1
-        condition = self._truth(self._place(expr.condition, scope)) if expr.condition else None
+        condition = self._truth(self._place(loop.condition, scope)) if loop.condition else None
         with self.assuming(condition):
             element = self._value(expr.element, scope)
         builder.loop_depth -= 1

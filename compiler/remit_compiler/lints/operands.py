@@ -81,10 +81,11 @@ class _Reader:
 
     def faults(self, node: syntax.Node, scope: _Scope) -> Iterator[Diagnostic]:
         match node:
-            case syntax.Comprehension():
-                if self._constant(node.source, scope) in ([], {}):
-                    yield _empty(node.source, "this loop has no items")
-                scope = {**scope, node.variable.text: node.source}
+            case syntax.Comprehension() | syntax.Remember():
+                for loop in node.loops:
+                    if self._constant(loop.source, scope) in ([], {}):
+                        yield _empty(loop.source, "this loop has no items")
+                    scope = {**scope, loop.variable.text: loop.source}
             case syntax.Binary() if node.operator in _ANY_OF:
                 yield from self._comparison(node, scope)
             case syntax.Call(function=syntax.Name(text="marked"), arguments=[syntax.Name(text=name), _]):

@@ -42,6 +42,9 @@ class Clauses:
             return [self._clause(clause) for clause in self._rule.clauses]
 
     def _clause(self, clause: syntax.Clause) -> plan.Clause:
+        for part in ("approvers", "lifetime", "loops", "zone"):
+            if getattr(clause.window if isinstance(clause, syntax.Limit) else clause, part, None):
+                self._builder.problems.report("E011", clause.span, f"a clause with {part} is not supported yet")
         own = None if isinstance(clause, syntax.Limit | syntax.Redact) else self._condition(clause.condition)
         parts = [part for part in (self._when, own) if part is not None]
         whole = self._builder.make(parts[0].written, types.BOOL, "and", *parts) if len(parts) > 1 else own or self._when

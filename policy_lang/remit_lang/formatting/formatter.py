@@ -109,6 +109,11 @@ class _Formatter(Printer):
                 return "default ask"
             case syntax.Score():
                 return self._score(statement)
+            case syntax.Origin():
+                head = f"origin {statement.name.text} {'+=' if statement.extends else '='} "
+                return group(head, group(*self.commas(statement.sources, self._source), indent=True, fill=True))
+            case syntax.Waiver():
+                return self._waiver(statement)
             case syntax.Rule():
                 return group(self._head(statement), self._body(statement))
             case _:
@@ -128,6 +133,21 @@ class _Formatter(Printer):
             scale = self.enclosed("[]", score.levels[-1].span, score.levels, self.string, fill=True)
         question = self.before(score.question.span)._replace(shift=1)
         return group(f"score {score.name.text} in ", scale, question, self.string(score.question))
+
+    def _source(self, source: syntax.Source) -> str:
+        if not isinstance(source, syntax.ResultSource):
+            return self._written(source.span)
+        steps = (f".{at.text}" if isinstance(at, syntax.Name) else f"[{self.string(at)}]" for at in source.fields)
+        part = f"{source.part.text} in " if source.part else ""
+        return f"{part}result{''.join(steps)} of {self._target(source.tools)}"
+
+    def _waiver(self, waiver: syntax.Waiver) -> Doc:
+        parts: list[Doc] = [" on ", self._targets(waiver.targets)] if waiver.targets else []
+        parts += self._when(waiver.condition)
+        if waiver.until:
+            parts += [self.before(waiver.until.span), "until ", self.hanging(waiver.until)]
+        parts += [self.before(waiver.because.span), "because " + self.string(waiver.because)]
+        return group(f"waive {waiver.rule.text}", *parts, indent=True)
 
     def _head(self, rule: syntax.Rule) -> Doc:
         parts = [self._targets(rule.targets)]

@@ -26,7 +26,7 @@ def show(node: Expr | Clause | Condition | Window) -> str:
     if isinstance(node, Condition):
         return flatten(printer.condition(node))
     if isinstance(node, Window):
-        return _window(node)
+        return printer.window(node)
     return flatten(printer.clause(node) if isinstance(node, Clause) else printer.expr(node))
 
 
@@ -38,10 +38,8 @@ def _level(expr: Expr) -> int:
     return _VALUE
 
 
-def _window(window: Window) -> str:
-    if window.length is None:
-        return window.kind
-    return ("fixed " if window.kind == "fixed" else "") + window.length.written
+def _lifetime(clause: syntax.Mark | syntax.Remember) -> str:
+    return f" for {clause.lifetime.written}" if clause.lifetime else ""
 
 
 def _is_short(expr: Expr) -> bool:
@@ -73,7 +71,11 @@ class Printer:
         match clause:
             case syntax.Objection():
                 condition = clause.condition
-                head = group(clause.action, " ", self.condition(condition)) if condition else clause.action
+                head = self._action(clause)
+                if condition and clause.approvers:
+                    head = self._guarded(head, condition)
+                elif condition:
+                    head = group(head, " ", self.condition(condition))
                 unknown: list[Doc] = [Break(shift=1), "if unknown ask"] if clause.if_unknown_ask else []
                 fill = condition is not None and not is_series(condition.expr)
                 return group(head, *unknown, *self._because(clause.because), fill=fill)
@@ -81,12 +83,13 @@ class Printer:
                 return group(self._limit(clause), *self._because(clause.because))
             case syntax.Mark():
                 value: list[Doc] = [" with ", self.hanging(clause.value)] if clause.value else []
-                head = group("unmark " if clause.unmark else "mark ", clause.name.text, *value)
+                head = group("unmark " if clause.unmark else "mark ", clause.name.text, *value, _lifetime(clause))
                 return self._guarded(head, clause.condition)
             case syntax.Remember():
                 key = self.expr(clause.key)
                 head = group(f"remember {clause.name.text}[", key, "] = ", self.hanging(clause.value))
-                return self._guarded(head, clause.condition)
+                loops = group(*self._loops(clause.loops), indent=True)
+                return self._guarded(group(head, loops, _lifetime(clause)), clause.condition)
             case syntax.Redact():
                 return group("redact ", self.hanging(clause.what))
             case _:
@@ -94,6 +97,17 @@ class Printer:
 
     def condition(self, condition: Condition) -> Doc:
         return group("unless " if condition.unless else "when ", self.hanging(condition.expr))
+
+    def window(self, window: Window) -> str:
+        if window.length is None:
+            return window.kind + (f" in {self.string(window.zone)}" if window.zone else "")
+        return ("fixed " if window.kind == "fixed" else "") + window.length.written
+
+    def _action(self, clause: syntax.Objection) -> Doc:
+        if (approvers := clause.approvers) is None:
+            return clause.action
+        excluded: list[Doc] = [" except ", self.hanging(approvers.excluded)] if approvers.excluded else []
+        return group(f"ask {approvers.count.written} of {self.string(approvers.group)}", *excluded)
 
     def _guarded(self, head: Doc, condition: Condition | None) -> Doc:
         if condition is None:
@@ -106,7 +120,7 @@ class Printer:
     def _limit(self, limit: syntax.Limit) -> Doc:
         bound = self.hanging(limit.bound)
         measure = limit.measure if isinstance(limit.measure, str) else group("of ", self.hanging(limit.measure))
-        rest: list[Doc] = [self.before(limit.window.span), "per " + _window(limit.window)]
+        rest: list[Doc] = [self.before(limit.window.span), "per " + self.window(limit.window)]
         if limit.keys:
             rest += [self.before(limit.keys[0].span), group("by ", *self.commas(limit.keys, self.expr), indent=True)]
         if limit.otherwise:
@@ -132,6 +146,8 @@ class Printer:
                 return f"/{expr.source}/" + "i" * expr.ignore_case
             case syntax.List():
                 return self.enclosed("[]", expr.span, expr.items, self.hanging, fill=all(map(_is_short, expr.items)))
+            case syntax.Tuple():
+                return self.enclosed("()", expr.span, expr.items, self.hanging)
             case syntax.Map():
                 values = {id(key): value for key, value in expr.entries}
                 keys = [key for key, _ in expr.entries]
@@ -190,13 +206,18 @@ class Printer:
                 return group("(", self.expr(only), ")")
         return self.enclosed("()", call.span, call.arguments, self.hanging)
 
-    def _comprehension(self, brackets: str, loop: syntax.Comprehension, span: Span) -> Doc:
-        opening = self.before(loop.element.span, "")
-        parts = [self.expr(loop.element), self.before(loop.variable.span)]
-        parts += [f"for {loop.variable.text} in ", self.hanging(loop.source)]
-        if loop.condition:
-            parts += [self.before(loop.condition.span), "if ", self.hanging(loop.condition)]
-        return group(brackets[0], opening, group(*parts), self.closing(span), brackets[1], indent=True)
+    def _comprehension(self, brackets: str, expr: syntax.Comprehension, span: Span) -> Doc:
+        opening = self.before(expr.element.span, "")
+        body = group(self.expr(expr.element), *self._loops(expr.loops))
+        return group(brackets[0], opening, body, self.closing(span), brackets[1], indent=True)
+
+    def _loops(self, loops: Sequence[syntax.Loop]) -> list[Doc]:
+        parts: list[Doc] = []
+        for loop in loops:
+            parts += [self.before(loop.variable.span), f"for {loop.variable.text} in ", self.hanging(loop.source)]
+            if loop.condition:
+                parts += [self.before(loop.condition.span), "if ", self.hanging(loop.condition)]
+        return parts
 
     def enclosed(
         self, brackets: str, span: Span, items: Sequence[_Node], lay: Callable[[_Node], Doc], fill: bool = False

@@ -22,6 +22,14 @@ class Operand(NamedTuple):
     depth: int
 
 
+class LoopPart(NamedTuple):
+    """A loop, with the depth of its deepest expression."""
+
+    loop: syntax.Loop
+    span: Span
+    depth: int
+
+
 class Piece(NamedTuple):
     """A part of a statement or clause that has no node of its own."""
 
@@ -47,11 +55,21 @@ def _exprs(parts: Parts) -> tuple[syntax.Expr, ...]:
     return tuple([part.expr for part in parts if type(part) is Operand])
 
 
-def _above(expr: syntax.Expr, parts: Parts) -> Operand:
-    depth = 1 + max([part.depth for part in parts if type(part) is Operand], default=0)
+def _loops(parts: Parts) -> tuple[syntax.Loop, ...]:
+    return tuple([part.loop for part in parts if type(part) is LoopPart])
+
+
+def _depth(parts: Parts) -> int:
+    """The depth of a node made of these parts, in which each loop nests the next. Refuses one that is too deep."""
+    deepest = max([part.depth for part in parts if type(part) in (Operand, LoopPart)], default=0)
+    depth = deepest + (len(_loops(parts)) or 1)
     if depth > limits.MAX_DEPTH:
-        raise limits.too_deep(expr.span)
-    return Operand(expr, expr.span, depth)
+        raise limits.too_deep(_across(parts))
+    return depth
+
+
+def _above(expr: syntax.Expr, parts: Parts) -> Operand:
+    return Operand(expr, expr.span, _depth(parts))
 
 
 def _name(token: Token) -> syntax.Name:
@@ -64,6 +82,10 @@ def _string(token: Token) -> syntax.String:
 
 def _strings(parts: Parts) -> tuple[syntax.String, ...]:
     return tuple(_string(token) for token in _all(Token, parts) if token.type == "STRING")
+
+
+def _number(token: Token) -> syntax.Number:
+    return syntax.Number(token.span, literals.read_number(token.text), token.text)
 
 
 def _duration(token: Token) -> syntax.Duration:
@@ -122,6 +144,25 @@ class Builder:
     def guard(self, parts: Parts) -> Piece | None:
         return Piece(parts[1].expr, parts[1].span) if parts else None
 
+    def waiver(self, parts: Parts) -> syntax.Waiver:
+        _, rule, targets, _, condition, until, because = parts
+        return syntax.Waiver(_across(parts), _name(rule), targets, condition.expr, _value(until), because)
+
+    until = guard
+
+    def origin(self, parts: Parts) -> syntax.Origin:
+        return syntax.Origin(_across(parts), _name(parts[1]), parts[2].text == "+=", tuple(parts[3::2]))
+
+    def origin_name(self, parts: Parts) -> syntax.Name:
+        return _name(parts[0])
+
+    def result_source(self, parts: Parts) -> syntax.ResultSource:
+        part = _name(parts[0]) if parts[0].type == "NAME" else None
+        return syntax.ResultSource(_across(parts), part, tuple(parts[3 if part else 1 : -2]), parts[-1])
+
+    def step(self, parts: Parts) -> syntax.Name | syntax.String:
+        return _string(parts[1]) if parts[1].type == "STRING" else _name(parts[1])
+
     # Targets
 
     def targets(self, parts: Parts) -> tuple[syntax.Target, ...]:
@@ -129,6 +170,8 @@ class Builder:
 
     def exceptions(self, parts: Parts) -> tuple[syntax.Target, ...]:
         return tuple(parts[1]) if parts else ()
+
+    waived = exceptions
 
     def result_of(self, parts: Parts) -> syntax.ResultOf:
         return syntax.ResultOf(_across(parts), parts[2])
@@ -148,7 +191,11 @@ class Builder:
 
     def objection(self, parts: Parts) -> syntax.Objection:
         condition, because = _one(syntax.Condition, parts), _one(syntax.String, parts)
-        return syntax.Objection(_across(parts), parts[0].text, condition, len(parts) > 3, because)
+        approvers, if_unknown_ask = _one(syntax.Approvers, parts), len(_all(Token, parts)) > 1
+        return syntax.Objection(_across(parts), parts[0].text, approvers, condition, if_unknown_ask, because)
+
+    def approvers(self, parts: Parts) -> syntax.Approvers:
+        return syntax.Approvers(_across(parts), _number(parts[0]), _string(parts[2]), next(iter(_exprs(parts)), None))
 
     def limit(self, parts: Parts) -> syntax.Limit:
         _, bound, measure, _, window, keys, otherwise, *rest = parts
@@ -157,11 +204,18 @@ class Builder:
 
     def mark(self, parts: Parts) -> syntax.Mark:
         value, condition = next(iter(_exprs(parts)), None), _one(syntax.Condition, parts)
-        return syntax.Mark(_across(parts), parts[0].text == "unmark", _name(parts[1]), value, condition)
+        lifetime = _one(syntax.Duration, parts)
+        return syntax.Mark(_across(parts), parts[0].text == "unmark", _name(parts[1]), value, lifetime, condition)
 
     def remember(self, parts: Parts) -> syntax.Remember:
         key, value = _exprs(parts)
-        return syntax.Remember(_across(parts), _name(parts[1]), key, value, _one(syntax.Condition, parts))
+        lifetime, condition = _one(syntax.Duration, parts), _one(syntax.Condition, parts)
+        if _loops(parts):
+            _depth(parts)
+        return syntax.Remember(_across(parts), _name(parts[1]), key, value, _loops(parts), lifetime, condition)
+
+    def lifetime(self, parts: Parts) -> syntax.Duration:
+        return _duration(parts[1])
 
     def redact(self, parts: Parts) -> syntax.Redact:
         return syntax.Redact(_across(parts), parts[1].expr)
@@ -178,8 +232,8 @@ class Builder:
 
     def window(self, parts: Parts) -> syntax.Window:
         if parts[-1].type != "DURATION":
-            return syntax.Window(parts[0].span, parts[0].text, None)
-        return syntax.Window(_across(parts), "fixed" if len(parts) > 1 else "sliding", _duration(parts[-1]))
+            return syntax.Window(_across(parts), parts[0].text, None, next(iter(_strings(parts)), None))
+        return syntax.Window(_across(parts), "fixed" if len(parts) > 1 else "sliding", _duration(parts[-1]), None)
 
     def keys(self, parts: Parts) -> Piece | None:
         return Piece(_exprs(parts), _across(parts)) if parts else None
@@ -213,8 +267,7 @@ class Builder:
         return Operand(_string(parts[0]), parts[0].span, 1)
 
     def number(self, parts: Parts) -> Operand:
-        (token,) = parts
-        return Operand(syntax.Number(token.span, literals.read_number(token.text), token.text), token.span, 1)
+        return Operand(_number(parts[0]), parts[0].span, 1)
 
     def duration(self, parts: Parts) -> Operand:
         return Operand(_duration(parts[0]), parts[0].span, 1)
@@ -233,18 +286,23 @@ class Builder:
     def list_of(self, parts: Parts) -> Operand:
         return _above(syntax.List(_across(parts), _exprs(parts)), parts)
 
+    def tuple_of(self, parts: Parts) -> Operand:
+        return _above(syntax.Tuple(_across(parts), _exprs(parts)), parts)
+
     def map_of(self, parts: Parts) -> Operand:
         return _above(syntax.Map(_across(parts), tuple(zip(_strings(parts), _exprs(parts), strict=True))), parts)
 
     def comprehension(self, parts: Parts) -> Operand:
-        element, source, *condition = _exprs(parts)
-        node = syntax.Comprehension(_across(parts), element, _name(parts[2]), source, next(iter(condition), None))
-        return _above(node, parts)
+        return _above(syntax.Comprehension(_across(parts), parts[0].expr, _loops(parts)), parts)
+
+    def loop(self, parts: Parts) -> LoopPart:
+        source, *condition = _exprs(parts)
+        node = syntax.Loop(_across(parts), _name(parts[1]), source, next(iter(condition), None))
+        return LoopPart(node, node.span, max(part.depth for part in _all(Operand, parts)))
 
     def bracketed(self, parts: Parts) -> Operand:
         inner, span = parts[1].expr, _across(parts)
-        node = syntax.Comprehension(span, inner.element, inner.variable, inner.source, inner.condition)
-        return Operand(node, span, parts[1].depth)
+        return Operand(syntax.Comprehension(span, inner.element, inner.loops), span, parts[1].depth)
 
     def field(self, parts: Parts) -> Operand:
         return _above(syntax.Field(_across(parts), parts[0].expr, _name(parts[2])), parts)

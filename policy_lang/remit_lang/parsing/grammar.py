@@ -17,7 +17,7 @@ import lark
 
 from remit_lang.parsing.builder import Builder
 
-STATEMENT_WORDS = ("import", "let", "group", "grant", "default", "score", "rule")
+STATEMENT_WORDS = ("import", "let", "group", "grant", "default", "score", "origin", "rule", "waive")
 CLAUSE_WORDS = ("deny", "ask", "warn", "limit", "mark", "unmark", "remember", "redact")
 
 

@@ -16,12 +16,12 @@ from remit_lang.parsing.literals import respell_duration
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _ARITHMETIC = ("+", "-", "*")
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "starts", "ends", "matches", "like", "contains", "strictly",
-                "under", "runs")  # fmt: skip
+                "under", "runs", "from")  # fmt: skip
 _OPERATORS = (*_ARITHMETIC, *_COMPARISONS, "??", "and", "or", "not")
 _STRUCTURE_WORDS = (*STATEMENT_WORDS, *CLAUSE_WORDS, "on", "when", "unless", "because", "with", "per", "calls",
-                    "events", "of", "and", "or", "in", "if", "for", "else", "except")  # fmt: skip
+                    "events", "of", "and", "or", "in", "if", "for", "else", "except", "until")  # fmt: skip
 _PHRASES = {"starts": "starts with", "ends": "ends with", "strictly": "strictly under"}
-_NAMING_WORDS = ("let", "group", "score", "mark", "unmark", "remember", "for")
+_NAMING_WORDS = ("let", "group", "score", "mark", "unmark", "remember", "for", "origin")
 _NAMES = ("NAME", "LABEL", "TOOL")
 
 # What other languages write, with Remit's spelling.
@@ -48,7 +48,8 @@ _NOUNS_AFTER = {
     "not": "a condition", "limit": "an amount", "by": "a key, such as `actor.id`", "redact": "a pattern or a field",
     "on": "a tool, a group, `effect …`, `result of …` or a kind of event", "grant": "a permission",
     "effect": "`read`, `write`, `send` or `destructive`", "rule": "the rule's name", ".": "a field's name",
-    "as": "a prefix for the tools' names",
+    "as": "a prefix for the tools' names", "waive": "a rule's name", "until": 'a time, such as "2027-03-01"',
+    "from": "`input` or the name of an `origin`",
 }  # fmt: skip
 _FORMS = {
     "import": '`import "tools.yaml"` or `import std.pii`',
@@ -57,10 +58,13 @@ _FORMS = {
     "grant": "`grant PERMISSION, PERMISSION [when CONDITION]`",
     "score": '`score NAME in ["low", "high"] "question"` or `score NAME in 0..1 "question"`',
     "rule": "`rule NAME on TARGETS [except TARGETS] [when CONDITION] { CLAUSES }`",
+    "origin": "`origin NAME = input, result of TOOL, result.FIELD of TOOL`",
+    "waive": '`waive RULE [on TARGETS] when CONDITION [until TIME] because "reason"`',
+    "ask": '`ask N of "GROUP" [except NAMES] [when CONDITION]`',
     "limit": "`limit N calls|events|of AMOUNT per WINDOW [by KEY] [else ask]`",
-    "mark": "`mark NAME [with VALUE] [when CONDITION]`",
+    "mark": "`mark NAME [with VALUE] [for DURATION] [when CONDITION]`",
     "unmark": "`unmark NAME [with VALUE] [when CONDITION]`",
-    "remember": "`remember NAME[KEY] = VALUE [when CONDITION]`",
+    "remember": "`remember NAME[KEY] = VALUE [for x in LIST] [for DURATION] [when CONDITION]`",
 }
 
 
@@ -179,6 +183,13 @@ def _misplaced(s: Surprise) -> Diagnostic | None:
         return s.error("E011", "a clause has one condition", "write `and`" if word == "when" else "write `and not`")
     if word == "because" and s.takes("deny") and s.construct in ("mark", "unmark", "remember", "redact"):
         return s.error("E011", f"`{s.construct}` makes no finding, so it takes no reason", "write a `#` comment")
+    if word == "for" and s.takes("deny") and s.construct in ("mark", "remember"):
+        return s.error("E011", "`for` comes before the condition", f"the form is {_FORMS[s.construct]}")
+    if word == "for" and s.takes("deny") and s.construct == "unmark":
+        return s.error("E011", "`unmark` takes no `for`", "remove it: a lasting mark is cleared for all runs")
+    if word == "of" and s.before == "result" and s.earlier and s.earlier.text == "from":
+        fix = "declare `origin NAME = result of TOOL`, and write `from NAME`"
+        return s.error("E011", "`from` takes `input` or the name of an origin", fix)
     if word == "else" and s.construct in ("deny", "ask", "warn"):
         fix = "write a second clause; where both fire, the stricter wins"
         return s.error("E011", "only a `limit` can have `else`", fix)
@@ -240,11 +251,13 @@ def _odd_name(s: Surprise) -> Diagnostic | None:
 
 
 def _loose_duration(s: Surprise) -> Diagnostic | None:
-    if "DURATION" in s.expected and s.before in ("per", "fixed"):
+    if "DURATION" in s.expected and s.before in ("per", "fixed", "for"):
         unit = "".join(s.lexer.after(s.token).split()[:1])
         respelt = respell_duration(s.token.text + unit if s.token.type == "NUMBER" else "1" + s.token.text)
         wanted = "a window: `run`, `day`, `month` or a duration" if s.before == "per" else "a duration"
         fix = f"write `{respelt}`" if respelt else "a duration is written `30s`, `5m`, `24h` or `7d`"
+        if s.before == "for" and s.token.type in _NAMES and not respelt:
+            fix = "to mark each item of a list, write `mark NAME with [VALUE for x in LIST]`"
         return s.error("E001", f"expected {wanted}, found {_found(s.token)}", fix)
     if s.previous and s.previous.type == "NUMBER" and (respelt := respell_duration(s.before + s.token.text)):
         return s.error("E005", "a duration is written without a space", f"write `{respelt}`")
@@ -298,7 +311,9 @@ def _guess(s: Surprise) -> str | None:
         return close
     if is_word and s.takes("rule") and s.lexer.after(token).startswith(":"):
         return 'a catalogue goes in a file of its own: `import "tools.yaml"`'
-    if token.text == "from" or (is_word and s.takes("std") and not s.lexer.after(token).startswith((".", "/"))):
+    if (token.text == "from" and s.takes("rule")) or (
+        is_word and s.takes("std") and not s.lexer.after(token).startswith((".", "/"))
+    ):
         return f"the form is {_FORMS['import']}"
     if is_word and "STRING" in s.expected:
         return "put it in double quotes"
@@ -310,8 +325,8 @@ def _guess(s: Surprise) -> str | None:
         return "a rule's clauses go between `{` and `}`"
     if token.text in ("and", "or") and s.takes(",") and not s.takes(")"):
         return "separate them with `,`"
-    if token.text == "," and s.takes(")"):
-        return "a list goes in square brackets"
+    if s.construct == "waive" and s.takes("because") and token.type != "STRING":
+        return 'a waiver must say why: add `because "…"`'
     if s.takes("of") and s.before == "result":
         return "write `result of TOOL`"
     if is_word and s.before in ("deny", "ask", "warn") and s.takes("when") and not token.starts_line:
@@ -325,6 +340,8 @@ def _guess(s: Surprise) -> str | None:
 
 def _wanted(s: Surprise) -> str:
     """What could come next, with whole classes of tokens under one name."""
+    if s.construct == "origin" and s.takes("input"):
+        return "`input`, `result of …` or the name of an origin"
     if s.expected & set(_NAMES) and not s.takes("rule"):
         usual = "a value" if s.takes("true") else "a tool" if "TOOL" in s.expected else "a name"
         usual = "a permission" if s.construct == "grant" and usual == "a tool" else usual
@@ -348,6 +365,8 @@ def _wanted(s: Surprise) -> str:
     if s.takes("redact"):
         single = [each for each in single if each not in ("`if`", "`}`")]
     literals = [noun for kind, noun in (("STRING", "a string"), ("NUMBER", "a number")) if kind in s.expected]
+    if s.before == "ask" and literals:
+        literals = ['`N of "GROUP"`']
     return _listed([*literals, *single, *(name for name, _ in classes)])
 
 
