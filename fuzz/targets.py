@@ -116,7 +116,7 @@ def logs(text: str) -> None:
 
 def proxy_frames(text: str) -> None:
     """A line that starts with `<` is the server's."""
-    from remit.hosts.conversation import Run
+    from remit.hosts.conversation import Conversation
     from remit.hosts.mcp import session, tool_list, wire
 
     def to_client(message: Any) -> None:
@@ -129,7 +129,7 @@ def proxy_frames(text: str) -> None:
     policy, actor = _shipped(SUPPORT), {"id": "a", "role": "agent"}
     with remit.Gate(policy, "memory:", actor=actor) as gate:
         tools = tool_list.ToolList(policy, "", {"actor": actor})
-        proxy = session.Session(Run(gate, "r"), tools, to_client, to_server, observes=False)
+        proxy = session.Session(Conversation(gate, "r"), tools, to_client, to_server, observes=False)
         for line in _bytes(text).split(b"\n"):
             (proxy.from_server if line.startswith(b"<") else proxy.from_client)(line.removeprefix(b"<"))
     for call in (message["params"] for message in sent if message.get("method") == "tools/call"):

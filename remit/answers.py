@@ -1,49 +1,129 @@
-"""A tool's answer as the fields of a `context` event.
+"""Turn what a tool returned into the fields of a `context` event.
 
-Every log reader and host adapter goes through here, so that a rule sees the same event live and in a replay.
-An answer that is wholly a JSON object or list becomes `result`, and any other becomes `content`, never both.
+Every log reader and host adapter goes through here, so that a rule sees the same event live and in a replay. What a
+tool returns is its `result`, whatever its type. An error's text is `content`, since a schema describes successes only.
 """
 
+from __future__ import annotations
+
 import json
-from typing import Any
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from remit_engine import parse_event
+
+if TYPE_CHECKING:
+    from remit_engine import Plan, Schema
 
 # Parts whose payload is encoded bytes, which no rule on text can use and which may be megabytes long.
 MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "computer_screenshot"})
 _BYTES = frozenset({"data", "blob", "file_data"})
+_SCALAR = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,2})?|true|false|True|False")
 
 
-def answer_fields(answer: object, *, failed: bool = False) -> dict[str, Any]:
-    """`result` or `content`, and `failed` for an error. `answer` is text or plain JSON; None is no answer."""
-    value = _json_or_text(answer) if isinstance(answer, str) else answer
-    fields: dict[str, Any]
-    if isinstance(value, dict | list):
-        fields = {"result": value}
-    elif value is None:
-        fields = {"content": ""}
-    else:
-        fields = {"content": value if isinstance(value, str) else json.dumps(value)}
+def answer_fields(
+    answer: object, *, failed: bool = False, typed: bool = False, schema: Schema | None = None
+) -> dict[str, Any]:
+    """`result`, or `content` if there is none, and `failed` for an error. `answer` is text or plain JSON.
+
+    Most hosts carry only text, so text that is wholly a JSON object, list, number or boolean is read as one. With
+    `typed`, `answer` is the tool's own value, and "5" stays a string. `schema` is that of the tool's result, where it
+    is known, and has the last word on which reading is meant.
+    """
+    readings = _readings(answer, typed) if isinstance(answer, str) else [answer]
+    value = readings[0]
     if failed:
-        fields["failed"] = True
-    return fields
+        if isinstance(value, dict | list) and fits(schema, value):
+            return {"result": value, "failed": True}
+        return {"content": "" if answer is None else as_text(answer), "failed": True}
+    if len(readings) > 1:
+        value = next((reading for reading in readings if fits(schema, reading)), value)
+    if isinstance(value, str) and _is_structured(schema):
+        return {"content": value}  # Many hosts have no flag for an error such as "No such order".
+    return {"content": ""} if value is None else {"result": value}
 
 
-def join_parts(content: object) -> object:
-    """The text of a list of content parts (MCP, OpenAI or Anthropic), one a line. Anything else stays as it is."""
-    if not isinstance(content, list) or not content or not all(map(_is_part, content)):
-        return content
-    return "\n".join(_part_text(part) for part in content if part["type"] not in MEDIA)
+def as_declared(event: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    """An event that was read from a host's log without a ruleset, as it would have been live under this one."""
+    schema = result_schema(plan, event.get("source")) if "result" in event and "content" not in event else None
+    if schema is None:
+        return event
+    rest = {key: value for key, value in event.items() if key != "result"}
+    return rest | answer_fields(as_text(event["result"]), failed=event.get("failed") is True, schema=schema)
 
 
-def _json_or_text(text: str) -> object:
-    if not text.lstrip().startswith(("{", "[")):
-        return text
+def result_schema(plan: Plan, tool: str | None) -> Schema | None:
+    index = plan.tools[tool].result if tool in plan.tools else None
+    return None if index is None else plan.schemas[index]
+
+
+def fits(schema: Schema | None, value: Any) -> bool:
+    """Any value fits where there is no schema."""
+    if schema is None:
+        return True
+    from remit_engine import Checker
+
     try:
-        return parse_event(text)
-    except ValueError:
-        # This includes JSON with a repeated key: as text, neither of its values is hidden from the rules.
-        return text
+        return Checker(schema).fits(value)
+    except (ValueError, TypeError):  # It is not plain JSON.
+        return False
+
+
+def _is_structured(schema: Schema | None) -> bool:
+    return schema is not None and isinstance(schema.schema, dict) and schema.schema.get("type") in ("object", "array")
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _readings(text: str, typed: bool) -> list[object]:
+    """The values that a text may stand for, the likeliest first."""
+    if text.lstrip().startswith(("{", "[")):
+        try:
+            return [parse_event(text), text]
+        except ValueError:
+            # This includes JSON with a repeated key: as text, neither of its values is hidden from the rules.
+            return [text]
+    if _SCALAR.fullmatch(text):
+        scalar = json.loads(text.lower())
+        # As a number, "1.10" would lose a digit that a pattern may look for.
+        return [text, scalar] if typed or json.dumps(scalar) != text.lower() else [scalar, text]
+    return [None, text] if text in ("", "null") and not typed else [text]
+
+
+def is_parts(content: object) -> bool:
+    """Whether this is a list of content parts, as MCP, OpenAI and Anthropic have them."""
+    return isinstance(content, list) and bool(content) and all(map(_is_part, content))
+
+
+def join_parts(content: Any) -> Any:
+    """The text of a list of content parts, one a line. Anything else stays as it is."""
+    return "\n".join(holder[key] for holder, key in text_slots(content)) if is_parts(content) else content
+
+
+def text_slots(parts: list[dict[str, Any]]) -> Iterator[tuple[Any, Any]]:
+    """Where the text of content parts is, in order: each string's dict and key, or list and index."""
+    for part in parts:
+        if part["type"] in ("text", "input_text", "output_text"):
+            yield part, "text"
+        elif part["type"] not in MEDIA:
+            pending = _inner_slots(part)
+            while pending:
+                holder, key = pending.pop()
+                if isinstance(holder[key], str):
+                    yield holder, key
+                else:
+                    pending += _inner_slots(holder[key])
+
+
+def _inner_slots(value: object) -> list[tuple[Any, Any]]:
+    """The last comes first."""
+    if isinstance(value, dict):
+        skipped = () if value.get("type") == "text" else _BYTES  # A plain-text document has its text under `data`.
+        return [(value, key) for key in reversed(value) if key != "type" and key not in skipped]
+    return [(value, at) for at in reversed(range(len(value)))] if isinstance(value, list) else []
 
 
 def _is_part(part: object) -> bool:
@@ -66,21 +146,3 @@ def _is_part(part: object) -> bool:
         case str(kind) if kind in MEDIA:
             return not part.keys().isdisjoint(("source", "data", "image_url", "input_audio", "file_id"))
     return False
-
-
-def _part_text(part: dict[str, Any]) -> str:
-    if part["type"] in ("text", "input_text", "output_text"):
-        return str(part["text"])
-    found: list[str] = []
-    pending: list[object] = [{key: value for key, value in part.items() if key != "type"}]
-    while pending:
-        match pending.pop():
-            case str(text):
-                found.append(text)
-            case list(items):
-                pending += reversed(items)
-            case dict(fields):
-                # A plain-text document keeps its text under `data` too.
-                skipped = () if fields.get("type") == "text" else _BYTES
-                pending += reversed([value for key, value in fields.items() if key != "type" and key not in skipped])
-    return "\n".join(found)

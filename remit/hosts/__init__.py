@@ -1,1 +1,1 @@
-"""Remit inside the programs that run agents. Each adapter translates its host onto a `Run`, and decides nothing."""
+"""Remit inside the programs that run agents. Each adapter maps its host onto a `Conversation`."""

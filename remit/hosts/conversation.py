@@ -5,15 +5,15 @@ Nothing here raises. Whatever goes wrong refuses the call or withholds the text,
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from remit.answers import answer_fields, join_parts
+from remit.answers import answer_fields, as_text, fits, join_parts, result_schema
 from remit.errors import InputError
 from remit.hosts import wording
-from remit_engine import Finding, Verdict, digest, mask, readable
+from remit.hosts.screening import Screened, screen, withhold
+from remit_engine import Finding, Verdict, digest, readable
 
 if TYPE_CHECKING:
     from remit.gate import Gate, Record
@@ -24,11 +24,10 @@ USER = "user"
 HOST = "host"
 """Who ends a wait that nobody can answer."""
 
-_NOUNS = {"context": "this result", "input": "this message", "output": "this answer", "usage": "this answer"}
 _MAX_CALL_ID_CHARACTERS = 200
 
 
-class Call(NamedTuple):
+class DecidedCall(NamedTuple):
     """A call and where it stands. It is true only if the tool may run."""
 
     tool: str
@@ -69,26 +68,19 @@ class Call(NamedTuple):
         return wording.question(self.tool, self.shown_arguments, self.findings)
 
 
-class Screened(NamedTuple):
-    """What may be passed on: the value itself, a masked copy, or the reason why it is withheld."""
+class Conversation:
+    """One run of an agent, as a host sees it. Its `id` is the `run_id` of every event."""
 
-    value: Any
-    changed: bool = False
-    withheld: bool = False
-    findings: Sequence[Finding] = ()
-
-
-class Run:
     def __init__(self, gate: Gate, id: str, vouched: Mapping[str, Any] | None = None) -> None:
         """`vouched` holds the `actor` and `facts` that differ from the gate's."""
         self.gate, self.id = gate, id
         self._common = {"run_id": id, **(vouched or {})}
 
-    def decide(self, tool: str, arguments: Any) -> Call:
+    def decide(self, tool: str, arguments: Any) -> DecidedCall:
         """Decide a call that the host shows only once."""
         return _attempt(tool, arguments, self.gate.decide, self._call_event(_new_id(), tool, arguments))
 
-    def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> Call:
+    def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> DecidedCall:
         """Decide a call that has a model's id. Until it `ran`, the same call gets the same answer and one charge.
 
         `approved` is the host's word that a person said yes. It waives only what was asked under this id before.
@@ -102,7 +94,7 @@ class Run:
         asks = {finding for finding in call.findings if finding.action == "ask"}
         return self.approve(call) if call.waits and asks <= set(shown.findings) else call
 
-    def proposed(self, call_id: str) -> Call | None:
+    def proposed(self, call_id: str) -> DecidedCall | None:
         """The latest call under a model's id, without its arguments."""
         call = _attempt("", None, self.gate.proposed, self.id, _usable(call_id))
         return None if call.record is None else call._replace(tool=call.record.tool or "")
@@ -117,20 +109,20 @@ class Run:
     def _call_event(self, id: str, tool: str, arguments: Any) -> dict[str, Any]:
         return {"event_id": id, "kind": "tool_call", "tool": tool, "arguments": arguments, **self._common}
 
-    def approve(self, call: Call, by: str = USER) -> Call:
+    def approve(self, call: DecidedCall, by: str = USER) -> DecidedCall:
         """The call is decided again, so it may now be denied, or wait with a new question."""
         assert call.record is not None
         id, round = call.record.id, call.record.round
         return _attempt(call.tool, call.arguments, lambda: self.gate.approve(id, by, round=round))
 
-    def reject(self, call: Call, by: str = USER) -> Call:
+    def reject(self, call: DecidedCall, by: str = USER) -> DecidedCall:
         if call.record is None:
             return call
         if call.waits:
             return _attempt(call.tool, call.arguments, self.gate.reject, call.record.id, by)
         return call._replace(record=call.record._replace(status="rejected"))
 
-    def unsettled(self, call_id: str) -> Call | None:
+    def unsettled(self, call_id: str) -> DecidedCall | None:
         """The host has an answer to this call. Gives the call if it was let through, but has not been seen to end.
 
         If it is still waiting, that answer is the person's no, which is now recorded.
@@ -140,34 +132,41 @@ class Run:
             self.reject(call)
         return call if call and call.record is not None and call.record.outcome is None else None
 
-    def ran(self, call: Call, *, failed: bool = False) -> Call:
+    def ran(self, call: DecidedCall, *, failed: bool = False) -> DecidedCall:
         """A proposed call is over, so its id is free for a new one. If it was not charged yet, it is now."""
         assert call.record is not None
         return _attempt(call.tool, call.arguments, self.gate.ran, call.record.id, "failed" if failed else "succeeded")
 
-    def finish(self, call: Call, answer: Any, *, failed: bool = False) -> Screened:
-        """A proposed call ran, and this is its answer."""
+    def finish(self, call: DecidedCall, answer: Any, *, failed: bool = False, typed: bool = False) -> Screened:
+        """Record that a proposed call ran, and report its answer as `result` does."""
         ended = self.ran(call, failed=failed)
-        screened = self.result(call.tool, call.arguments, answer, failed=failed)
+        screened = self.result(call.tool, call.arguments, answer, failed=failed, typed=typed)
         return screened if ended.failure is None else withhold("context", ended.findings)
 
-    def result(self, tool: str, arguments: Any, answer: Any, *, failed: bool = False) -> Screened:
-        """`answer` is text, content parts or plain JSON. Masked text stays text, and masked parts become text."""
+    def result(self, tool: str, arguments: Any, answer: Any, *, failed: bool = False, typed: bool = False) -> Screened:
+        """Report a tool's answer: text, content parts or plain JSON. `typed` is as for `answer_fields`.
+
+        A masked answer keeps its form. Text stays text, and parts keep their order and their pictures.
+        """
         joined = join_parts(answer)
-        fields = answer_fields(joined, failed=failed)
-        fields["source"], fields["arguments"] = tool, arguments
-        screened = self.report("context", fields)
+        fields = self.answer_fields(tool, joined, failed=failed, typed=typed and joined is answer)
+        screened = self.report("context", {**fields, "source": tool, "arguments": arguments})
         if not screened.changed:
             return Screened(answer)
-        if screened.withheld:
+        screened = screened.field("result" if "result" in fields else "content")
+        if screened.withheld or not isinstance(joined, str):
             return screened
-        value = screened.value["result" if "result" in fields else "content"]
-        return screened._replace(value=as_text(value) if isinstance(joined, str) else value)
+        return screened._replace(value=as_text(screened.value) if joined is answer else screened.in_parts(answer))
+
+    def answer_fields(self, tool: str, answer: Any, *, failed: bool = False, typed: bool = False) -> dict[str, Any]:
+        return answer_fields(answer, failed=failed, typed=typed, schema=result_schema(self.gate.policy.plan, tool))
+
+    def fits_result(self, tool: str, value: Any) -> bool:
+        return fits(result_schema(self.gate.policy.plan, tool), value)
 
     def text(self, kind: str, content: str, source: str | None = None) -> Screened:
-        return _content_of(
-            self.report(kind, {"content": content, "source": source} if source else {"content": content})
-        )
+        fields = {"content": content, "source": source} if source else {"content": content}
+        return self.report(kind, fields).field("content")
 
     def message(self, content: str, source: str | None, *, again: bool) -> Screened:
         """The user's input or, with a `source`, context, for a host that keeps it whole and may send it `again`.
@@ -180,8 +179,8 @@ class Run:
         event_id = digest(ascii((self.id, fields)))
         first = _attempt("", None, self._find, event_id).record
         if again and first is not None:
-            return _content_of(_screened(kind, fields, first))
-        return _content_of(self.report(kind, fields, event_id if first is None else None))
+            return _screened(kind, fields, first).field("content")
+        return self.report(kind, fields, event_id if first is None else None).field("content")
 
     def _find(self, event_id: str) -> Record:
         return self.gate.get(self.gate.id_of(event_id))
@@ -200,37 +199,19 @@ class Run:
             return withhold(kind, [_failure(error)])
 
 
-def withhold(kind: str, findings: Sequence[Finding]) -> Screened:
-    return Screened(f"Remit withheld {_NOUNS[kind]}: {wording.objections(findings)}", True, True, findings)
-
-
 def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _screened(kind: str, fields: dict[str, Any], record: Record) -> Screened:
-    status, redactions = record.status, record.decision.redactions
-    if status not in ("allowed", "observed"):
-        return withhold(kind, record.findings)
-    if status == "observed" or not redactions:
-        return Screened(fields)
-    places = [place for place in redactions if place.path.startswith(("/content", "/result"))]
-    return Screened(mask(fields, places), changed=bool(places))
+    return screen(kind, fields, record.status, record.decision)
 
 
-def _content_of(screened: Screened) -> Screened:
-    return screened if screened.withheld else screened._replace(value=screened.value["content"])
-
-
-def _attempt(tool: str, arguments: Any, operation: Callable[..., Record | None], *given: Any) -> Call:
+def _attempt(tool: str, arguments: Any, operation: Callable[..., Record | None], *given: Any) -> DecidedCall:
     try:
-        return Call(tool, arguments, operation(*given))
+        return DecidedCall(tool, arguments, operation(*given))
     except Exception as error:
-        return Call(tool, arguments, None, _failure(error))
+        return DecidedCall(tool, arguments, None, _failure(error))
 
 
 def _failure(error: Exception) -> Finding:

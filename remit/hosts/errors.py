@@ -11,7 +11,7 @@ from typing import Any
 
 from remit import client
 from remit.client import Blocked as Blocked
-from remit.hosts.conversation import USER, Call
+from remit.hosts.conversation import USER, DecidedCall
 from remit_engine import Finding
 
 
@@ -25,7 +25,7 @@ def blocked(reason: str, status: str = "denied", findings: Sequence[Finding] = (
 class ApprovalRequired(client.ApprovalRequired, Blocked):
     """A guarded function's call waits for a person. Show them `question`, then `approve` or `reject` it."""
 
-    def __init__(self, call: Call, approve: Callable[[str], Any], reject: Callable[[str], object]) -> None:
+    def __init__(self, call: DecidedCall, approve: Callable[[str], Any], reject: Callable[[str], object]) -> None:
         assert call.record is not None
         super().__init__(call.reason, call.status)
         self.question, self.event = call.question, call.record.event

@@ -17,9 +17,10 @@ from remit.gate import Gate
 from remit.gate.stores import DEFAULT_STORE
 from remit.gate.stores.memory import MemoryStore
 from remit.hosts import wording
-from remit.hosts.conversation import Run, Screened
+from remit.hosts.conversation import Conversation
 from remit.hosts.errors import blocked
 from remit.hosts.python.decorator import guarded
+from remit.hosts.screening import Screened
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Store
@@ -31,10 +32,10 @@ T = TypeVar("T")
 log = logging.getLogger("remit")
 
 
-class Conversation:
+class RunReporter:
     """What `guard.run` gives. Each method raises `Blocked` if the rules do not allow what it reports."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Conversation) -> None:
         self.id, self._run = run.id, run
 
     def input(self, text: str) -> str:
@@ -79,10 +80,10 @@ class Guard:
         self.gate = Gate(policy, store, **options)
         self.ask, self.price = ask, price
         self._may_block = not isinstance(self.gate.store, MemoryStore) or options.get("scorer") is not None
-        self._current: ContextVar[Run | None] = ContextVar("remit_run", default=None)
+        self._current: ContextVar[Conversation | None] = ContextVar("remit_run", default=None)
         self._delegated = ContextVar("remit_delegated", default=False)
-        self._default = Run(self.gate, new_run_id())
-        self._open: set[Run] = set()
+        self._default = Conversation(self.gate, new_run_id())
+        self._open: set[Conversation] = set()
         self._in_hand: dict[tuple[str, str], object] = {}
         self._announced: set[str] = set()
 
@@ -99,30 +100,30 @@ class Guard:
     @contextmanager
     def run(
         self, id: str | None = None, *, actor: Mapping[str, Any] | None = None, facts: Mapping[str, Any] | None = None
-    ) -> Iterator[Conversation]:
+    ) -> Iterator[RunReporter]:
         """What happens in the block belongs to one run. The same id goes on with that run, with its marks."""
         vouched = {key: dict(value) for key, value in (("actor", actor), ("facts", facts)) if value is not None}
-        run = Run(self.gate, new_run_id() if id is None else str(id), vouched)
+        run = Conversation(self.gate, new_run_id() if id is None else str(id), vouched)
         token = self._current.set(run)
         self._open.add(run)
         try:
-            yield Conversation(run)
+            yield RunReporter(run)
         finally:
             self._open.discard(run)
             self._current.reset(token)
 
     # The rest is for adapters.
 
-    def enclosing(self) -> Run | None:
+    def enclosing(self) -> Conversation | None:
         return self._current.get()
 
-    def current(self, host_id: str | None = None, *, reports: bool = True) -> Run:
+    def current(self, host_id: str | None = None, *, reports: bool = True) -> Conversation:
         """The run of the enclosing `guard.run`; else the host's conversation; else the guard's own."""
         run = self._current.get()
         if run is not None:
             return run
         if host_id is not None:
-            return Run(self.gate, host_id)
+            return Conversation(self.gate, host_id)
         if self._open:
             # A new thread starts with no run, and in any other the call would escape that run's marks.
             raise blocked(
@@ -144,15 +145,15 @@ class Guard:
         if self.price is None:
             self.announce(("tool_call", "context", "input", "output"), f"in {name} without `price`")
 
-    def spent(self, run: Run, model: str, input_tokens: int, output_tokens: int) -> Screened:
+    def spent(self, run: Conversation, model: str, input_tokens: int, output_tokens: int) -> Screened:
         return Screened(None) if self.price is None else run.usage(self.price(model, input_tokens, output_tokens))
 
-    def message(self, run: Run, text: str, *, again: bool = False) -> Screened:
+    def message(self, run: Conversation, text: str, *, again: bool = False) -> Screened:
         """Report a user's message. To an agent that a tool started, a model wrote it, and rules must not trust it."""
         return run.message(text, "agent" if self._delegated.get() else None, again=again)
 
     @contextmanager
-    def handling(self, run: Run, call_id: str) -> Iterator[str]:
+    def handling(self, run: Conversation, call_id: str) -> Iterator[str]:
         """Goes round a framework's tool call, and gives the id to propose it under.
 
         That is the model's own, unless another call has it right now: sharing it would share one charge.

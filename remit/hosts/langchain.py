@@ -6,11 +6,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired, TypeAlias
 
+from remit.answers import as_text, join_parts
 from remit.extras import needs_extra
-from remit.hosts.conversation import Call, Run, Screened, as_text, error_text
+from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, new_run_id, passed
 from remit.hosts.python.json_values import answer_json
+from remit.hosts.screening import Screened
 
 with needs_extra("langchain", "remit.hosts.langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
@@ -39,7 +41,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         self._guard = guard
         guard.announce_framework("LangChain")
 
-    def _run(self, state: Any) -> Run:
+    def _run(self, state: Any) -> Conversation:
         return self._guard.current(state.get("remit_run") or _thread_id())
 
     @hook_config(can_jump_to=["end"])
@@ -57,7 +59,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
             else:
                 continue
             if screened.changed:
-                replaced.append(message.model_copy(update={"content": as_text(screened.value)}))
+                replaced.append(message.model_copy(update={"content": as_text(join_parts(screened.value))}))
             if screened.withheld and at >= turn and isinstance(message, HumanMessage):
                 refusal = screened.value
         if refusal is None:
@@ -68,7 +70,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
     async def abefore_agent(self, state: _State, runtime: object) -> dict[str, Any]:
         return await self._guard.off_loop(self.before_agent, state, runtime)
 
-    def _report(self, run: Run, message: BaseMessage, calls: dict[Any, Any]) -> Screened:
+    def _report(self, run: Conversation, message: BaseMessage, calls: dict[Any, Any]) -> Screened:
         if isinstance(message, HumanMessage):
             return self._guard.message(run, str(message.text))
         if isinstance(message, ToolMessage):
@@ -147,7 +149,7 @@ def _require_innermost(handler: object) -> None:
         raise blocked("Remit lets no tool run, since other middleware comes after it. List `RemitMiddleware` last.")
 
 
-def _admit(run: Run, call_id: str, request: ToolCallRequest) -> Call:
+def _admit(run: Conversation, call_id: str, request: ToolCallRequest) -> DecidedCall:
     """On resuming, LangGraph runs this from the top, and each `interrupt` gives the next answer so far."""
     earlier = run.proposed(call_id)
     call = run.propose(call_id, request.tool_call["name"], request.tool_call["args"])
@@ -165,7 +167,7 @@ def _admit(run: Run, call_id: str, request: ToolCallRequest) -> Call:
     return call
 
 
-def _review(call: Call) -> dict[str, Any]:
+def _review(call: DecidedCall) -> dict[str, Any]:
     """In the form that `HumanInTheLoopMiddleware` uses, so that the same interfaces can show it."""
     return {
         "action_requests": [{"name": call.tool, "args": call.shown_arguments, "description": call.question}],
@@ -184,7 +186,7 @@ def _refusal(request: ToolCallRequest, reason: str) -> ToolMessage:
     return ToolMessage(reason, tool_call_id=request.tool_call["id"], name=request.tool_call["name"], status="error")
 
 
-def _failed(run: Run, call: Call, request: ToolCallRequest, error: BaseException) -> _Answer:
+def _failed(run: Conversation, call: DecidedCall, request: ToolCallRequest, error: BaseException) -> _Answer:
     """Raises the error again, unless its text must not be seen: other middleware may hand it to the model."""
     if isinstance(error, GraphBubbleUp) or not isinstance(error, Exception):
         run.ran(call)
@@ -193,7 +195,7 @@ def _failed(run: Run, call: Call, request: ToolCallRequest, error: BaseException
     raise error
 
 
-def _finish(run: Run, call: Call, answer: _Answer) -> _Answer:
+def _finish(run: Conversation, call: DecidedCall, answer: _Answer) -> _Answer:
     """A tool's answer is a message, a command that holds messages, or a list of those."""
     messages = _tool_messages(answer)
     if not messages:
@@ -201,7 +203,7 @@ def _finish(run: Run, call: Call, answer: _Answer) -> _Answer:
     for message in messages:
         screened = run.finish(call, message.content, failed=message.status == "error")
         if screened.changed:
-            message.content, message.artifact = as_text(screened.value), None
+            message.content, message.artifact = as_text(join_parts(screened.value)), None
             message.status = "error" if screened.withheld else message.status
     return answer
 
@@ -219,7 +221,7 @@ def _listed(held: object) -> Sequence[object]:
     return held if isinstance(held, list | tuple) else [held]
 
 
-def _screen_structured(run: Run, response: ModelResponse[Any]) -> ModelResponse[Any]:
+def _screen_structured(run: Conversation, response: ModelResponse[Any]) -> ModelResponse[Any]:
     """A typed answer has no room for a reason, so one that is withheld raises `Blocked`."""
     value = response.structured_response
     screened = run.text("output", as_text(answer_json(value)))

@@ -10,9 +10,9 @@ from collections.abc import Collection
 from copy import copy
 from typing import Any, TypeVar
 
-from remit.answers import join_parts
+from remit.answers import as_text, join_parts
 from remit.extras import needs_extra
-from remit.hosts.conversation import Call, Run, as_text, error_text
+from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, passed
 from remit.hosts.python.json_values import answer_json
@@ -82,7 +82,7 @@ def _agent_of(tool: Tool) -> object:
     return tool._agent_instance if isinstance(tool, FunctionTool) else None
 
 
-def _run_of(guard: Guard) -> Run:
+def _run_of(guard: Guard) -> Conversation:
     """In a run that all conversations shared, what one user had named or looked up would count for every other."""
     if (run := guard.enclosing()) is None:
         raise blocked("Remit cannot tell which conversation this is. Run the agent inside `with guard.run(id):`.")
@@ -127,7 +127,7 @@ class _Hooks(AgentHooks[Any]):
         await self.guard.off_loop(self._screen_input, _run_of(self.guard), input_items)
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
-    def _screen_input(self, run: Run, items: list[Any]) -> None:
+    def _screen_input(self, run: Conversation, items: list[Any]) -> None:
         """The SDK keeps messages whole and sends them on every turn, so earlier ones are masked again."""
         from_model = (at for at, item in enumerate(items) if item.get("role") == "assistant" or "arguments" in item)
         turn = max(from_model, default=-1) + 1
@@ -149,7 +149,7 @@ class _Hooks(AgentHooks[Any]):
         await self.guard.off_loop(self._screen_output, _run_of(self.guard), agent, response)
         await self._own.on_llm_end(context, agent, response)
 
-    def _screen_output(self, run: Run, agent: Agent[Any], response: ModelResponse) -> None:
+    def _screen_output(self, run: Conversation, agent: Agent[Any], response: ModelResponse) -> None:
         model = agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", "")
         passed(self.guard.spent(run, model, response.usage.input_tokens, response.usage.output_tokens))
         for message in response.output:
@@ -183,7 +183,7 @@ class _GuardedTool:
     def __init__(self, guard: Guard, original: FunctionTool) -> None:
         self._guard, self._original = guard, original
         self._raising = set_function_tool_failure_error_function(copy(original), None)
-        self._decided: dict[str, Call] = {}  # By `needs_approval`, for `_invoke`, which comes right after.
+        self._decided: dict[str, DecidedCall] = {}  # By `needs_approval`, for `_invoke`, which comes right after.
         self.tool = copy(original)
         self.tool.needs_approval, self.tool.on_invoke_tool = self._needs_approval, self._invoke
         self.tool.tool_output_guardrails = [*(original.tool_output_guardrails or ()), _PASS_ON]
@@ -221,9 +221,9 @@ class _GuardedTool:
             if _is_paused(context):
                 return answer
             screened = await off_loop(run.finish, call, _answer_json(answer))
-            return _InPlace(as_text(screened.value)) if screened.changed else answer
+            return _InPlace(as_text(join_parts(screened.value))) if screened.changed else answer
 
-    async def _failed(self, run: Run, call: Call, context: ToolContext[Any], error: Exception) -> Any:
+    async def _failed(self, run: Conversation, call: DecidedCall, context: ToolContext[Any], error: Exception) -> Any:
         said = await maybe_invoke_function_tool_failure_error_function(
             function_tool=self._original, context=context, error=error
         )

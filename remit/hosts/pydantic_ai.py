@@ -7,10 +7,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
+from remit.answers import as_text
 from remit.extras import needs_extra
-from remit.hosts.conversation import Call, Run, Screened, as_text, error_text
+from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.guard import Guard, passed
 from remit.hosts.python.json_values import answer_json, argument_json
+from remit.hosts.screening import Screened
 
 with needs_extra("pydantic-ai", "remit.hosts.pydantic_ai"):
     from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolDefinition, ToolReturn
@@ -44,13 +46,15 @@ class RemitCapability(AbstractCapability[Any]):
     def get_serialization_name(cls) -> None:
         """A guard cannot be written in an agent's spec."""
 
-    def _run(self, ctx: RunContext[Any]) -> Run:
+    def _run(self, ctx: RunContext[Any]) -> Conversation:
         return self.guard.current(ctx.conversation_id or ctx.run_id)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
         return await self.guard.off_loop(self._screen_requests, self._run(ctx), ctx, messages)
 
-    def _screen_requests(self, run: Run, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
+    def _screen_requests(
+        self, run: Conversation, ctx: RunContext[Any], messages: list[ModelMessage]
+    ) -> list[ModelMessage]:
         """Screen what the model has not seen yet: the user's words, and the answers to calls that were put off."""
         turn = max((at + 1 for at, message in enumerate(messages) if isinstance(message, ModelResponse)), default=0)
         last, asked_for = messages[turn - 1] if turn else None, ctx.model_request_parameters
@@ -75,7 +79,9 @@ class RemitCapability(AbstractCapability[Any]):
     ) -> ModelResponse:
         return await self.guard.off_loop(self._screen_response, self._run(ctx), request_context, response)
 
-    def _screen_response(self, run: Run, request: ModelRequestContext, response: ModelResponse) -> ModelResponse:
+    def _screen_response(
+        self, run: Conversation, request: ModelRequestContext, response: ModelResponse
+    ) -> ModelResponse:
         """A typed answer has no room for a reason, so one that is withheld raises `Blocked`."""
         asked_for = request.model_request_parameters
         output_tools = {tool.name for tool in asked_for.output_tools}
@@ -94,7 +100,7 @@ class RemitCapability(AbstractCapability[Any]):
                 parts[at] = replace(part, args=passed(said)) if said.changed else part
         return replace(response, parts=parts)
 
-    def _spent(self, run: Run, response: ModelResponse) -> Screened:
+    def _spent(self, run: Conversation, response: ModelResponse) -> Screened:
         usage, model = response.usage, response.model_name or ""
         if self.guard.price is not None:
             return self.guard.spent(run, model, usage.input_tokens, usage.output_tokens)
@@ -154,11 +160,11 @@ class RemitCapability(AbstractCapability[Any]):
 
 @dataclass
 class _Execution:
-    run: Run
+    run: Conversation
     call_id: str
-    call: Call | None = None  # While its tool runs.
+    call: DecidedCall | None = None  # While its tool runs.
 
-    def _end(self) -> Call:
+    def _end(self) -> DecidedCall:
         call, self.call = self.call, None
         assert call is not None
         return call
@@ -184,7 +190,7 @@ class _Execution:
             raise ToolFailed(screened.value) from None
 
 
-def _screen_late_answer(run: Run, asked: ToolCallPart, part: ToolReturnPart) -> ToolReturnPart:
+def _screen_late_answer(run: Conversation, asked: ToolCallPart, part: ToolReturnPart) -> ToolReturnPart:
     """The program itself gives the answer to a call that was deferred, or whose tool is external."""
     known, call = run.proposed(asked.tool_call_id), run.unsettled(asked.tool_call_id)
     if call is None and (known is not None or part.outcome != "success"):

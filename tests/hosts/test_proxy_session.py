@@ -7,7 +7,7 @@ import pytest
 
 import remit
 from remit.errors import InputError
-from remit.hosts.conversation import Run
+from remit.hosts.conversation import Conversation
 from remit.hosts.guard import Guard
 from remit.hosts.mcp import proxy, session, wire
 from remit.hosts.mcp.tool_list import ToolList
@@ -23,7 +23,7 @@ class Wires:
         self.to_client, self.to_server = [], []
         tools = ToolList(guard.gate.policy, prefix, {})
         self.session = session.Session(
-            Run(guard.gate, "r"), tools, self.to_client.append, self.to_server.append, observes=False
+            Conversation(guard.gate, "r"), tools, self.to_client.append, self.to_server.append, observes=False
         )
 
     def client(self, message):

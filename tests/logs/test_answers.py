@@ -1,26 +1,38 @@
 import pytest
 
 from remit.answers import answer_fields, join_parts
+from remit_engine import Schema
 
 
 @pytest.mark.parametrize(
-    ("answer", "fields"),
+    ("answer", "options", "fields"),
     [
-        (' {"a": 1}\n', {"result": {"a": 1}}),
-        ("[]", {"result": []}),
-        ({"a": 1}, {"result": {"a": 1}}),
-        ("5", {"content": "5"}),
-        (5, {"content": "5"}),
-        (None, {"content": ""}),
-        ('{"a": 1} and more', {"content": '{"a": 1} and more'}),
-        ("{'a': 1}", {"content": "{'a': 1}"}),
-        ('{"a": "hidden", "a": 2}', {"content": '{"a": "hidden", "a": 2}'}),
-        ("[NaN]", {"content": "[NaN]"}),
+        (' {"a": 1}\n', {}, {"result": {"a": 1}}),
+        ("[]", {}, {"result": []}),
+        ({"a": 1}, {}, {"result": {"a": 1}}),
+        (5, {}, {"result": 5}),
+        ("5", {}, {"result": 5}),
+        ("True", {}, {"result": True}),
+        ("5", {"typed": True}, {"result": "5"}),
+        ("5", {"schema": "string"}, {"result": "5"}),
+        ("[5]", {"schema": "string"}, {"result": "[5]"}),
+        ("007", {}, {"result": "007"}),
+        ("1.10", {}, {"result": "1.10"}),
+        ("1.10", {"schema": "number"}, {"result": 1.1}),
+        (None, {}, {"content": ""}),
+        ("null", {}, {"content": ""}),
+        ('{"a": 1} and more', {}, {"result": '{"a": 1} and more'}),
+        ('{"a": "hidden", "a": 2}', {}, {"result": '{"a": "hidden", "a": 2}'}),
+        ("[NaN]", {}, {"result": "[NaN]"}),
+        ("No such order", {"schema": "object"}, {"content": "No such order"}),
+        ("Timed out", {"failed": True}, {"content": "Timed out", "failed": True}),
+        ('{"a": 1}', {"failed": True}, {"result": {"a": 1}, "failed": True}),
+        ('{"a": 1}', {"failed": True, "schema": "array"}, {"content": '{"a": 1}', "failed": True}),
     ],
 )
-def test_only_a_whole_object_or_list_is_a_result(answer, fields):
-    assert answer_fields(answer) == fields
-    assert answer_fields(answer, failed=True) == fields | {"failed": True}
+def test_what_a_tool_returns_is_its_result(answer, options, fields):
+    schema = Schema({"type": options["schema"]}, None) if "schema" in options else None
+    assert answer_fields(answer, **options | {"schema": schema}) == fields
 
 
 @pytest.mark.parametrize(

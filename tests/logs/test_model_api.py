@@ -133,7 +133,7 @@ def test_answers_are_paired_by_id_and_an_id_may_come_again(read):
         *(calls(("a", "del", "")), tool("a", "C")),
     ]
     answers = [entry.event for entry in read("openai", [messages]) if entry.event["kind"] == "context"]
-    assert [(each["source"], each["arguments"], each["content"]) for each in answers] == [
+    assert [(each["source"], each["arguments"], each["result"]) for each in answers] == [
         ("put", {"n": 2}, "B"),
         ("get", {"n": 1}, "A"),
         ("del", {}, "C"),

@@ -7,12 +7,14 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from remit.answers import as_text, is_parts
 from remit.errors import InputError
 from remit.hosts import standalone, wording
-from remit.hosts.conversation import Run, Screened, as_text
+from remit.hosts.conversation import Conversation
 from remit.hosts.hooks import links, plans, replies
 from remit.hosts.hooks.prompt_origin import MACHINE_SOURCE, is_typed
 from remit.hosts.hooks.replies import Reply
+from remit.hosts.screening import Screened
 from remit_engine import STRICTNESS
 
 if TYPE_CHECKING:
@@ -38,7 +40,7 @@ def answer(payload: Mapping[str, Any], options: Mapping[str, str]) -> Reply:
         cwd = payload.get("cwd")
         cwd = os.path.realpath(cwd) if isinstance(cwd, str) and os.path.isabs(cwd) else None
         with open_gate(ruleset, agent, options, project, cwd) as gate:
-            return HANDLERS[event](_Event(Run(gate, session), payload, options, cwd))
+            return HANDLERS[event](_Event(Conversation(gate, session), payload, options, cwd))
     except BaseException:
         if event in _REPORTS:
             with standalone.store_at(options.get("store")) as store:
@@ -71,7 +73,9 @@ def _own_places(options: Mapping[str, str], project: str | None) -> list[str]:
 
 
 class _Event:
-    def __init__(self, run: Run, payload: Mapping[str, Any], options: Mapping[str, str], cwd: str | None) -> None:
+    def __init__(
+        self, run: Conversation, payload: Mapping[str, Any], options: Mapping[str, str], cwd: str | None
+    ) -> None:
         self.run, self.payload, self.options, self.cwd = run, payload, options, cwd
 
     def start(self) -> Reply:
@@ -117,7 +121,9 @@ class _Event:
         if not screened.changed:
             return Reply()
         if tool.startswith("mcp__"):
-            return replies.replace_result(replies.in_mcp_form(response, as_text(screened.value)))
+            return replies.replace_result(
+                screened.value if is_parts(response) else replies.in_mcp_form(response, as_text(screened.value))
+            )
         if not _same_shape(screened.value, response):
             return replies.withhold_result(self.payload, "Remit withheld this result, since it could not mask a part.")
         return replies.replace_result(screened.value)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from remit.hosts.conversation import Call
+from remit.hosts.conversation import DecidedCall
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.wire import Message
 
@@ -21,11 +21,11 @@ def can_ask(capabilities: Message) -> bool:
     return isinstance(offered, dict) and ("form" in offered or "url" not in offered)
 
 
-def form(call: Call) -> Message:
+def form(call: DecidedCall) -> Message:
     return {"mode": "form", "message": call.question, "requestedSchema": _FORM}
 
 
-def input_required(call: Call, state: str) -> Message:
+def input_required(call: DecidedCall, state: str) -> Message:
     requests = {INPUT_KEY: {"method": METHOD, "params": form(call)}}
     return {"resultType": "input_required", "inputRequests": requests, "requestState": state}
 

@@ -14,7 +14,7 @@ from typing import IO, Any
 import remit
 from remit.errors import InputError
 from remit.hosts import standalone, wording
-from remit.hosts.conversation import Run
+from remit.hosts.conversation import Conversation
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.client_life import client_run_id
 from remit.hosts.mcp.session import Session
@@ -51,7 +51,7 @@ def serve(ruleset: str, command: Sequence[str], options: Mapping[str, Any]) -> N
     gate.store.check()
     for note in wording.blind_spots(policy.plan, KINDS, "in front of an MCP server"):
         wire.log(note)
-    run = Run(gate, options["run"] or client_run_id())
+    run = Conversation(gate, options["run"] or client_run_id())
     tools = ToolList(policy, f"{options['prefix']}." if options["prefix"] else "", vouched)
 
     server = wire.start_server(command)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit.answers import MEDIA, answer_fields, join_parts
-from remit.hosts.conversation import Call, Run, as_text
+from remit.answers import MEDIA, as_text, join_parts
+from remit.hosts.conversation import Conversation, DecidedCall
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.wire import Message
 
@@ -15,14 +15,14 @@ def refusal(reason: str, *, stateless: bool) -> Message:
     return {**({"resultType": "complete"} if stateless else {}), "content": [_text_part(reason)], "isError": True}
 
 
-def screen_call(run: Run, call: Call, response: Message) -> Message:
+def screen_call(run: Conversation, call: DecidedCall, response: Message) -> Message:
     if "result" not in response or "error" in response:
         return _screen_error(run, call, response)
     result = wire.part(response, "result")
     content, structured = result.get("content") or [], result.get("structuredContent")
     parts = content if isinstance(content, list) else [content]
     text = "\n".join(filter(None, map(_text_of, parts)))
-    fields = answer_fields(text, failed=bool(result.get("isError")))
+    fields = run.answer_fields(call.tool, text, failed=bool(result.get("isError")))
     text_key = "result" if "result" in fields else "content"
     if structured is not None and fields.get("result") != structured:
         fields, text_key = {**fields, "content": text, "result": structured}, "content"
@@ -42,15 +42,11 @@ def screen_call(run: Run, call: Call, response: Message) -> Message:
     return wire.result(response["id"], masked)
 
 
-def _fits(run: Run, call: Call, masked: Any, original: Any) -> bool:
-    from remit_engine import Checker
-
-    plan = run.gate.policy.plan
-    schema = plan.tools[call.tool].result if call.tool in plan.tools else None
-    return type(masked) is type(original) and (schema is None or Checker(plan.schemas[schema]).fits(masked))
+def _fits(run: Conversation, call: DecidedCall, masked: Any, original: Any) -> bool:
+    return type(masked) is type(original) and run.fits_result(call.tool, masked)
 
 
-def _screen_error(run: Run, call: Call, response: Message) -> Message:
+def _screen_error(run: Conversation, call: DecidedCall, response: Message) -> Message:
     error = wire.part(response, "error")
     text = "\n".join(as_text(error[key]) for key in ("message", "data") if key in error)
     screened = run.report(
@@ -62,7 +58,7 @@ def _screen_error(run: Run, call: Call, response: Message) -> Message:
     return wire.error(response["id"], error.get("code", wire.INTERNAL_ERROR), said)
 
 
-def screen_reading(run: Run, method: str, response: Message) -> Message:
+def screen_reading(run: Conversation, method: str, response: Message) -> Message:
     """A resource or a prompt: text for the model that comes from no tool. Its `source` is the method."""
     holders = _text_holders(response.get("result"))
     if not holders:

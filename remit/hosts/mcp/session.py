@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from remit.hosts import wording
-from remit.hosts.conversation import HOST, Call, Run
+from remit.hosts.conversation import HOST, Conversation, DecidedCall
 from remit.hosts.mcp import asking, results, wire
 from remit.hosts.mcp.tool_list import ToolList, named_tools
 from remit.hosts.mcp.wire import Id, Message
@@ -35,20 +35,20 @@ class _Sent(NamedTuple):
 
     method: str
     params: Message
-    call: Call | None = None
+    call: DecidedCall | None = None
 
 
 class _Round(NamedTuple):
     """A call with its parameters. The client may have to repeat it with more input, for Remit or for the server."""
 
-    call: Call
+    call: DecidedCall
     params: Message  # With the server's own `requestState`, if there is one.
 
 
 class Session:
     def __init__(
         self,
-        run: Run,
+        run: Conversation,
         tools: ToolList,
         to_client: Callable[[Message], None],
         to_server: Callable[[Message], None],
@@ -61,7 +61,7 @@ class Session:
         self._sent: dict[Id, _Sent] = {}
         self._asked: dict[str, tuple[Id, _Round]] = {}  # By the id of our elicitation.
         self._rounds: dict[str, _Round] = {}  # By our `requestState`.
-        self._tasks: dict[str, Call] = {}
+        self._tasks: dict[str, DecidedCall] = {}
 
     @property
     def is_busy(self) -> bool:
@@ -138,17 +138,17 @@ class Session:
         arguments = {} if params.get("arguments") is None else params["arguments"]
         return _Round(self._run.decide(self._tools.prefix + params["name"], arguments), params)
 
-    def _answered(self, call: Call, answer: Message) -> Call:
+    def _answered(self, call: DecidedCall, answer: Message) -> DecidedCall:
         return self._run.approve(call) if asking.is_yes(answer) else self._run.reject(call)
 
-    def _proceed(self, id: Id, call: Call, params: Message) -> None:
+    def _proceed(self, id: Id, call: DecidedCall, params: Message) -> None:
         if call:
             self._sent[id] = _Sent("tools/call", params, call)
             self._to_server(wire.request(id, "tools/call", params))
         else:
             self._to_client(self._hold_back(id, call, params))
 
-    def _hold_back(self, id: Id, call: Call, params: Message) -> Message:
+    def _hold_back(self, id: Id, call: DecidedCall, params: Message) -> Message:
         """A refusal, or a question for the user."""
         meta = wire.part(params, "_meta")
         stateless = wire.VERSION_KEY in meta
@@ -208,7 +208,7 @@ class Session:
         else:
             self._to_client(response)
 
-    def _call_response(self, call: Call, params: Message, response: Message) -> Message:
+    def _call_response(self, call: DecidedCall, params: Message, response: Message) -> Message:
         result = wire.part(response, "result")
         if result.keys().isdisjoint(("content", "structuredContent")):
             if result.get("resultType") == "input_required":

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
-from remit.hosts.conversation import Call, Run, error_text
+from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import ApprovalRequired, blocked
 from remit.hosts.python.json_values import answer_json
 from remit.hosts.python.parameters import Binder, Bound
@@ -45,7 +45,7 @@ class _Tool:
         schema = plan.schemas[plan.tools[name].arguments].schema if name in plan.tools else None
         self.bind = Binder(function, ignore, schema.get("properties") if isinstance(schema, dict) else None).bind
 
-    def proceed(self, run: Run, bound: Bound, call: Call) -> Any:
+    def proceed(self, run: Conversation, bound: Bound, call: DecidedCall) -> Any:
         while not call:
             ask = self._asker(run, call, partial(self._resume, run, bound, call))
             call = _answered(run, call, ask(call.question))
@@ -58,14 +58,14 @@ class _Tool:
             return self._await(run, call, lambda: value)
         return _checked(run, call, value)
 
-    async def proceed_async(self, run: Run, bound: Bound, call: Call) -> Any:
+    async def proceed_async(self, run: Conversation, bound: Bound, call: DecidedCall) -> Any:
         while not call:
             answer = self._asker(run, call, partial(self._resume_async, run, bound, call))(call.question)
             answer = await answer if inspect.isawaitable(answer) else answer
             call = await self._guard.off_loop(_answered, run, call, answer)
         return await self._await(run, call, lambda: self._function(*bound.args, **bound.kwargs))
 
-    async def _await(self, run: Run, call: Call, start: Callable[[], Any]) -> Any:
+    async def _await(self, run: Conversation, call: DecidedCall, start: Callable[[], Any]) -> Any:
         try:
             value = await start()
         except Exception as error:
@@ -73,13 +73,13 @@ class _Tool:
             raise
         return await self._guard.off_loop(_checked, run, call, value)
 
-    def _resume(self, run: Run, bound: Bound, call: Call, by: str) -> Any:
+    def _resume(self, run: Conversation, bound: Bound, call: DecidedCall, by: str) -> Any:
         return self.proceed(run, bound, run.approve(call, by))
 
-    async def _resume_async(self, run: Run, bound: Bound, call: Call, by: str) -> Any:
+    async def _resume_async(self, run: Conversation, bound: Bound, call: DecidedCall, by: str) -> Any:
         return await self.proceed_async(run, bound, await self._guard.off_loop(run.approve, call, by))
 
-    def _asker(self, run: Run, call: Call, resume: Callable[[str], Any]) -> Callable[[str], Any]:
+    def _asker(self, run: Conversation, call: DecidedCall, resume: Callable[[str], Any]) -> Callable[[str], Any]:
         """Who can settle a call that may not run yet. Raises if nobody can."""
         if not call.waits:
             raise blocked(call.reason, call.status, call.findings)
@@ -88,7 +88,7 @@ class _Tool:
         return self._guard.ask
 
 
-def _answered(run: Run, call: Call, answer: object) -> Call:
+def _answered(run: Conversation, call: DecidedCall, answer: object) -> DecidedCall:
     if inspect.iscoroutine(answer):
         answer.close()
         raise TypeError(f"`ask` is async, so it cannot answer for `{call.tool}`, which is not")
@@ -96,14 +96,14 @@ def _answered(run: Run, call: Call, answer: object) -> Call:
     return run.approve(call) if answer is True else run.reject(call)
 
 
-def _checked(run: Run, call: Call, value: Any) -> Any:
-    screened = run.result(call.tool, call.arguments, answer_json(value))
+def _checked(run: Conversation, call: DecidedCall, value: Any) -> Any:
+    screened = run.result(call.tool, call.arguments, answer_json(value), typed=True)
     if screened.withheld:
         raise blocked(screened.value, findings=screened.findings)
     return screened.value if screened.changed else value
 
 
-def _check_error(run: Run, call: Call, error: Exception) -> None:
+def _check_error(run: Conversation, call: DecidedCall, error: Exception) -> None:
     """An error's text reaches the model as a result does."""
     screened = run.result(call.tool, call.arguments, error_text(error), failed=True)
     if screened.changed:
