@@ -11,8 +11,8 @@ from remit_compiler.checking.expressions import Ruleset
 from remit_compiler.definitions import Definitions
 from remit_compiler.imports import Read, Sources
 from remit_compiler.lowering.assembly import assemble
-from remit_compiler.lowering.nodes import Nodes
 from remit_compiler.lowering.rules import Rules
+from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems
 from remit_engine.functions import kinds
 from remit_engine.functions import registry as operators

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from remit_compiler.lowering.digest import Meanings
+from remit_compiler.lowering.digest import ExprDigests
 from remit_engine.eval.evaluator import Evaluator
 from remit_engine.eval.expressions import Expressions
 from remit_engine.events.json import compact
@@ -62,7 +62,7 @@ class Side:
         self.plan, self.nodes = plan, plan.nodes
         self.evaluator = Evaluator(plan)
         self.expressions = Expressions(plan.nodes, plan.scores)
-        self.meanings = Meanings(plan.nodes)
+        self.meanings = ExprDigests(plan.nodes)
         self._index = RuleIndex(plan.rules)
         self.grants: dict[str, list[int | None]] = {}
         for grant in plan.grants:

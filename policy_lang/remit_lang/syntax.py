@@ -101,7 +101,7 @@ class Index(Node):
 
 
 @dataclass(frozen=True, slots=True)
-class Call(Node):
+class FunctionCall(Node):
     function: Expr  # A `Name`, or a `Field` such as `net.hosts`; the compiler refuses anything else.
     arguments: tuple[Expr, ...]
 
@@ -132,7 +132,7 @@ class Binary(Node):
 
 Expr: TypeAlias = (
     Name | String | Number | Duration | Boolean | Pattern | List | Map | Tuple | Comprehension
-    | Field | Index | Call | Unary | Chain | Binary
+    | Field | Index | FunctionCall | Unary | Chain | Binary
 )  # fmt: skip
 
 

@@ -25,7 +25,7 @@ from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
 from remit_compiler.lints import risks
 from remit_compiler.lowering.digest import digest_of
-from remit_compiler.lowering.nodes import Nodes
+from remit_compiler.nodes import Nodes
 from remit_engine import (
     DRAFT,
     Checker,

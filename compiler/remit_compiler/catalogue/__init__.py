@@ -1,6 +1,6 @@
 """The agent's tools, and what else a ruleset may read, gathered from catalogues and tool lists.
 
-`files` and `tool_lists` turn each file into claims, `merging` settles them, and `shapes` compiles each schema.
+`files` and `tool_lists` read each file's declarations, `merging` joins them, and `shapes` compiles each schema.
 """
 
 from remit_compiler.catalogue.merging import build_catalogue

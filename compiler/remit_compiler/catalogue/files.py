@@ -1,10 +1,10 @@
-"""One imported file as claims. In a catalogue, Remit's own format, every key must be a known one."""
+"""Reads the declarations of one imported file. In a catalogue, Remit's own format, every key must be a known one."""
 
 from __future__ import annotations
 
-from remit_compiler.catalogue.model import Contents, Entry
+from remit_compiler.catalogue.model import Contents, ToolEntry
 from remit_compiler.catalogue.tool_lists import find_list, read_tool_list
-from remit_compiler.documents import Claim, Form, one_of, read_document
+from remit_compiler.documents import FormatChecker, Located, one_of, read_document
 from remit_engine.events.json import Bounds
 from remit_engine.plan.model import EFFECTS
 from remit_lang.diagnostics.model import Diagnostic, did_you_mean
@@ -18,7 +18,7 @@ _BOUNDS = ("depth", "values", "bytes", "integer")
 def read_file(file: str, text: str, problems: list[Diagnostic]) -> Contents:
     if (document := read_document(text, file, problems)) is None:
         return Contents(complete=False)
-    root = Claim(document.value, document)
+    root = Located(document.value, document)
     if (tools := find_list(root)) is None:
         return _CatalogueReader(problems).read(root)
     for section in _SECTIONS[1:]:
@@ -28,12 +28,12 @@ def read_file(file: str, text: str, problems: list[Diagnostic]) -> Contents:
     return read_tool_list(tools, problems)
 
 
-class _CatalogueReader(Form):
+class _CatalogueReader(FormatChecker):
     def __init__(self, problems: list[Diagnostic]) -> None:
         super().__init__(problems)
         self._contents = Contents()
 
-    def read(self, root: Claim) -> Contents:
+    def read(self, root: Located) -> Contents:
         before = len(self.problems)
         sections = self.known_keys(root, "a catalogue", _SECTIONS)
         keyed = {name: self.map(sections[name], f"`{name}`") for name in ("tools", "data") if name in sections}
@@ -48,7 +48,7 @@ class _CatalogueReader(Form):
             self._read_tool(name, tool)
         return self._contents
 
-    def _read_bound(self, name: str, bound: Claim) -> None:
+    def _read_bound(self, name: str, bound: Located) -> None:
         loosest = getattr(Bounds(), name)
         if type(bound.value) is int and 0 < bound.value <= loosest:
             self._contents.settings["bounds", name] = bound
@@ -56,7 +56,7 @@ class _CatalogueReader(Form):
             message = f"`{name}` must be a whole number from 1 to {loosest}"
             self.wrong(bound, message, "a catalogue can only tighten a bound; leave it out to keep the default")
 
-    def _read_tool(self, name: str, tool: Claim) -> None:
+    def _read_tool(self, name: str, tool: Located) -> None:
         if not name:
             self.problems.append(tool.problem("E112", "this tool has no name", "give it the name that its calls use"))
             return
@@ -68,15 +68,15 @@ class _CatalogueReader(Form):
             keys["effect"] = self._effects(keys["effect"])
         if "permissions" in keys:
             names = {name.value for name in self.names(keys["permissions"], "a permission")}
-            keys["permissions"] = keys["permissions"].meaning(tuple(sorted(names)))
-        self._contents.entries.append(Entry(tool.meaning(name), keys, from_list=False))
+            keys["permissions"] = keys["permissions"].with_value(tuple(sorted(names)))
+        self._contents.entries.append(ToolEntry(tool.with_value(name), keys, from_list=False))
 
-    def _effects(self, claim: Claim) -> Claim:
+    def _effects(self, part: Located) -> Located:
         known = f"the effects are {one_of(EFFECTS)}"
-        if claim.value == []:
-            self.wrong(claim, "a tool must have an effect", known)
-        names = self.names(claim, "an effect")
+        if part.value == []:
+            self.wrong(part, "a tool must have an effect", known)
+        names = self.names(part, "an effect")
         for name in names:
             if name.value not in EFFECTS:
                 self.wrong(name, f"`{name.value}` is not an effect", did_you_mean(name.value, EFFECTS) or known)
-        return claim.meaning(tuple(effect for effect in EFFECTS if any(name.value == effect for name in names)))
+        return part.with_value(tuple(effect for effect in EFFECTS if any(name.value == effect for name in names)))

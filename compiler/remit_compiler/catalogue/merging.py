@@ -1,6 +1,6 @@
-"""Settles what several files claim into one catalogue, whatever the order of their imports.
+"""Merges what several files declare into one catalogue, whatever the order of their imports.
 
-For each key of a tool, a catalogue's exact name beats a catalogue's glob, which beats a tool list. Two claims of the
+For each key of a tool, a catalogue's exact name beats a catalogue's glob, which beats a tool list. Two values of the
 same rank are an error, even where a higher rank hides them, except that globs may overlap if they agree.
 """
 
@@ -13,9 +13,9 @@ from itertools import takewhile
 from operator import methodcaller
 
 from remit_compiler.catalogue.files import read_file
-from remit_compiler.catalogue.model import Catalogue, CatalogueSource, Entry, ListedTool
+from remit_compiler.catalogue.model import Catalogue, CatalogueSource, ListedTool, ToolEntry
 from remit_compiler.catalogue.shapes import Shapes
-from remit_compiler.documents import Claim
+from remit_compiler.documents import Located
 from remit_engine.plan.selection import glob_fits
 from remit_lang.diagnostics.model import Diagnostic
 
@@ -31,14 +31,14 @@ def build_catalogue(imports: Sequence[CatalogueSource], problems: list[Diagnosti
     shapes = Shapes(found, sum(map(len, texts.values())))
 
     settings = _join([contents.settings for contents in files.values()], found)
-    for (section, *key), claim in sorted(settings.items()):
+    for (section, *key), part in sorted(settings.items()):
         if key:
-            getattr(catalogue, section)[key[0]] = claim.value
+            getattr(catalogue, section)[key[0]] = part.value
         else:
-            setattr(catalogue, section, shapes.compile(claim, section, handwritten=True))
+            setattr(catalogue, section, shapes.compile(part, section, handwritten=True))
 
-    named: defaultdict[str, list[Entry]] = defaultdict(list)
-    globs: list[tuple[str, Entry]] = []
+    named: defaultdict[str, list[ToolEntry]] = defaultdict(list)
+    globs: list[tuple[str, ToolEntry]] = []
     for file, prefix in sorted({(source.file, f"{source.prefix}." if source.prefix else "") for source in imports}):
         for entry in files[file].entries:
             if not entry.from_list and "*" in entry.name.value:
@@ -48,17 +48,17 @@ def build_catalogue(imports: Sequence[CatalogueSource], problems: list[Diagnosti
     names = sorted(named)
     fitting = _match_globs(globs, names, found if catalogue.complete else [])
     for name in names:
-        catalogue.tools[name] = _settle_tool(name, named[name], fitting[name], shapes, found)
+        catalogue.tools[name] = _merge_tool(name, named[name], fitting[name], shapes, found)
 
     problems.extend(dict.fromkeys(found))
     return catalogue
 
 
 def _match_globs(
-    globs: list[tuple[str, Entry]], names: list[str], problems: list[Diagnostic]
-) -> defaultdict[str, list[Entry]]:
+    globs: list[tuple[str, ToolEntry]], names: list[str], problems: list[Diagnostic]
+) -> defaultdict[str, list[ToolEntry]]:
     """The globs that fit each of the names, which are sorted."""
-    fitting: defaultdict[str, list[Entry]] = defaultdict(list)
+    fitting: defaultdict[str, list[ToolEntry]] = defaultdict(list)
     for glob, entry in globs:
         start = glob.partition("*")[0]
         near = takewhile(methodcaller("startswith", start), names[bisect_left(names, start) :])
@@ -71,40 +71,40 @@ def _match_globs(
     return fitting
 
 
-def _twice(what: str, first: Claim, second: Claim, fix: str) -> Diagnostic:
+def _twice(what: str, first: Located, second: Located, fix: str) -> Diagnostic:
     return second.problem("E113", f"{what} is already given at {first.span.file}:{first.span.line}", fix)
 
 
-def _join(files: list[dict[tuple[str, ...], Claim]], problems: list[Diagnostic]) -> dict[tuple[str, ...], Claim]:
-    joined: dict[tuple[str, ...], Claim] = {}
+def _join(files: list[dict[tuple[str, ...], Located]], problems: list[Diagnostic]) -> dict[tuple[str, ...], Located]:
+    joined: dict[tuple[str, ...], Located] = {}
     for settings in files:
-        for key, claim in settings.items():
-            if (first := joined.setdefault(key, claim)) is not claim:
-                problems.append(_twice(f"`{'.'.join(key)}`", first, claim, "keep it in one file"))
+        for key, part in settings.items():
+            if (first := joined.setdefault(key, part)) is not part:
+                problems.append(_twice(f"`{'.'.join(key)}`", first, part, "keep it in one file"))
     return joined
 
 
-def _settle_tool(
-    name: str, entries: list[Entry], globs: list[Entry], shapes: Shapes, problems: list[Diagnostic]
+def _merge_tool(
+    name: str, entries: list[ToolEntry], globs: list[ToolEntry], shapes: Shapes, problems: list[Diagnostic]
 ) -> ListedTool:
     listed = [entry for entry in entries if entry.from_list]
     for entry in listed[1:]:
         problems.append(_twice(f"the tool `{name}`", listed[0].name, entry.name, "import one list `as` another name"))
-    exact: dict[str, Claim] = {}
+    exact: dict[str, Located] = {}
     for entry in entries:
-        for key, claim in () if entry.from_list else entry.keys.items():
-            if (first := exact.setdefault(key, claim)) is not claim:
-                problems.append(_twice(f"`{key}` of `{name}`", first, claim, "keep it in one file"))
-    by_glob: dict[str, Claim] = {}
+        for key, part in () if entry.from_list else entry.keys.items():
+            if (first := exact.setdefault(key, part)) is not part:
+                problems.append(_twice(f"`{key}` of `{name}`", first, part, "keep it in one file"))
+    by_glob: dict[str, Located] = {}
     for entry in globs:
-        for key, claim in entry.keys.items():
-            if key not in exact and (first := by_glob.setdefault(key, claim)).value != claim.value:
+        for key, part in entry.keys.items():
+            if key not in exact and (first := by_glob.setdefault(key, part)).value != part.value:
                 fix = f"settle it under the exact name `{name}`, or narrow one of the globs"
-                problems.append(_twice(f"another `{key}` of `{name}`", first, claim, fix))
+                problems.append(_twice(f"another `{key}` of `{name}`", first, part, fix))
 
     keys = {**(listed[0].keys if listed else {}), **by_glob, **exact}
     place = entries[0].name
-    arguments = keys.get("arguments") or place.meaning(_NO_ARGUMENTS)
+    arguments = keys.get("arguments") or place.with_value(_NO_ARGUMENTS)
     return ListedTool(
         effects=keys["effect"].value if "effect" in keys else _UNSTATED_EFFECTS,
         permissions=keys["permissions"].value if "permissions" in keys else (name,),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from remit_compiler.documents import Claim
+from remit_compiler.documents import Located
 from remit_compiler.types import Type
 from remit_engine.plan.model import Schema
 from remit_lang.diagnostics.model import Span
@@ -45,11 +45,11 @@ class Catalogue:
     complete: bool = True  # False if a file or a tool could not be read, so an unknown name may not be a mistake.
 
 
-class Entry(NamedTuple):
+class ToolEntry(NamedTuple):
     """What one file says of one tool, or of a glob."""
 
-    name: Claim
-    keys: dict[str, Claim]
+    name: Located
+    keys: dict[str, Located]
     from_list: bool
 
 
@@ -57,6 +57,6 @@ class Entry(NamedTuple):
 class Contents:
     """What one file says."""
 
-    entries: list[Entry] = field(default_factory=list)
-    settings: dict[tuple[str, ...], Claim] = field(default_factory=dict)  # ("actor",), ("data", "vendors"), ...
+    entries: list[ToolEntry] = field(default_factory=list)
+    settings: dict[tuple[str, ...], Located] = field(default_factory=dict)  # ("actor",), ("data", "vendors"), ...
     complete: bool = True

@@ -13,7 +13,7 @@ from remit_compiler.catalogue.schema.graph import MAX_STEPS, Graph, SchemaError,
 from remit_compiler.catalogue.schema.reading import read_schema
 from remit_compiler.catalogue.schema.typing import Typer
 from remit_compiler.catalogue.schema.writing import check_cost, write
-from remit_compiler.documents import Claim
+from remit_compiler.documents import Located
 from remit_engine.events.schemas import Checker
 from remit_engine.plan.model import Schema
 from remit_lang.diagnostics.model import Diagnostic
@@ -28,9 +28,9 @@ class Shapes:
         self._by_source: dict[tuple[str, str, bool], Shape | SchemaError] = {}
         self._by_meaning: dict[tuple[str, bool], Shape] = {}
 
-    def compile(self, claim: Claim, role: str, *, handwritten: bool) -> Shape:
+    def compile(self, part: Located, role: str, *, handwritten: bool) -> Shape:
         """`role` is the catalogue's key for the schema. A handwritten schema is also checked for misspelt keywords."""
-        key = json.dumps(claim.value, sort_keys=True), role, handwritten
+        key = json.dumps(part.value, sort_keys=True), role, handwritten
         if key not in self._by_source:
             graph = Graph(self._steps_left)
             try:
@@ -44,7 +44,7 @@ class Shapes:
         if isinstance(shape, Shape):
             return shape
         for fault in shape.faults:
-            span = claim.document.span(*claim.path, *fault.path, of_value=fault.code != "E110")
+            span = part.document.span(*part.path, *fault.path, of_value=fault.code != "E110")
             self._problems.append(Diagnostic(fault.code, span, fault.message, fault.fix))
         return _BROKEN
 

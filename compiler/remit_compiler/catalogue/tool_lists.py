@@ -7,15 +7,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit_compiler.catalogue.model import Contents, Entry
-from remit_compiler.documents import Claim
+from remit_compiler.catalogue.model import Contents, ToolEntry
+from remit_compiler.documents import Located
 from remit_lang.diagnostics.model import Diagnostic
 
 _ARGUMENT_KEYS = ("inputSchema", "input_schema", "parameters")
 _RESULT_KEYS = ("outputSchema", "output_schema")
 
 
-def find_list(root: Claim) -> Claim | None:
+def find_list(root: Located) -> Located | None:
     """The tools of a bare list, of a `tools/list` result or an API request, or of a whole JSON-RPC response."""
     if type(root.value) is list:
         return root
@@ -26,7 +26,7 @@ def find_list(root: Claim) -> Claim | None:
     return root / "tools" if type(root.value.get("tools")) is list else None
 
 
-def read_tool_list(tools: Claim, problems: list[Diagnostic]) -> Contents:
+def read_tool_list(tools: Located, problems: list[Diagnostic]) -> Contents:
     contents = Contents()
     seen: set[str] = set()
     for item in tools.items():
@@ -44,7 +44,7 @@ def read_tool_list(tools: Claim, problems: list[Diagnostic]) -> Contents:
     return contents
 
 
-def _read_tool(item: Claim) -> Entry | None:
+def _read_tool(item: Located) -> ToolEntry | None:
     if type(item.value) is not dict:
         return None
     kind = item.value.get("type", "function" if "function" in item.value else None)
@@ -54,15 +54,15 @@ def _read_tool(item: Claim) -> Entry | None:
     name_key = "type" if built_in and kind != "custom" and "name" not in item.value else "name"
     if type(item.value.get(name_key)) is not str or not item.value[name_key]:
         return None
-    keys = {"effect": item.meaning(_effects(item.value.get("annotations")))}
+    keys = {"effect": item.with_value(_effects(item.value.get("annotations")))}
     if type(item.value.get("description")) is str:
         keys["description"] = item / "description"
     if built_in:
-        keys["arguments"] = item.meaning({"type": "object"})
+        keys["arguments"] = item.with_value({"type": "object"})
     for key, spellings in (("arguments", _ARGUMENT_KEYS), ("result", _RESULT_KEYS)):
         if spelling := next((word for word in spellings if item.value.get(word) is not None), None):
             keys[key] = item / spelling
-    return Entry(item / name_key, keys, from_list=True)
+    return ToolEntry(item / name_key, keys, from_list=True)
 
 
 def _effects(annotations: Any) -> tuple[str, ...]:

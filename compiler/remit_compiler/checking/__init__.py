@@ -1,5 +1,5 @@
 """Expressions, checked and lowered in one walk.
 
 What an expression lowers to never depends on the tool: only functions give paths, URLs and the like, so only they
-decide where a string must first be read as one. A rule is checked in each of its settings, and stored once.
+decide where a string must first be read as one. A rule is checked in each of its envs, and stored once.
 """

@@ -154,7 +154,7 @@ def _test(builder: Builder, written: Written, operator: str, left: Term, right: 
     if test is None:
         wanted = types.either(kind for kind in tests if kind not in kinds.DECAYS)
         message = f"`{operator}` tests {wanted}, but {left.in_words}"
-        return builder.refuse("E301", left.written, message, _advice(operator, left))
+        return builder.refuse("E301", left.written, message, _suggestion(operator, left))
     if not any(fits(item, kind) for kind in test.right) and not (item.kind == kinds.ANY and right.kind == kinds.LIST):
         wanted = types.either(test.right)
         fix = "a pattern is written as `/…/`, and a glob is tested with `like`" if operator == "matches" else None
@@ -183,7 +183,7 @@ def _respelling(operator: str, left: Term, literal: Any) -> str:
     return ""
 
 
-def _advice(operator: str, left: Term) -> str | None:
+def _suggestion(operator: str, left: Term) -> str | None:
     if left.kind in (kinds.LIST, kinds.MAP) and operator == "contains":
         return f"use `in` to look for an item, or `text({left})` to search all of its text"
     if left.kind == kinds.LIST:

@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from typing import NamedTuple, assert_never
 
 from remit_compiler import types
-from remit_compiler.checking import advice
+from remit_compiler.checking import suggestions
 from remit_compiler.checking.comparisons import compare
 from remit_compiler.checking.fields import Fields, first_present
 from remit_compiler.checking.functions import call, wrong_count
-from remit_compiler.checking.memory import Memory, Settled, Slot
+from remit_compiler.checking.memory import Memory, Slot, SlotType
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
-from remit_compiler.checking.type_env import Setting
+from remit_compiler.checking.type_env import TypeEnv
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
-from remit_compiler.lowering.nodes import Nodes
+from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems, quoted
 from remit_compiler.types import BOOL, NUMBER, Type, fits
 from remit_engine import numbers
@@ -49,13 +49,13 @@ class Ruleset(NamedTuple):
 
 
 class Checker:
-    """Serves one rule or grant. Its `setting` and its builder's `problems` change from one tool to the next."""
+    """Serves one rule or grant. its `env` and its builder's `problems` change from one tool to the next."""
 
-    def __init__(self, ruleset: Ruleset, setting: Setting, settled: Mapping[Slot, Settled]) -> None:
-        self.setting = setting
+    def __init__(self, ruleset: Ruleset, env: TypeEnv, slot_types: Mapping[Slot, SlotType]) -> None:
+        self.env = env
         self.builder = Builder(ruleset.nodes, Problems())
         self.fields = Fields(self.builder)
-        self.memory = Memory(self.builder, settled)
+        self.memory = Memory(self.builder, slot_types)
         self.names_read: set[str] = set()
         self._ruleset, self._definitions = ruleset, ruleset.definitions
         self._top = Scope(self._definitions.own)
@@ -97,19 +97,19 @@ class Checker:
     def _truth(self, term: Term) -> Term:
         if fits(term.type, kinds.BOOL):
             return self.fields.require(term)
-        fix = advice.for_condition(term)
+        fix = suggestions.for_condition(term)
         return self.builder.refuse("E307", term.written, f"a condition is true or false, but {term.in_words}", fix)
 
     def _place(self, expr: syntax.Expr, scope: Scope) -> Term:
         self._parts += 1
         self._depth += 1
-        self._check_extent(self._parts, self._depth)
+        self._check_size(self._parts, self._depth)
         term = self._lower(expr, scope, scope.written(expr))
-        self._check_extent(*self.builder.nodes.extents[term.node])
+        self._check_size(*self.builder.nodes.sizes[term.node])
         self._depth -= 1
         return self.fields.guard(term)
 
-    def _check_extent(self, parts: int, depth: int) -> None:
+    def _check_size(self, parts: int, depth: int) -> None:
         if parts > MAX_PARTS or depth > MAX_DEPTH:
             size = (
                 f"has more than {MAX_PARTS:,} parts" if parts > MAX_PARTS else f"is more than {MAX_DEPTH} levels deep"
@@ -150,7 +150,7 @@ class Checker:
                 return self._loop(expr, scope, written)
             case syntax.Index():
                 return self._index(expr, scope, written)
-            case syntax.Call():
+            case syntax.FunctionCall():
                 return self._call(expr, scope, written)
             case syntax.Unary(operator="not"):
                 return builder.make(written, BOOL, "not", self._truth(self._place(expr.operand, scope)))
@@ -168,10 +168,10 @@ class Checker:
     def _binary(self, expr: syntax.Binary, scope: Scope, written: Written) -> Term:
         builder, name = self.builder, expr.right
         if isinstance(name, syntax.Name) and self._is_undefined(name.text, scope):
-            if name.text in advice.NULLS and expr.operator in ("==", "!="):
+            if name.text in suggestions.NULLS and expr.operator in ("==", "!="):
                 test = f"{'not ' * (expr.operator == '==')}has({scope.written(expr.left)})"
                 return builder.refuse("E205", scope.written(name), f"there is no `{name.text}`", f"write `{test}`")
-            if key := advice.hyphenated(expr):
+            if key := suggestions.hyphenated(expr):
                 fix = f'for a key with a hyphen, write `{scope.written(key[0])}["{key[1]}"]`'
                 return builder.refuse("E205", scope.written(name), f"there is no name `{name.text}` to subtract", fix)
         left, right = self._value(expr.left, scope), self._value(expr.right, scope)
@@ -212,21 +212,21 @@ class Checker:
             return self._built_in(text, written)
         if self._definitions.may_define(text):
             return builder.broken(written)
-        fix = advice.for_name(text, scope, self._definitions, self.setting)
+        fix = suggestions.for_name(text, scope, self._definitions, self.env)
         return builder.refuse("E205", written, f"there is no name `{text}`", fix)
 
     def _built_in(self, name: str, written: Written) -> Term:
         self.names_read.add(name)
-        if name in self.setting.names:
-            return self.builder.make(written, self.setting.names[name], "name", value=name)
-        fix = _ONLY_ON[name] if "kind" in self.setting.names else "it may read only `actor`, `facts`, `data` and `now`"
-        return self.builder.refuse("E213", written, f"there is no `{name}` for {self.setting.label}", fix)
+        if name in self.env.names:
+            return self.builder.make(written, self.env.names[name], "name", value=name)
+        fix = _ONLY_ON[name] if "kind" in self.env.names else "it may read only `actor`, `facts`, `data` and `now`"
+        return self.builder.refuse("E213", written, f"there is no `{name}` for {self.env.label}", fix)
 
     def _field(self, expr: syntax.Field, scope: Scope, written: Written) -> Term:
         if isinstance(scope.definition(expr.owner), syntax.ImportStd):
             return self._from_library(expr, (), scope, written)
         owner = self._place(expr.owner, scope)
-        return self.fields.field(written, owner, expr.name.text, scope.written(expr.name).span, self.setting)
+        return self.fields.field(written, owner, expr.name.text, scope.written(expr.name).span, self.env)
 
     def _index(self, expr: syntax.Index, scope: Scope, written: Written) -> Term:
         key = self._value(expr.key, scope)
@@ -234,7 +234,7 @@ class Checker:
             name = remembered.name.text
             key = self.memory.identity(Slot("key", name), key, writes=False)
             return self.builder.make(written, self.memory.recalled(name), "remembered", key, value=name)
-        return self.fields.index(written, self._place(expr.owner, scope), key, self.setting)
+        return self.fields.index(written, self._place(expr.owner, scope), key, self.env)
 
     def _list(self, expr: syntax.List, scope: Scope, written: Written) -> Term:
         strings = [item.value for item in expr.items if isinstance(item, syntax.String)]
@@ -283,7 +283,7 @@ class Checker:
         parts = (source, element) if condition is None else (source, element, condition)
         return builder.make(written, types.list_of(element.type), "for", *parts, value=variable)
 
-    def _call(self, expr: syntax.Call, scope: Scope, written: Written) -> Term:
+    def _call(self, expr: syntax.FunctionCall, scope: Scope, written: Written) -> Term:
         builder, function, arguments = self.builder, expr.function, expr.arguments
         if isinstance(function, syntax.Field) and isinstance(scope.definition(function.owner), syntax.ImportStd):
             return self._from_library(function, arguments, scope, written)
@@ -291,7 +291,7 @@ class Checker:
             if isinstance(function, syntax.Field) and self._place(function.owner, scope).is_broken:
                 return builder.broken(written)
             called = scope.written(function)
-            fix = advice.for_method(function.name.text) if isinstance(function, syntax.Field) else None
+            fix = suggestions.for_method(function.name.text) if isinstance(function, syntax.Field) else None
             return builder.refuse("E206", called, f"`{called}` is not a function", fix)
         name, let = function.text, scope.namespace.names.get(function.text)
         if isinstance(let, syntax.Let) and (let.parameters or name not in built_in_functions()):
@@ -304,7 +304,7 @@ class Checker:
             return call(builder, written, name, [self._value(argument, scope) for argument in arguments])
         if self._definitions.may_define(name):
             return builder.broken(written)
-        fix = advice.for_function(name, scope)
+        fix = suggestions.for_function(name, scope)
         return builder.refuse("E206", scope.written(function), f"there is no function `{name}`", fix)
 
     def _has(self, arguments: tuple[syntax.Expr, ...], scope: Scope, written: Written) -> Term:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from remit_compiler import types
 from remit_compiler.checking.functions import attributes_of, call
 from remit_compiler.checking.terms import Builder, Term, Written
-from remit_compiler.checking.type_env import EVERY_FIELD, Setting
+from remit_compiler.checking.type_env import EVERY_FIELD, TypeEnv
 from remit_compiler.problems import quoted
 from remit_compiler.types import ANY, Type, fits, maybe, present
 from remit_engine.functions import kinds
@@ -17,7 +17,7 @@ _FALLBACKS = {kinds.NUMBER: "0", kinds.STRING: '""', kinds.BOOL: "false", kinds.
 
 
 class Fields:
-    """Serves one rule, in each of its settings in turn."""
+    """Serves one rule, in each of its type environments in turn."""
 
     def __init__(self, builder: Builder) -> None:
         self.read: set[str] = set()
@@ -49,7 +49,7 @@ class Fields:
         self._builder.problems.report("E303", term.written.span, f"`{term}` may be absent", fix)
         return Term(term.node, present(term.type), term.written)
 
-    def field(self, written: Written, owner: Term, name: str, span: Span, setting: Setting) -> Term:
+    def field(self, written: Written, owner: Term, name: str, span: Span, env: TypeEnv) -> Term:
         builder = self._builder
         self.read.add(name)
         if owner.is_broken:
@@ -64,13 +64,13 @@ class Fields:
             return self._key(written, owner, name)
         term = self._member(written, owner, owner.type.element or ANY, "field", value=name)
         self._to_hide.setdefault(term.node, not owner.type.closed)
-        is_argument = op == "name" and constant == "args" and setting.tool is not None
-        message = f"`{setting.tool}` has no argument `{name}`" if is_argument else f"`{owner}` has no field `{name}`"
+        is_argument = op == "name" and constant == "args" and env.tool is not None
+        message = f"`{env.tool}` has no argument `{name}`" if is_argument else f"`{owner}` has no field `{name}`"
         self._undeclared.setdefault((term.node, span), (message, set()))[1].update(declared)
         fix = f"other tools of this rule have it, so guard it with `has({written}) and …` or `??`, or split the rule"
         return self.guard(Term(term.node, maybe(term.type), written, Diagnostic("E302", span, message, fix)))
 
-    def index(self, written: Written, owner: Term, key: Term, setting: Setting) -> Term:
+    def index(self, written: Written, owner: Term, key: Term, env: TypeEnv) -> Term:
         builder, literal = self._builder, self._builder.constant(key)
         if owner.is_broken or key.is_broken:
             return builder.broken(written)
@@ -84,7 +84,7 @@ class Fields:
         if type(literal) is str:
             self.read.add(literal)
             if owner.type.closed or literal in (owner.type.fields or ()):
-                return self.field(written, owner, literal, key.written.span, setting)
+                return self.field(written, owner, literal, key.written.span, env)
             return self._key(written, owner, literal)
         is_number = kinds.KIND_OF.get(type(literal)) == kinds.NUMBER
         if literal is not None and not (is_number and literal >= 0 and literal == int(literal)):
@@ -106,7 +106,7 @@ class Fields:
         return found
 
     def take_hidden(self) -> list[int]:
-        """The fields that the setting just checked does not declare, although its schema lets them be sent."""
+        """The fields that the type environment just checked does not declare, although its schema lets them be sent."""
         found, self._to_hide = self._to_hide, {}
         return [node for node, hide in found.items() if hide]
 
@@ -128,11 +128,11 @@ class Fields:
         known = attributes_of(owner.kind)
         if name in known or owner.is_broken:
             return call(self._builder, written, f".{name}", [owner])
-        fix = did_you_mean(name, known) or (f"it has {quoted(known)}" if known else _advice(owner, name))
+        fix = did_you_mean(name, known) or (f"it has {quoted(known)}" if known else _suggestion(owner, name))
         return self._builder.refuse("E302", written, f"{owner.in_words}, which has no field `{name}`", fix)
 
 
-def _advice(owner: Term, name: str) -> str | None:
+def _suggestion(owner: Term, name: str) -> str | None:
     if name in ("length", "len", "size", "count"):
         return f"use `len({owner})`"
     if owner.kind == kinds.LIST:

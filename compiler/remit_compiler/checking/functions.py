@@ -66,14 +66,14 @@ def _mismatch(
         wanted = {function.takes[position] for function in overloads}
         if not any(fits(argument.type, kind) for kind in wanted):
             message = f"`{name}` needs {types.either(wanted)} here, but {argument.in_words}"
-            return builder.refuse("E301", argument.written, message, _advice(argument, wanted))
+            return builder.refuse("E301", argument.written, message, _suggestion(argument, wanted))
     first, last = arguments[0], arguments[-1]
     partners = {function.takes[-1] for function in overloads if fits(first.type, function.takes[0])}
     message = f"{first.in_words}, so `{name}` needs {types.either(partners)} here, but {last.in_words}"
-    return builder.refuse("E301", last.written, message, _advice(last, partners))
+    return builder.refuse("E301", last.written, message, _suggestion(last, partners))
 
 
-def _advice(argument: Term, wanted: set[str]) -> str | None:
+def _suggestion(argument: Term, wanted: set[str]) -> str | None:
     if argument.kind == kinds.STRING and kinds.NUMBER in wanted:
         return f"read it first, as `number({argument})`" + f" or `time({argument})`" * (kinds.TIME in wanted)
     if argument.kind == kinds.STRING and kinds.TIME in wanted:

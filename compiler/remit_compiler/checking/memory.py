@@ -1,7 +1,7 @@
 """The types of marks and remembered values. No statement declares them: they follow from the clauses that write them.
 
 A rule may read what a later rule writes, or what it writes itself. So rules are checked against the types that are
-settled so far, and again while those change.
+inferred so far, and again while those change.
 """
 
 from __future__ import annotations
@@ -30,12 +30,12 @@ class Use(NamedTuple):
     writes: bool
 
 
-class Settled(NamedTuple):
+class SlotType(NamedTuple):
     kind: str
     written_as: str  # Strings that are only ever asked for as paths, say, are kept as paths.
 
 
-def settle(uses: Iterable[Use]) -> dict[Slot, Settled]:
+def infer_slot_types(uses: Iterable[Use]) -> dict[Slot, SlotType]:
     written: dict[Slot, list[str]] = {}
     asked: dict[Slot, set[str]] = {}
     for slot, kind, writes in uses:
@@ -43,27 +43,27 @@ def settle(uses: Iterable[Use]) -> dict[Slot, Settled]:
             written.setdefault(slot, []).append(kind)
         else:
             asked.setdefault(slot, set()).add(kind)
-    return {slot: _settle(slot, found, asked.get(slot, set())) for slot, found in written.items()}
+    return {slot: _infer(slot, found, asked.get(slot, set())) for slot, found in written.items()}
 
 
-def _settle(slot: Slot, written: list[str], asked: set[str]) -> Settled:
+def _infer(slot: Slot, written: list[str], asked: set[str]) -> SlotType:
     if slot.role == "value":
         kind = written[0] if len(set(written)) == 1 else kinds.ANY
-        return Settled(kind, kind)
+        return SlotType(kind, kind)
     known = [kind for kind in written if kind != kinds.ANY]
     kind = next((kind for kind in known if kind in kinds.READERS), known[0] if known else kinds.ANY)
     if kind in (kinds.STRING, kinds.ANY) and len(asked) == 1 and asked <= kinds.READERS.keys():
-        return Settled(min(asked), kind)
-    return Settled(kind, kinds.DECAYS.get(kind, kind))
+        return SlotType(min(asked), kind)
+    return SlotType(kind, kinds.DECAYS.get(kind, kind))
 
 
 class Memory:
     """Serves one rule, and notes what it does with each slot."""
 
-    def __init__(self, builder: Builder, settled: Mapping[Slot, Settled]) -> None:
+    def __init__(self, builder: Builder, slot_types: Mapping[Slot, SlotType]) -> None:
         self.uses: dict[Use, None] = {}
         self.consulted = False
-        self._builder, self._settled = builder, settled
+        self._builder, self._slot_types = builder, slot_types
 
     def identity(self, slot: Slot, term: Term, *, writes: bool, may_be_list: bool = False) -> Term:
         """A mark's value or a remembered key, in the form in which it is kept."""
@@ -74,7 +74,7 @@ class Memory:
         if fits_anything(own) or not require_single(builder, term, what, own):
             return term
         self.uses[Use(slot, own.kind, writes)] = None
-        kind, written_as = self._settled.get(slot) or (own.kind, own.kind)
+        kind, written_as = self._slot_types.get(slot) or (own.kind, own.kind)
         kept = Type(kind)
         if may_be_list and kind in kinds.READERS and own.kind in (kinds.STRING, kinds.ANY):
             # Each value has to be read, and one tool may give a list where another gives a string.
@@ -96,10 +96,10 @@ class Memory:
             self.uses[Use(Slot("value", name), kinds.DECAYS.get(value.kind, value.kind), True)] = None
 
     def recalled(self, name: str) -> Type:
-        """A type that is not settled yet fits anything, so that a value may be made from its own earlier one."""
+        """A type that is not inferred yet fits anything, so that a value may be made from its own earlier one."""
         self.consulted = True
-        settled = self._settled.get(Slot("value", name))
-        return Type(settled.kind) if settled else NOTHING
+        inferred = self._slot_types.get(Slot("value", name))
+        return Type(inferred.kind) if inferred else NOTHING
 
 
 def require_single(builder: Builder, term: Term, what: str, type_: Type) -> bool:

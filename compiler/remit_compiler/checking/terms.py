@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from remit_compiler import types
-from remit_compiler.lowering.nodes import Nodes
+from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems
 from remit_compiler.types import BROKEN, Type
 from remit_engine.plan.describe import shorten
@@ -79,11 +79,11 @@ class Builder:
 
     def unchecked(self, term: Term, check: Hashable) -> Iterator[tuple[Any, Written]]:
         """The term's literals, unless they have passed this check before. Many rules may share one long list."""
-        if (term.node, check) not in self.nodes.found_sound:
+        if (term.node, check) not in self.nodes.checked_literals:
             before = self.refusals
             yield from self.literals(term)
             if self.refusals == before:
-                self.nodes.found_sound.add((term.node, check))
+                self.nodes.checked_literals.add((term.node, check))
 
     def literals(self, term: Term) -> Iterator[tuple[Any, Written]]:
         """Each value that is known already, of a single term or among the items of a list, with its place."""

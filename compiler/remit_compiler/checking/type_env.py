@@ -1,4 +1,4 @@
-"""The settings that a rule must type-check in: one for each kind of event and each tool that it selects."""
+"""The type environments that a rule must type-check in: one for each kind of event and each tool that it selects."""
 
 from __future__ import annotations
 
@@ -19,13 +19,13 @@ _OPEN_MAP = Type(kinds.MAP)
 _TOOL_NAMES = ("args", "result")
 
 
-class Setting(NamedTuple):
+class TypeEnv(NamedTuple):
     label: str  # Goes on from "for", as in "for `mail.send`".
     names: Mapping[str, Type]
     tool: str | None = None
 
 
-class Settings:
+class TypeEnvs:
     def __init__(self, catalogue: Catalogue, default_ask: bool) -> None:
         self._tools = catalogue.tools
         undeclared = Type(kinds.MAP, fields={}) if catalogue.complete else BROKEN
@@ -34,36 +34,36 @@ class Settings:
             "facts": catalogue.facts.type if catalogue.facts else undeclared,
             "now": Type(kinds.TIME),
         }
-        self.of_grant = Setting("a grant", vouched)
-        self.of_anything = Setting("any event", dict.fromkeys(BUILT_IN_NAMES, BROKEN))
+        self.of_grant = TypeEnv("a grant", vouched)
+        self.of_anything = TypeEnv("any event", dict.fromkeys(BUILT_IN_NAMES, BROKEN))
         kind = Type(kinds.STRING, enum=KINDS)
         self._always = {**vouched, "content": STRING, "cost": NUMBER, "run_id": STRING, "kind": kind}
         listed_only = catalogue.complete and not default_ask
         self._tool_name = Type(kinds.STRING, enum=tuple(self._tools)) if listed_only else STRING
-        self._by_tool: dict[tuple[str, str | None], Setting] = {}
-        self._by_targets: dict[Hashable, list[Setting]] = {}
+        self._by_tool: dict[tuple[str, str | None], TypeEnv] = {}
+        self._by_targets: dict[Hashable, list[TypeEnv]] = {}
         self._signatures: dict[Type, int] = {}
         self._numbered: dict[Hashable, int] = {}
 
-    def of_rule(self, rule: Rule) -> list[Setting]:
+    def of_rule(self, rule: Rule) -> list[TypeEnv]:
         key = (*rule.targets, None, *rule.exceptions)
         if key not in self._by_targets:
-            self._by_targets[key] = [setting for kind in KINDS for setting in self._of_kind(rule, kind)]
+            self._by_targets[key] = [env for kind in KINDS for env in self._of_kind(rule, kind)]
         return self._by_targets[key]
 
-    def _of_kind(self, rule: Rule, kind: str) -> list[Setting]:
+    def _of_kind(self, rule: Rule, kind: str) -> list[TypeEnv]:
         if selects_unnamed(rule, kind) is False:
             return []
         targets = [target for target in rule.targets if target.kind == kind]
         if kind != "tool_call" and any(target.by == "kind" for target in targets):
             own = {"result": maybe(ANY), "source": maybe(STRING), "failed": BOOL} if kind == "context" else {}
-            return [Setting(f"`{kind}` events", self._always | own)]
+            return [TypeEnv(f"`{kind}` events", self._always | own)]
         by_name = all(target.by == "name" for target in targets)
         candidates = [target.value for target in targets] if by_name else self._tools
         names = [name for name in candidates if selects(rule, kind, name, self._tools[name].effects)]
         return [self._of_tool(kind, name) for name in names] if names or by_name else [self._of_tool(kind, None)]
 
-    def _of_tool(self, kind: str, name: str | None) -> Setting:
+    def _of_tool(self, kind: str, name: str | None) -> TypeEnv:
         if (kind, name) not in self._by_tool:
             tool: ListedTool | None = None if name is None else self._tools[name]
             label = "a tool that is not listed" if name is None else f"`{name}`"
@@ -71,16 +71,16 @@ class Settings:
             if kind == "context":
                 result = maybe(tool.result.type if tool and tool.result else ANY)
                 label, names = f"the result of {label}", names | {"result": result, "source": STRING, "failed": BOOL}
-            self._by_tool[kind, name] = Setting(label, names, name)
+            self._by_tool[kind, name] = TypeEnv(label, names, name)
         return self._by_tool[kind, name]
 
-    def cache_key(self, setting: Setting, names: Collection[str], fields: Collection[str]) -> Hashable:
-        """Equal for two settings that a rule cannot tell apart, if these are all the names and fields that it reads.
+    def cache_key(self, env: TypeEnv, names: Collection[str], fields: Collection[str]) -> Hashable:
+        """Equal for two environments that look the same to a rule which reads only these names and fields.
 
         So a broad rule is checked a few times, not once for each of a thousand tools.
         """
-        roots = (setting.names.get(name) for name in _TOOL_NAMES if name in names)
-        return (len(setting.names), *(root and self._projection(root, fields) for root in roots))
+        roots = (env.names.get(name) for name in _TOOL_NAMES if name in names)
+        return (len(env.names), *(root and self._projection(root, fields) for root in roots))
 
     def _projection(self, root: Type, fields: Collection[str]) -> Hashable:
         if root.fields is None or EVERY_FIELD in fields:

@@ -1,6 +1,6 @@
 """Files that people write in YAML or JSON, read so that every complaint about them has a line."""
 
-from remit_compiler.documents.claims import Claim, Form, one_of
+from remit_compiler.documents.located import FormatChecker, Located, one_of
 from remit_compiler.documents.reading import Document, read_document
 
-__all__ = ["Claim", "Document", "Form", "one_of", "read_document"]
+__all__ = ["Document", "FormatChecker", "Located", "one_of", "read_document"]

@@ -19,7 +19,7 @@ class Place:
 
 
 @dataclass
-class Unreadable(Exception):
+class DocumentError(Exception):
     code: str
     start: int
     end: int
@@ -27,9 +27,13 @@ class Unreadable(Exception):
     fix: str
 
 
-def repeated_key(key: str, start: int, end: int) -> Unreadable:
-    return Unreadable("E102", start, end, f"the key `{key}` is repeated", "keep one of the two, or join what they hold")
+def repeated_key(key: str, start: int, end: int) -> DocumentError:
+    return DocumentError(
+        "E102", start, end, f"the key `{key}` is repeated", "keep one of the two, or join what they hold"
+    )
 
 
-def bad_number(start: int, end: int) -> Unreadable:
-    return Unreadable("E101", start, end, "this number is not finite, or is too long", "put it in quotes if it is text")
+def bad_number(start: int, end: int) -> DocumentError:
+    return DocumentError(
+        "E101", start, end, "this number is not finite, or is too long", "put it in quotes if it is text"
+    )

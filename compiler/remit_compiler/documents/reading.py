@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from remit_compiler.documents.places import MAX_NESTING, TOO_DEEP, Place, Unreadable, bad_number, repeated_key
+from remit_compiler.documents.places import MAX_NESTING, TOO_DEEP, DocumentError, Place, bad_number, repeated_key
 from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.source import clean
 
@@ -61,7 +61,7 @@ class Document:
     def _read(self) -> None:
         text = self._text
         if len(text) > MAX_CHARACTERS:
-            raise Unreadable("E103", 0, 0, f"the file has more than {MAX_CHARACTERS:,} characters", "split it")
+            raise DocumentError("E103", 0, 0, f"the file has more than {MAX_CHARACTERS:,} characters", "split it")
         start = len(text) - len(text.lstrip())
         named_json = self.file.lower().endswith(".json")
         # JSON is YAML too, but YAML readers are fifty times slower and refuse its tabs and surrogate pairs.
@@ -73,7 +73,7 @@ class Document:
                 if named_json:
                     cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at").removesuffix(" starting")
                     fix = "JSON has double quotes only, no comments, and no comma before a closing bracket"
-                    raise Unreadable("E101", error.pos, error.pos, f"this is not JSON: {cause}", fix) from None
+                    raise DocumentError("E101", error.pos, error.pos, f"this is not JSON: {cause}", fix) from None
         from remit_compiler.documents.yaml_reader import read_yaml
 
         self.value, self._root = read_yaml(text)
@@ -83,7 +83,7 @@ def read_document(text: str, file: str, problems: list[Diagnostic]) -> Document 
     document = Document(_SURROGATE.sub("\ufffd", clean(text)), file)
     try:
         document._read()
-    except Unreadable as error:
+    except DocumentError as error:
         problems.append(Diagnostic(error.code, document._stretch(error.start, error.end), error.message, error.fix))
         return None
     return document
@@ -130,7 +130,7 @@ def _check_nesting(value: Any) -> None:
     raise ValueError
 
 
-def _find_fault(text: str) -> Unreadable:
+def _find_fault(text: str) -> DocumentError:
     """The place of a fault that the fast reader met. The text is well formed up to there."""
     open_keys: list[set[str]] = []
     for token in _TOKEN.finditer(text):
@@ -138,7 +138,7 @@ def _find_fault(text: str) -> Unreadable:
         if word in ("[", "{"):
             open_keys.append(set())
             if len(open_keys) > MAX_NESTING:
-                return Unreadable("E103", *token.span(), *TOO_DEEP)
+                return DocumentError("E103", *token.span(), *TOO_DEEP)
         elif word in ("]", "}"):
             open_keys.pop()
         elif token[2]:
@@ -150,7 +150,7 @@ def _find_fault(text: str) -> Unreadable:
                 json.loads(word, parse_float=_finite, parse_constant=_finite)
             except ValueError:
                 return bad_number(*token.span())
-    return Unreadable("E103", 0, 0, *TOO_DEEP)
+    return DocumentError("E103", 0, 0, *TOO_DEEP)
 
 
 def _json_places(text: str, start: int) -> Iterator[tuple[str | int, Place]]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import yaml
 
-from remit_compiler.documents.places import MAX_NESTING, TOO_DEEP, Place, Unreadable, bad_number, repeated_key
+from remit_compiler.documents.places import MAX_NESTING, TOO_DEEP, DocumentError, Place, bad_number, repeated_key
 
 MAX_ALIASED_VALUES = 500_000
 """How many values a file's aliases may stand for. A string counts once more for every 64 characters."""
@@ -75,7 +75,7 @@ class _Collection:
 
     def _pair(self, key: _Item, new: _Item) -> None:
         if key.text is None:
-            raise Unreadable("E101", key.start, key.end, "a key must be a string", "put it in quotes")
+            raise DocumentError("E101", key.start, key.end, "a key must be a string", "put it in quotes")
         if key.text in self._written:
             raise repeated_key(key.text, key.start, key.end)
         self._written.add(key.text)
@@ -90,7 +90,7 @@ class _Collection:
         """`<<` is not in YAML 1.2, but people write it, and as a plain key a schema would silently ignore it."""
         for source in new.value if type(new.value) is list else [new.value]:
             if type(source) is not dict:
-                raise Unreadable("E101", key.start, key.end, "`<<` merges only maps", "write `<<: *name` of a map")
+                raise DocumentError("E101", key.start, key.end, "`<<` merges only maps", "write `<<: *name` of a map")
             for name, value in source.items():
                 self.item.value.setdefault(name, value)
                 self.item.inside.setdefault(name, new.inside.get(name) or Place(key.start, key.end, {}))
@@ -105,26 +105,26 @@ def read_yaml(text: str) -> tuple[Any, Place]:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         at = found.start() if found else error.position
         fix = "save the file as UTF-8, and write such a character as an escape in double quotes"
-        raise Unreadable("E101", at, at, "YAML does not allow this control character", fix) from None
+        raise DocumentError("E101", at, at, "YAML does not allow this control character", fix) from None
     return root.value, Place(root.start, root.end, root.inside)
 
 
-def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
+def _syntax_fault(error: yaml.MarkedYAMLError, text: str) -> DocumentError:
     at = error.problem_mark.index if error.problem_mark else 0
     if error.context_mark and (at >= len(text.rstrip()) or "simple key" in (error.context or "")):
         at = error.context_mark.index  # What was left open tells more than where the parser gave up.
     if "depth" in (error.problem or ""):  # The parser reads ahead, so it may meet its own limit before we meet ours.
-        return Unreadable("E103", at, at, *TOO_DEEP)
+        return DocumentError("E103", at, at, *TOO_DEEP)
     if "alias" in (error.context or "") and error.context_mark:
         at = error.context_mark.index
-        return Unreadable("E101", at, at, "YAML reads text that starts with `*` as an alias", "put it in quotes")
+        return DocumentError("E101", at, at, "YAML reads text that starts with `*` as an alias", "put it in quotes")
     fix = "check the indentation and the brackets, and put quotes around text that holds `: `, `#`, `[` or `{`"
     if text.startswith("\t", at):
         fix = "indent with spaces, not tabs"
     elif odd := _PASTED.search(text):
         line = text.count("\n", 0, odd.start()) + 1
         fix = f"line {line} has " + ("a Markdown fence" if "`" in odd[0] else "a no-break space in place of a space")
-    return Unreadable("E101", at, at, f"this is not YAML: {error.problem} {error.context or ''}".rstrip(), fix)
+    return DocumentError("E101", at, at, f"this is not YAML: {error.problem} {error.context or ''}".rstrip(), fix)
 
 
 def _build(parser: Any) -> _Item:
@@ -142,7 +142,7 @@ def _build(parser: Any) -> _Item:
             anchors.pop(event.anchor, None)
             unfinished.append(_Collection(item, event.anchor))
             if len(unfinished) > MAX_NESTING:
-                raise Unreadable("E103", start, end, *TOO_DEEP)
+                raise DocumentError("E103", start, end, *TOO_DEEP)
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             finished = unfinished.pop()
@@ -154,7 +154,7 @@ def _build(parser: Any) -> _Item:
             _check_expansion(item, aliased, len(unfinished))
         elif kind is yaml.DocumentStartEvent and root is not None and root.value is not None:
             if parser.peek_event().__dict__.get("value") != "":
-                raise Unreadable("E101", start, end, "a second document starts here", "give it a file of its own")
+                raise DocumentError("E101", start, end, "a second document starts here", "give it a file of its own")
             continue
         else:
             continue
@@ -170,16 +170,16 @@ def _build(parser: Any) -> _Item:
 def _alias(anchors: dict[str, _Item], name: str, start: int, end: int) -> _Item:
     if (item := anchors.get(name)) is None:
         fix = f"an anchor `&{name}` must be complete before it is used; if this is text or a glob, put it in quotes"
-        raise Unreadable("E101", start, end, f"the alias `*{name}` has no anchor", fix)
+        raise DocumentError("E101", start, end, f"the alias `*{name}` has no anchor", fix)
     return _Item(item.value, start, end, item.inside, item.size, item.height, item.text)
 
 
 def _check_expansion(alias: _Item, aliased: int, depth: int) -> None:
     if aliased > MAX_ALIASED_VALUES:
         message = f"this file's aliases stand for more than {MAX_ALIASED_VALUES:,} values"
-        raise Unreadable("E103", alias.start, alias.end, message, "use fewer aliases of aliases")
+        raise DocumentError("E103", alias.start, alias.end, message, "use fewer aliases of aliases")
     if depth + alias.height > MAX_NESTING:
-        raise Unreadable("E103", alias.start, alias.end, *TOO_DEEP)
+        raise DocumentError("E103", alias.start, alias.end, *TOO_DEEP)
 
 
 def _scalar(event: Any, start: int, end: int) -> _Item:
@@ -208,4 +208,6 @@ def _resolve(text: str, start: int, end: int) -> Any:
 def _check_tag(tag: str | None, item: _Item) -> None:
     if tag not in (None, "!") and type(item.value) not in _TAGS.get(str(tag).removeprefix(_CORE), ()):
         message = f"the tag `{str(tag).replace(_CORE, '!!')}` cannot be used here"
-        raise Unreadable("E101", item.start, item.end, message, "remove it, or put quotes around text that starts `!`")
+        raise DocumentError(
+            "E101", item.start, item.end, message, "remove it, or put quotes around text that starts `!`"
+        )

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from remit_compiler.lints.configuration import Risk, risks
-from remit_compiler.lints.hidden import hidden_characters
+from remit_compiler.lints.ignore_comments import IgnoreComments
+from remit_compiler.lints.invisible_characters import hidden_characters
 from remit_compiler.lints.operands import weak_operands
-from remit_compiler.lints.optional_arguments import dodged_denials
-from remit_compiler.lints.silencing import Silencer
+from remit_compiler.lints.optional_arguments import avoidable_denials
 from remit_compiler.lints.targets import stray_call_targets
 from remit_compiler.lints.unused import unused
 from remit_lang.diagnostics.model import Diagnostic
@@ -27,15 +27,15 @@ def find_warnings(compiled: Compiled, more: Iterable[Diagnostic] = ()) -> list[D
     """The ruleset's warnings and `more`, less those that a comment silences, in the order of the text."""
     found = [
         *unused(compiled),
-        *dodged_denials(compiled),
+        *avoidable_denials(compiled),
         *weak_operands(compiled),
         *stray_call_targets(compiled.modules),
         *hidden_characters(compiled),
         *(_placed(risk, compiled) for risk in risks(compiled.plan)),
         *more,
     ]
-    silencer = Silencer(compiled.modules, compiled.sources)
-    heard = (warning for warning in dict.fromkeys(found) if not silencer.silences(warning))
+    ignores = IgnoreComments(compiled.modules, compiled.sources)
+    heard = (warning for warning in dict.fromkeys(found) if not ignores.covers(warning))
     return sorted(heard, key=lambda warning: (warning.span, warning.code))
 
 

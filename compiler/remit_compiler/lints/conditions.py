@@ -22,7 +22,7 @@ class Conditions:
         self._guards = cache(self._find_guards)
         self._tested = cache(self._find_tested)
         self.without = cache(self._without)
-        self.reads_circumstances = cache(self._reads_circumstances)
+        self.reads_state_or_tool = cache(self._reads_state_or_tool)
 
     def guards(self, clause: Clause) -> frozenset[Field]:
         """The arguments that the clause's condition asks `has` of."""
@@ -70,9 +70,9 @@ class Conditions:
         truths, decisive = {self.without(operand, absent) for operand in operands}, op == "or"
         return decisive if decisive in truths else None if None in truths else not decisive
 
-    def _reads_circumstances(self, index: int) -> bool:
+    def _reads_state_or_tool(self, index: int) -> bool:
         """Whether it reads a mark, a remembered value, a score or the tool's name."""
         op, value, operands = self._nodes[index]
         if op in ("marked", "remembered", "score") or (op, value) == ("name", "tool"):
             return True
-        return any(map(self.reads_circumstances, operands[:1] if op == "hidden" else operands))
+        return any(map(self.reads_state_or_tool, operands[:1] if op == "hidden" else operands))

@@ -143,4 +143,4 @@ def _guards(clause: Clause, conditions: Conditions) -> bool:
     """A search of the text is no guard, since the agent can be told to encode it. Nor is a count of calls."""
     if isinstance(clause, Limit):
         return False
-    return clause.when is None or bool(conditions.tested(clause)) or conditions.reads_circumstances(clause.when)
+    return clause.when is None or bool(conditions.tested(clause)) or conditions.reads_state_or_tool(clause.when)

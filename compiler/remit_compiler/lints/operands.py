@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from remit_compiler import Compiled
 
 
-class _Sort(NamedTuple):
-    """A sort of value that is more than its text."""
+class _StructuredKind(NamedTuple):
+    """A kind of value that is more than its text."""
 
     noun: str
     operators: tuple[str, ...]  # Those that are easy to get round.
@@ -34,23 +34,23 @@ class _Sort(NamedTuple):
 
 _ANYWHERE = ("starts with", "contains", "ends with")
 _NOT_AT_THE_END = _ANYWHERE[:2]  # `ends with ".md"` is a fair test of a path.
-_SORTS = (
-    _Sort(
+_STRUCTURED_KINDS = (
+    _StructuredKind(
         "a URL", _ANYWHERE, {"url", "uri", "href", "link", "endpoint", "webhook"},
         re.compile(r"[a-z][a-z0-9+.-]*://[^/\s]"),
         "`https://example.com.evil.test` or another spelling of the host", 'url({}).host under "example.com"',
     ),
-    _Sort(
+    _StructuredKind(
         "a host", _ANYWHERE, {"host", "hostname", "domain"},
         re.compile(r"(?!)"),
         "`evil-example.com` or another spelling of the host", 'host({}) under "example.com"',
     ),
-    _Sort(
+    _StructuredKind(
         "a command", _NOT_AT_THE_END, {"command", "cmd", "cmdline", "commandline"},
         re.compile(r"(?:sudo|git|rm|curl|wget|npm|kubectl|docker) |[a-z]+ --?[a-z]"),
         "a second command after `;`, or quotes within a word", 'any(c runs "git push" for c in shell({}))',
     ),
-    _Sort(
+    _StructuredKind(
         "a path", _NOT_AT_THE_END, {"path", "filepath", "file", "filename", "dir", "directory", "folder", "cwd"},
         re.compile(r"(?:~|\.\.?)?/[\w.]|[A-Za-z]:\\|\.\./"),
         "`..`, `//` or a longer name", 'path({}) under "/folder"',
@@ -67,13 +67,13 @@ def weak_operands(compiled: Compiled) -> Iterator[Diagnostic]:
     lets = {each.name.text: each.value for each in statements if isinstance(each, syntax.Let) and not each.parameters}
     marks = [clause for rule in compiled.plan.rules for clause in rule.clauses if isinstance(clause, Mark)]
     with_values = {mark.name for mark in marks if mark.action == "mark" and mark.value is not None}
-    reader = _Reader(lets, compiled.catalogue.data, {mark.name for mark in marks} - with_values)
+    lint = _OperandLint(lets, compiled.catalogue.data, {mark.name for mark in marks} - with_values)
     for statement in statements:
         parameters = statement.parameters if isinstance(statement, syntax.Let) else ()
-        yield from reader.faults(statement, dict.fromkeys(parameter.text for parameter in parameters))
+        yield from lint.faults(statement, dict.fromkeys(parameter.text for parameter in parameters))
 
 
-class _Reader:
+class _OperandLint:
     def __init__(self, lets: Mapping[str, Expr], data: Mapping[str, Any], plain_marks: set[str]) -> None:
         self._lets = lets
         self._data = data
@@ -88,7 +88,7 @@ class _Reader:
                     scope = {**scope, loop.variable.text: loop.source}
             case syntax.Binary() if node.operator in _ANY_OF:
                 yield from self._comparison(node, scope)
-            case syntax.Call(function=syntax.Name(text="marked"), arguments=[syntax.Name(text=name), _]):
+            case syntax.FunctionCall(function=syntax.Name(text="marked"), arguments=[syntax.Name(text=name), _]):
                 if name in self._plain_marks and name not in scope:
                     message = f"no clause marks `{name}` with a value, so this is never true"
                     yield Diagnostic("W013", node.span, message, f"write `mark {name} with VALUE`, or `marked({name})`")
@@ -102,22 +102,22 @@ class _Reader:
         elif node.operator in _ANYWHERE and "" in _items(right):
             message = f"every string {node.operator} the empty one, so this tests nothing"
             yield Diagnostic("W006", node.right.span, message, "fill it in, or remove the test")
-        elif sort := self._sort_read_as_text(node, right, scope):
-            message = f"`{node.operator}` reads {sort.noun} as mere text, and is fooled by {sort.trick}"
-            fix = f"read it as {sort.noun}, as in `{sort.better.format(show(node.left))}`"
+        elif kind := self._kind_read_as_text(node, right, scope):
+            message = f"`{node.operator}` reads {kind.noun} as mere text, and is fooled by {kind.trick}"
+            fix = f"read it as {kind.noun}, as in `{kind.better.format(show(node.left))}`"
             yield Diagnostic("W005", node.span, message, fix)
 
-    def _sort_read_as_text(self, test: syntax.Binary, right: Any, scope: _Scope) -> _Sort | None:
+    def _kind_read_as_text(self, test: syntax.Binary, right: Any, scope: _Scope) -> _StructuredKind | None:
         # A search for patterns, such as for credentials in a command, is a fair use of text.
         literals = [item for item in _items(right) if isinstance(item, str)]
         name = self._argument(test.left, scope) if literals or test.operator != "contains" else None
         if name is None:
             return None
         last = "".join(words_of(name)[-1:])
-        named = (sort for sort in _SORTS if last in sort.last_words)
-        shaped = (sort for sort in _SORTS if last not in _PROSE and any(map(sort.literal.match, literals)))
-        sort = next(named, None) or next(shaped, None)
-        return sort if sort and test.operator in sort.operators else None
+        named = (kind for kind in _STRUCTURED_KINDS if last in kind.last_words)
+        shaped = (kind for kind in _STRUCTURED_KINDS if last not in _PROSE and any(map(kind.literal.match, literals)))
+        kind = next(named, None) or next(shaped, None)
+        return kind if kind and test.operator in kind.operators else None
 
     def _argument(self, expr: Expr, scope: _Scope) -> str | None:
         """The name of the argument or parameter whose raw text this is, if it is one's."""
@@ -136,7 +136,7 @@ class _Reader:
             case (
                 syntax.Index(owner=inner)
                 | syntax.Chain(operator="??", operands=[inner, *_])
-                | syntax.Call(function=syntax.Name(text="lower"), arguments=[inner])
+                | syntax.FunctionCall(function=syntax.Name(text="lower"), arguments=[inner])
             ):
                 return self._argument(inner, scope)
         return None

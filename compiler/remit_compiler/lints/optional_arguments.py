@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from remit_compiler import Compiled
 
 
-def dodged_denials(compiled: Compiled) -> Iterator[Diagnostic]:
+def avoidable_denials(compiled: Compiled) -> Iterator[Diagnostic]:
     conditions = Conditions(compiled.plan.nodes)
     guarded = [rule for rule in compiled.plan.rules if any(map(conditions.guards, rule.clauses))]
     index, everything = RuleIndex(guarded), RuleIndex(compiled.plan.rules)
@@ -27,7 +27,7 @@ def dodged_denials(compiled: Compiled) -> Iterator[Diagnostic]:
     for name, tool in sorted(compiled.catalogue.tools.items()):
         for rule in index.selecting("tool_call", name, tool.effects):
             for clause in rule.clauses:
-                for field in () if clause.at in reported else _ways_round(clause, conditions):
+                for field in () if clause.at in reported else _avoiding_fields(clause, conditions):
                     if _may_be_left_out(field, tool.arguments.type):
                         rules = everything.selecting("tool_call", name, tool.effects)
                         if not _absence_is_handled(field, [c for each in rules for c in each.clauses], conditions):
@@ -35,7 +35,7 @@ def dodged_denials(compiled: Compiled) -> Iterator[Diagnostic]:
                             yield _warning(compiled, clause, name, ".".join(("args", *field)))
 
 
-def _ways_round(clause: Clause, conditions: Conditions) -> list[Field]:
+def _avoiding_fields(clause: Clause, conditions: Conditions) -> list[Field]:
     if clause.action != "deny" or clause.when is None:
         return []
     owners = {field[: end + 1] for field in conditions.tested(clause) for end in range(len(field))}

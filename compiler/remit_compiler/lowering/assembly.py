@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from remit_compiler.catalogue import Catalogue, ListedTool, Shape
 from remit_compiler.definitions import Definitions
-from remit_compiler.lowering.digest import Meanings, Part, digest_of, with_expressions
+from remit_compiler.lowering.digest import ExprDigests, Part, digest_of, with_expressions
 from remit_engine.events.json import compact
 from remit_engine.plan.model import Grant, Node, Plan, Rule, Schema, Tool
 
@@ -18,7 +18,7 @@ def assemble(
     grants: Sequence[Grant],
     rules: Sequence[Rule],
 ) -> Plan:
-    meanings = Meanings(nodes)
+    digests = ExprDigests(nodes)
     kept: list[Node] = []
     positions: dict[int, int] = {}
     schemas: dict[str, tuple[int, Schema]] = {}
@@ -30,7 +30,7 @@ def assemble(
         return positions[old]
 
     def arrange(parts: Sequence[Part]) -> list[Part]:
-        return [with_expressions(part, keep) for part in sorted(parts, key=meanings.of)]
+        return [with_expressions(part, keep) for part in sorted(parts, key=digests.of)]
 
     def store(shape: Shape) -> int:
         return schemas.setdefault(compact(shape.schema), (len(schemas), shape.schema))[0]

@@ -12,7 +12,7 @@ from remit_engine.plan.model import EXPRESSION_FIELDS, Clause, Grant, Node, Plan
 Part = TypeVar("Part", bound=Clause | Grant)
 
 
-class Meanings(dict[int, str]):
+class ExprDigests(dict[int, str]):
     """A digest of each expression, by its position. Neither positions nor the names of variables have a part in it."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
@@ -39,10 +39,10 @@ def with_expressions(part: Part, change: Callable[[int], Any]) -> Part:
 
 
 def digest_of(plan: Plan) -> str:
-    meanings = Meanings(plan.nodes)
+    digests = ExprDigests(plan.nodes)
     meaning = plain_form(plan._replace(digest="", nodes=(), schemas=(), grants=(), rules=())) | {
         "schemas": plan.schemas,
-        "grants": sorted(set(map(meanings.of, plan.grants))),
-        "rules": [[*rule[:3], [*map(meanings.of, rule.clauses)]] for rule in plan.rules],
+        "grants": sorted(set(map(digests.of, plan.grants))),
+        "rules": [[*rule[:3], [*map(digests.of, rule.clauses)]] for rule in plan.rules],
     }
     return sha256(compact(meaning).encode()).hexdigest()

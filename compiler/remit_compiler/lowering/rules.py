@@ -1,4 +1,4 @@
-"""Rules and grants, each checked in every setting that it can meet."""
+"""Rules and grants, each checked in every type environment that it can meet."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from remit_compiler.catalogue import Catalogue
 from remit_compiler.checking.expressions import Checker, Ruleset
-from remit_compiler.checking.memory import Settled, Slot, Use, settle
+from remit_compiler.checking.memory import Slot, SlotType, Use, infer_slot_types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Written
-from remit_compiler.checking.type_env import Setting, Settings
+from remit_compiler.checking.type_env import TypeEnv, TypeEnvs
 from remit_compiler.lowering.clauses import Clauses
 from remit_compiler.lowering.digest import with_expressions
 from remit_compiler.lowering.targets import Targets, how_to_list
@@ -38,49 +38,49 @@ class Rules:
     ) -> None:
         self._ruleset, self._catalogue, self._locate, self._problems = ruleset, catalogue, locate, problems
         self._definitions = ruleset.definitions
-        self._settings = Settings(catalogue, self._definitions.default_ask)
+        self._envs = TypeEnvs(catalogue, self._definitions.default_ask)
         self._targets = Targets(self._definitions, catalogue, problems)
 
     def lower_rules(self) -> list[plan.Rule]:
         written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)
         heads = [plan.Rule(rule.name.text, *self._targets.of_rule(rule), ()) for rule in written]
-        settled: Mapping[Slot, Settled] = {}
-        outcomes = [self._rule(rule, head, settled) for rule, head in zip(written, heads, strict=True)]
+        slot_types: Mapping[Slot, SlotType] = {}
+        outcomes = [self._rule(rule, head, slot_types) for rule, head in zip(written, heads, strict=True)]
         for _ in range(_MAX_ROUNDS):
-            before, settled = settled, settle(use for outcome in outcomes for use in outcome.uses)
-            if settled == before:
+            before, slot_types = slot_types, infer_slot_types(use for outcome in outcomes for use in outcome.uses)
+            if slot_types == before:
                 break
             outcomes = [
-                self._rule(rule, outcome.rule, settled) if outcome.consulted_memory else outcome
+                self._rule(rule, outcome.rule, slot_types) if outcome.consulted_memory else outcome
                 for rule, outcome in zip(written, outcomes, strict=True)
             ]
         for outcome in outcomes:
             self._problems.add(outcome.problems)
         return [outcome.rule for outcome in outcomes]
 
-    def _rule(self, rule: syntax.Rule, head: plan.Rule, settled: Mapping[Slot, Settled]) -> _Outcome:
-        settings = self._settings.of_rule(head)
-        if head.targets and not settings:
+    def _rule(self, rule: syntax.Rule, head: plan.Rule, slot_types: Mapping[Slot, SlotType]) -> _Outcome:
+        envs = self._envs.of_rule(head)
+        if head.targets and not envs:
             message = f"the rule `{head.name}` selects nothing"
             self._problems.report("E208", rule.name.span, message, "its exceptions remove all of its targets")
-        first = settings[0] if settings else self._settings.of_anything
-        checker = Checker(self._ruleset, first, settled)
+        first = envs[0] if envs else self._envs.of_anything
+        checker = Checker(self._ruleset, first, slot_types)
         clauses = Clauses(rule, checker, self._locate).lower()
         found = [(first, checker.builder.problems)]
         names, fields = set(checker.names_read), sorted(checker.fields.read)
-        to_hide = {self._settings.cache_key(first, names, fields): checker.fields.take_hidden()}
+        to_hide = {self._envs.cache_key(first, names, fields): checker.fields.take_hidden()}
         hidden: dict[int, list[str]] = {}
-        for setting in settings:
-            if (cache_key := self._settings.cache_key(setting, names, fields)) not in to_hide:
-                checker.setting, checker.builder.problems = setting, Problems()
+        for env in envs:
+            if (cache_key := self._envs.cache_key(env, names, fields)) not in to_hide:
+                checker.env, checker.builder.problems = env, Problems()
                 Clauses(rule, checker, self._locate).lower()
-                found.append((setting, checker.builder.problems))
+                found.append((env, checker.builder.problems))
                 to_hide[cache_key] = checker.fields.take_hidden()
             for node in to_hide[cache_key]:
-                hidden.setdefault(node, []).append(setting.tool or "")
+                hidden.setdefault(node, []).append(env.tool or "")
         if hidden:
             clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]
-        problems = [_in_rule(each, rule) for each in (*checker.fields.never_declared(), *_by_setting(found))]
+        problems = [_in_rule(each, rule) for each in (*checker.fields.never_declared(), *_by_env(found))]
         return _Outcome(head._replace(clauses=clauses), problems, list(checker.memory.uses), checker.memory.consulted)
 
     def lower_grants(self) -> list[plan.Grant]:
@@ -95,7 +95,7 @@ class Rules:
         return grants
 
     def _grant_condition(self, condition: syntax.Expr) -> int:
-        checker = Checker(self._ruleset, self._settings.of_grant, {})
+        checker = Checker(self._ruleset, self._envs.of_grant, {})
         term, nodes = checker.condition(condition), self._ruleset.nodes
         if nodes.traits[term.node].state or nodes.reads(term.node, "score"):
             message = "a grant may not read a mark, a remembered value or a score"
@@ -119,7 +119,7 @@ class Rules:
         used, own = set(self._definitions.used), self._definitions.own
         for let in own.names.values():
             if isinstance(let, syntax.Let) and let.name.text not in self._definitions.used:
-                checker = Checker(self._ruleset, self._settings.of_anything, {})
+                checker = Checker(self._ruleset, self._envs.of_anything, {})
                 anything = {name.text: checker.builder.broken(Written(name, name.span)) for name in let.parameters}
                 checker.place(let.value, Scope(own, anything, (id(let),)))
                 self._problems.add(each for each in checker.builder.problems if each.code in _NAME_ERRORS)
@@ -132,16 +132,14 @@ def _rewritten(clause: plan.Clause, rewrite: Callable[[int], int]) -> plan.Claus
     return clause._replace(when=changed.when) if isinstance(clause, plan.Redact) else changed
 
 
-def _by_setting(found: list[tuple[Setting, Problems]]) -> list[Diagnostic]:
+def _by_env(found: list[tuple[TypeEnv, Problems]]) -> list[Diagnostic]:
     """An error that only some of a rule's tools cause names the first of them."""
-    settings_with = Counter((each.span, each.code) for _, problems in found for each in problems)
+    envs_with = Counter((each.span, each.code) for _, problems in found for each in problems)
     return [
         each
-        if settings_with[each.span, each.code] == len(found)
-        or f"`{setting.tool}`" in each.message
-        or setting.label in each.message
-        else replace(each, message=f"{each.message}, for {setting.label}")
-        for setting, problems in found
+        if envs_with[each.span, each.code] == len(found) or f"`{env.tool}`" in each.message or env.label in each.message
+        else replace(each, message=f"{each.message}, for {env.label}")
+        for env, problems in found
         for each in problems
     ]
 

@@ -52,7 +52,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
 
 
 def _is_close(written: str, known: str) -> bool:
-    """The words that they share do not count: `order.list` is no slip for `order.get`."""
+    """The words that they share do not count: `order.list` is no typo of `order.get`."""
     ours, theirs = (re.split("[._-]", name[:_COMPARED]) for name in (written, known))
     one, other = "".join(w for w in ours if w not in theirs), "".join(w for w in theirs if w not in ours)
     return one in other or other in one or one[:3] == other[:3] or _edits(one, other) <= max(1, len(one) // 3)

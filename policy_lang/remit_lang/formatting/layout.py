@@ -23,19 +23,19 @@ class Break(NamedTuple):
     comma: bool = False  # A comma ends the line, if it does end here.
 
 
-class Group(NamedTuple):
+class DocGroup(NamedTuple):
     parts: tuple[Doc, ...]
     indent: bool
     fill: bool  # Each break starts a new line only if what follows it does not fit.
     forced: bool
 
 
-Doc: TypeAlias = str | Break | Group
+Doc: TypeAlias = str | Break | DocGroup
 _Work: TypeAlias = tuple[Doc, int, bool | None]  # With its indentation, and whether breaks break (None: as needed).
 
 
-def group(*parts: Doc, indent: bool = False, fill: bool = False) -> Group:
-    return Group(parts, indent, fill, any(not isinstance(part, str) and part.forced for part in parts))
+def group(*parts: Doc, indent: bool = False, fill: bool = False) -> DocGroup:
+    return DocGroup(parts, indent, fill, any(not isinstance(part, str) and part.forced for part in parts))
 
 
 def flatten(doc: Doc) -> str:
@@ -50,7 +50,7 @@ def fit(doc: Doc, width: int) -> str:
     work: list[_Work] = [(doc, 0, True)]
     while work:
         part, indent, broken = work.pop()
-        if isinstance(part, Group):
+        if isinstance(part, DocGroup):
             inner = indent + INDENT * part.indent
             whole = not part.forced and (broken is False or _fits(part, work, width - column))
             mode = False if whole else None if part.fill else True
@@ -98,7 +98,7 @@ def _line(doc: Doc, rest: list[_Work], skip: int) -> Iterator[str]:
 
 
 def _pieces(doc: Doc) -> Iterator[str | Break]:
-    if isinstance(doc, Group):
+    if isinstance(doc, DocGroup):
         for part in doc.parts:
             yield from _pieces(part)
     else:

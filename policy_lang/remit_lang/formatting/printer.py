@@ -160,7 +160,7 @@ class Printer:
                 return group(self._operand(expr.owner, _VALUE), "." + expr.name.text)
             case syntax.Index():
                 return group(self._operand(expr.owner, _VALUE), "[", self.hanging(expr.key), "]")
-            case syntax.Call():
+            case syntax.FunctionCall():
                 return group(self._operand(expr.function, _VALUE), self._arguments(expr))
             case syntax.Unary():
                 return group("not " if expr.operator == "not" else "-", self._operand(expr.operand, _VALUE))
@@ -198,7 +198,7 @@ class Printer:
             return self.expr(expr, hang)
         return group("(", self.before(expr.span, ""), self.expr(expr), Break("", shift=-1), ")", indent=True)
 
-    def _arguments(self, call: syntax.Call) -> Doc:
+    def _arguments(self, call: syntax.FunctionCall) -> Doc:
         match call.arguments:
             case [syntax.Comprehension() as only]:
                 return self._comprehension("()", only, call.span)

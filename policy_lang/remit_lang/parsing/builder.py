@@ -311,4 +311,4 @@ class Builder:
         return _above(syntax.Index(_across(parts), parts[0].expr, parts[2].expr), parts)
 
     def call(self, parts: Parts) -> Operand:
-        return _above(syntax.Call(_across(parts), parts[0].expr, _exprs(parts[1:])), parts)
+        return _above(syntax.FunctionCall(_across(parts), parts[0].expr, _exprs(parts[1:])), parts)

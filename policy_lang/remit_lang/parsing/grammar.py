@@ -21,7 +21,7 @@ STATEMENT_WORDS = ("import", "let", "group", "grant", "default", "score", "origi
 CLAUSE_WORDS = ("deny", "ask", "warn", "limit", "mark", "unmark", "remember", "redact")
 
 
-class _FedByHand(lark.lexer.Lexer):
+class _NoLexer(lark.lexer.Lexer):
     """Stands in for Lark's lexer, whose patterns would be compiled and never used."""
 
     def __init__(self, configuration: object) -> None:
@@ -36,7 +36,7 @@ def lalr_parser() -> lark.Lark:
     return lark.Lark(
         Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8"),
         parser="lalr",
-        lexer=_FedByHand,
+        lexer=_NoLexer,
         transformer=Builder(),
         keep_all_tokens=True,
         maybe_placeholders=False,

@@ -1,6 +1,6 @@
 """Text to a syntax tree, with every syntax error in one pass.
 
-After an error the parser drops the clause or statement that it was in and goes on at the next one, so that one slip
+After an error the parser drops the clause or statement that it was in and goes on at the next one, so that one mistake
 gives one message. The module holds only what parsed whole. No text makes `parse` raise.
 """
 
@@ -12,7 +12,7 @@ from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.parsing import limits
 from remit_lang.parsing.grammar import CLAUSE_WORDS, STATEMENT_WORDS, lalr_parser, terminals
 from remit_lang.parsing.lexer import END, Lexer, Token
-from remit_lang.parsing.syntax_errors import Surprise, explain
+from remit_lang.parsing.syntax_errors import ErrorContext, explain
 from remit_lang.syntax import Module, Statement
 
 # No level of an expression keeps more than a few symbols open. This refuses `((((…` before the tree has any depth.
@@ -65,8 +65,8 @@ class _Parse:
                 expected = self._lalr.accepts()
                 # A rule stays on the stack after its `}`, until a token comes that may follow it.
                 in_body = self._depth_that_takes("clause") is not None and END not in expected
-                surprise = Surprise(token, previous, earlier, expected, opened, in_body, self._lexer)
-                self._recover(surprise, explained=len(self._problems) > reported)
+                context = ErrorContext(token, previous, earlier, expected, opened, in_body, self._lexer)
+                self._recover(context, explained=len(self._problems) > reported)
                 earlier = previous = None
                 continue
             if token.type == END:
@@ -78,16 +78,16 @@ class _Parse:
     def _feed(self, token: Token) -> Any:
         return self._lalr.parser_state.feed_token(token, token.type == END)
 
-    def _recover(self, surprise: Surprise, explained: bool) -> None:
+    def _recover(self, context: ErrorContext, explained: bool) -> None:
         """Reports the token that does not fit, and leaves the parser and the lexer at a place where both can go on."""
-        token, opened, in_body = surprise.token, surprise.opened, surprise.in_body
+        token, opened, in_body = context.token, context.opened, context.in_body
         never_opened = any(each.text == "" for each in opened)  # The rule's `{` was missing, and has been reported.
-        if not explained and not (never_opened and _ends_rule(token) and surprise.takes("}")):
-            problem, token = explain(surprise)
+        if not explained and not (never_opened and _ends_rule(token) and context.takes("}")):
+            problem, token = explain(context)
             self._problems.append(problem)
         if len(self._problems) >= limits.MAX_ERRORS:
             raise limits.too_many_errors(token.span)
-        was_whole = "SKIPPED" in surprise.expected and token is surprise.token
+        was_whole = "SKIPPED" in context.expected and token is context.token
         was_whole &= token.starts_line or (not in_body and self._depth_that_takes("clause") is not None)
         if not was_whole:
             self._drop_unfinished()
@@ -96,7 +96,7 @@ class _Parse:
         if in_body:
             self._skip_clause(open_maps=sum(each.type == terminals()["{"] for each in opened) - 1)
         else:
-            self._skip_statement(is_rule=not was_whole and surprise.construct == "rule")
+            self._skip_statement(is_rule=not was_whole and context.construct == "rule")
 
     def _depth_that_takes(self, rule: str) -> int | None:
         """How much of the stack lies below the clause or statement being read."""

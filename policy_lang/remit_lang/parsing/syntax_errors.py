@@ -1,6 +1,6 @@
 """Says what is wrong where the parser met a token that it cannot take, in the author's words.
 
-Each of the usual slips has a function that recognises it. If none does, the message lists what could have come next.
+Each common mistake has a function that recognises it. If none does, the message lists what could have come next.
 """
 
 import re
@@ -68,7 +68,7 @@ _FORMS = {
 }
 
 
-class Surprise(NamedTuple):
+class ErrorContext(NamedTuple):
     token: Token
     previous: Token | None
     earlier: Token | None  # The one before that.
@@ -105,15 +105,15 @@ class Surprise(NamedTuple):
         return stack[-1] if stack else None
 
 
-def explain(surprise: Surprise) -> tuple[Diagnostic, Token]:
+def explain(context: ErrorContext) -> tuple[Diagnostic, Token]:
     """The error, and the token from which to look for the next clause or statement."""
-    if (keyword := _keyword_taken_as_name(surprise)) is not None:
-        return _missing_before(keyword, surprise), keyword
-    found = next(filter(None, (slip(surprise) for slip in _SLIPS)), None)
-    return found or _unexpected(surprise), surprise.token
+    if (keyword := _keyword_taken_as_name(context)) is not None:
+        return _missing_before(keyword, context), keyword
+    found = next(filter(None, (recognise(context) for recognise in _COMMON_MISTAKES)), None)
+    return found or _unexpected(context), context.token
 
 
-def _keyword_taken_as_name(s: Surprise) -> Token | None:
+def _keyword_taken_as_name(s: ErrorContext) -> Token | None:
     """In `deny when because "…"`, the parser takes `because` for the condition and only then goes wrong."""
     word = s.previous
     if word is None or word.type not in _NAMES or word.text not in _STRUCTURE_WORDS or s.token.type in (STRAY, END):
@@ -124,7 +124,7 @@ def _keyword_taken_as_name(s: Surprise) -> Token | None:
     return None if is_field else word
 
 
-def _missing_before(keyword: Token, s: Surprise) -> Diagnostic:
+def _missing_before(keyword: Token, s: ErrorContext) -> Diagnostic:
     before = s.earlier.text if s.earlier else ""
     usual = "a tool" if keyword.type == "TOOL" else "a name" if before in _NAMING_WORDS else "a value"
     usual = "a permission" if s.construct == "grant" and keyword.type == "TOOL" else usual
@@ -132,20 +132,20 @@ def _missing_before(keyword: Token, s: Surprise) -> Diagnostic:
     return Diagnostic("E001", keyword.span, message, _form(s))
 
 
-def _mixed_default(s: Surprise) -> Diagnostic | None:
+def _mixed_default(s: ErrorContext) -> Diagnostic | None:
     if s.takes("and") and (s.token.text == "??" or s.token.text in _ARITHMETIC):
         fix = "say which comes first: `(a ?? 0) + b`, or `a ?? (0 + b)`"
         return s.error("E008", "mixing `??` with arithmetic needs parentheses", fix)
     return None
 
 
-def _chained_comparison(s: Surprise) -> Diagnostic | None:
+def _chained_comparison(s: ErrorContext) -> Diagnostic | None:
     if s.takes("and") and s.token.text in _COMPARISONS:
         return s.error("E009", "comparisons do not chain", "join them with `and`: `1 < x and x < 5`")
     return None
 
 
-def _allowing(s: Surprise) -> Diagnostic | None:
+def _allowing(s: ErrorContext) -> Diagnostic | None:
     if s.before == "default" and s.token.text == "deny":
         return s.error("E010", "there is no `default deny`", "remove the line: an unlisted tool is denied already")
     if s.token.text not in ("allow", "permit"):
@@ -163,7 +163,7 @@ def _allowing(s: Surprise) -> Diagnostic | None:
     return None
 
 
-def _misplaced(s: Surprise) -> Diagnostic | None:
+def _misplaced(s: ErrorContext) -> Diagnostic | None:
     word = s.token.text
     if word in CLAUSE_WORDS and s.takes("rule"):
         return s.error("E011", f"`{word}` belongs inside a rule", f"write `rule NAME on TOOL {{ {word} … }}`")
@@ -196,7 +196,7 @@ def _misplaced(s: Surprise) -> Diagnostic | None:
     return None
 
 
-def _unclosed(s: Surprise) -> Diagnostic | None:
+def _unclosed(s: ErrorContext) -> Diagnostic | None:
     bracket, word = s.bracket, s.token.text
     if bracket is None:
         if word in _CLOSERS.values() and s.takes("rule"):
@@ -212,7 +212,7 @@ def _unclosed(s: Surprise) -> Diagnostic | None:
     return Diagnostic("E002", bracket.span, f"this `{bracket.text}` is never closed", f"add `{closer}` {place}")
 
 
-def _foreign_spelling(s: Surprise) -> Diagnostic | None:
+def _foreign_spelling(s: ErrorContext) -> Diagnostic | None:
     written = s.token.text
     if written == "if" and s.takes("when"):
         return s.error("E007", "`if` does not start a condition", "write `when`")
@@ -231,7 +231,7 @@ def _foreign_spelling(s: Surprise) -> Diagnostic | None:
     return s.error("E007", *_ADVICE[written]) if written in _ADVICE else None
 
 
-def _odd_name(s: Surprise) -> Diagnostic | None:
+def _odd_name(s: ErrorContext) -> Diagnostic | None:
     if s.token.text in RESERVED and "NAME" in s.expected:
         if s.takes("true"):
             return s.error("E001", f"`not` cannot follow `{s.before}`", "put it in parentheses: `(not …)`")
@@ -250,7 +250,7 @@ def _odd_name(s: Surprise) -> Diagnostic | None:
     return None
 
 
-def _loose_duration(s: Surprise) -> Diagnostic | None:
+def _loose_duration(s: ErrorContext) -> Diagnostic | None:
     if "DURATION" in s.expected and s.before in ("per", "fixed", "for"):
         unit = "".join(s.lexer.after(s.token).split()[:1])
         respelt = respell_duration(s.token.text + unit if s.token.type == "NUMBER" else "1" + s.token.text)
@@ -264,7 +264,7 @@ def _loose_duration(s: Surprise) -> Diagnostic | None:
     return None
 
 
-def _loose_number(s: Surprise) -> Diagnostic | None:
+def _loose_number(s: ErrorContext) -> Diagnostic | None:
     digits = re.match("[0-9]*", s.lexer.after(s.token))
     if s.token.text == "," and s.previous and s.previous.type == "NUMBER" and digits and len(digits[0]) == 3:
         return s.error("E005", "a number cannot hold `,`", f"write `{s.before}_{digits[0]}`")
@@ -273,7 +273,7 @@ def _loose_number(s: Surprise) -> Diagnostic | None:
     return None
 
 
-def _stray_character(s: Surprise) -> Diagnostic | None:
+def _stray_character(s: ErrorContext) -> Diagnostic | None:
     letter = s.token.text
     if s.token.type != STRAY or len(letter) > 1 or letter.isprintable():
         return None
@@ -282,7 +282,7 @@ def _stray_character(s: Surprise) -> Diagnostic | None:
     return s.error("E013", f"there is an invisible character here, {name}", fix)
 
 
-_SLIPS: tuple[Callable[[Surprise], Diagnostic | None], ...] = (
+_COMMON_MISTAKES: tuple[Callable[[ErrorContext], Diagnostic | None], ...] = (
     _stray_character,
     _mixed_default,
     _chained_comparison,
@@ -296,14 +296,14 @@ _SLIPS: tuple[Callable[[Surprise], Diagnostic | None], ...] = (
 )
 
 
-def _unexpected(s: Surprise) -> Diagnostic:
+def _unexpected(s: ErrorContext) -> Diagnostic:
     span = s.token.span
     if s.token.type == END and s.previous:
         span = s.previous.span._replace(column=s.previous.span.end_column, end_column=s.previous.span.end_column + 1)
     return Diagnostic("E001", span, f"expected {_wanted(s)}, found {_found(s.token)}", _guess(s) or _form(s))
 
 
-def _guess(s: Surprise) -> str | None:
+def _guess(s: ErrorContext) -> str | None:
     """The likeliest fix."""
     token = s.token
     is_word = token.type in _NAMES and token.text not in terminals()
@@ -338,7 +338,7 @@ def _guess(s: Surprise) -> str | None:
     return None
 
 
-def _wanted(s: Surprise) -> str:
+def _wanted(s: ErrorContext) -> str:
     """What could come next, with whole classes of tokens under one name."""
     if s.construct == "origin" and s.takes("input"):
         return "`input`, `result of …` or the name of an origin"
@@ -384,7 +384,7 @@ def _found(token: Token) -> str:
     return f"`{token.text}`" if len(token.text) <= 40 else f"`{token.text[:39]}…`"
 
 
-def _form(s: Surprise) -> str | None:
+def _form(s: ErrorContext) -> str | None:
     in_expression = s.takes("true") or s.takes("and")
     form = None if in_expression and s.construct != "limit" else _FORMS.get(s.construct)
     return None if form is None or "SKIPPED" in s.expected else f"the form is {form}"

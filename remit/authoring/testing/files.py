@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from remit_compiler.documents import Claim, Form, one_of, read_document
+from remit_compiler.documents import FormatChecker, Located, one_of, read_document
 from remit_engine import KEYS, SECOND, Verdict, read_instant
 from remit_lang.diagnostics.model import Diagnostic, did_you_mean
 from remit_lang.diagnostics.render import CompileError
@@ -23,11 +23,11 @@ _STEP_KEYS = (*_EVENT_KEYS, "expect", *_LISTS, "repeat", "after", "approve")
 _KINDS_BY_KEY = {"tool": "tool_call", "source": "context", "result": "context"}
 _LIKELY_KINDS_BY_KEY = {"content": "context", "reported_cost_usd": "usage"}  # Other kinds have these keys too.
 
-_Keys = Mapping[str, Claim]
+_Keys = Mapping[str, Located]
 
 
 class Step(NamedTuple):
-    place: Claim
+    place: Located
     given: _Keys  # The event's keys, as the step and the defaults give them.
     kind: str
     time_ns: int | None  # Sets the clock.
@@ -53,27 +53,27 @@ def read_test_file(text: str, file: str) -> TestFile:
     """Raises `CompileError`, with every mistake in the file."""
     problems: list[Diagnostic] = []
     document = read_document(text, file, problems)
-    read = None if document is None else _Reader(problems).read(Claim(document.value, document))
+    read = None if document is None else _Reader(problems).read(Located(document.value, document))
     if read is None or problems:
         raise CompileError(sorted(set(problems), key=lambda problem: problem.span), {file: text})
     return read
 
 
-class _Reader(Form):
+class _Reader(FormatChecker):
     _events = 0
 
-    def read(self, root: Claim) -> TestFile:
+    def read(self, root: Located) -> TestFile:
         keys = self.known_keys(root, "a test file", ("ruleset", "defaults", "tests"))
         ruleset = self._text(keys["ruleset"], "`ruleset`") if "ruleset" in keys else None
         defaults = self._defaults(keys)
         return TestFile(ruleset, [self._test(test, defaults) for test in self._list(root, keys, "tests")])
 
-    def _text(self, claim: Claim, what: str) -> str:
+    def _text(self, claim: Located, what: str) -> str:
         if type(claim.value) is not str or not claim.value:
             self.wrong(claim, f"{what} must be text", "put it in quotes")
         return str(claim.value)
 
-    def _list(self, owner: Claim, keys: _Keys, key: str) -> list[Claim]:
+    def _list(self, owner: Located, keys: _Keys, key: str) -> list[Located]:
         if key in keys and type(keys[key].value) is list and keys[key].value:
             return keys[key].items()
         if key in keys or not _lost_keys(owner, keys):
@@ -84,14 +84,14 @@ class _Reader(Form):
     def _defaults(self, keys: _Keys) -> _Keys:
         return self.known_keys(keys["defaults"], "`defaults`", _EVENT_KEYS) if "defaults" in keys else {}
 
-    def _test(self, test: Claim, shared: _Keys) -> Test:
+    def _test(self, test: Located, shared: _Keys) -> Test:
         keys = self.known_keys(test, "a test", ("name", "defaults", "steps"))
         name = self._text(keys["name"], "`name`") if "name" in keys else f"the test on line {test.span.line}"
         defaults = {**shared, **self._defaults(keys)}
         start_ns = self._time(defaults.pop("time", None))
         return Test(name, start_ns, [self._step(step, defaults) for step in self._list(test, keys, "steps")])
 
-    def _step(self, step: Claim, defaults: _Keys) -> Step:
+    def _step(self, step: Located, defaults: _Keys) -> Step:
         keys = self.known_keys(step, "a step", _STEP_KEYS)
         kind = self._kind(step, keys, defaults)
         takes = KEYS.get(kind, _EVENT_KEYS)
@@ -106,7 +106,7 @@ class _Reader(Form):
             kind=kind,
             time_ns=self._time(keys.get("time")),
             after_ns=self._duration(keys["after"]) if "after" in keys else 0,
-            repeat=self._repeat(keys.get("repeat", step.meaning(1))),
+            repeat=self._repeat(keys.get("repeat", step.with_value(1))),
             expect=expect,
             lists={
                 key: sorted({name.value for name in self.names(keys[key], what)})
@@ -116,7 +116,7 @@ class _Reader(Form):
             approve="approve" in keys and self._approves(keys["approve"], expect),
         )
 
-    def _kind(self, step: Claim, own: _Keys, defaults: _Keys) -> str:
+    def _kind(self, step: Located, own: _Keys, defaults: _Keys) -> str:
         for keys, kinds in ((own, _KINDS_BY_KEY), (defaults, _KINDS_BY_KEY), (own, _LIKELY_KINDS_BY_KEY)):
             if "kind" in keys:
                 return self._choice(keys["kind"], "a kind of event", tuple(KEYS))
@@ -126,27 +126,27 @@ class _Reader(Form):
             self.wrong(step, "this step is not an event", "give it a `tool`, a `source` or a `kind`")
         return ""
 
-    def _choice(self, claim: Claim, what: str, known: tuple[str, ...]) -> str:
+    def _choice(self, claim: Located, what: str, known: tuple[str, ...]) -> str:
         if claim.value in known:
             return str(claim.value)
         written = _written(claim.value)
         self.wrong(claim, f"`{written}` is not {what}", did_you_mean(written, known) or f"write one of {one_of(known)}")
         return ""
 
-    def _time(self, claim: Claim | None) -> int | None:
+    def _time(self, claim: Located | None) -> int | None:
         instant = None if claim is None else read_instant(claim.value)
         if claim is not None and instant is None:
             self.wrong(claim, "this is not a time", "write it with an offset, as `2027-01-02T10:00:00Z`")
         return instant
 
-    def _duration(self, claim: Claim) -> int:
+    def _duration(self, claim: Located) -> int:
         written = _written(claim.value)
         if fault := check_duration(written):
             self.wrong(claim, *fault)
             return 0
         return read_duration(written) * SECOND
 
-    def _repeat(self, claim: Claim) -> int:
+    def _repeat(self, claim: Located) -> int:
         if type(claim.value) is not int or claim.value < 1:
             self.wrong(claim, "`repeat` must be a whole number, 1 or more", "to skip a step, comment it out")
             return 1
@@ -156,7 +156,7 @@ class _Reader(Form):
         self._events += claim.value
         return claim.value
 
-    def _approves(self, claim: Claim, expect: str) -> bool:
+    def _approves(self, claim: Located, expect: str) -> bool:
         if type(claim.value) is not bool:
             self.wrong(claim, "`approve` must be `true` or `false`", "write `approve: true`")
         elif claim.value and expect in ("allow", "deny"):
@@ -164,7 +164,7 @@ class _Reader(Form):
         return claim.value is True
 
 
-def _lost_keys(owner: Claim, keys: _Keys) -> bool:
+def _lost_keys(owner: Located, keys: _Keys) -> bool:
     """Whether a mistake in the owner is already reported, which would explain a missing key."""
     return len(keys) < len(owner.value) if type(owner.value) is dict else owner.value is not None
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from remit.authoring.testing.files import Step
 from remit_compiler import Compiled
-from remit_compiler.documents import Claim
+from remit_compiler.documents import Located
 from remit_compiler.types import ANY, Type
 from remit_engine import TOOL_KEY, kinds
 from remit_lang.diagnostics.model import Diagnostic
@@ -34,7 +34,7 @@ def slips_in(step: Step, compiled: Compiled) -> Iterator[Diagnostic]:
             yield from _misspelt_keys(step.given[key], type_, key)
 
 
-def _misspelt_keys(claim: Claim, type_: Type, path: str) -> Iterator[Diagnostic]:
+def _misspelt_keys(claim: Located, type_: Type, path: str) -> Iterator[Diagnostic]:
     if type(claim.value) is list and type_.element is not None:
         for item in claim.items():
             yield from _misspelt_keys(item, type_.element, f"{path}[*]")

@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from remit_compiler.catalogue.schema.graph import FALSE, TRUE, Graph, Node, choices, unique
+from remit_compiler.catalogue.schema.graph import FALSE, TRUE, Graph, SchemaNode, choices, unique
 
-_Company = tuple[Node, ...]
+_Company = tuple[SchemaNode, ...]
 _OTHER_KEYS = ("patternProperties", "additionalProperties", "unevaluatedProperties")
 _ITEMS = ("prefixItems", "items", "unevaluatedItems", "contains")
 _DESCRIBING = frozenset({"properties", *_OTHER_KEYS, *_ITEMS})
@@ -20,16 +20,16 @@ _PARTS = ("$ref", "allOf", "anyOf", "oneOf", "if", "then", "else", "dependentSch
 _RIVALS = {"anyOf": ("anyOf",), "oneOf": ("oneOf",), "then": ("then", "else"), "else": ("then", "else")}
 
 
-def close(graph: Graph, root: Node) -> Node:
+def close(graph: Graph, root: SchemaNode) -> SchemaNode:
     closer = _Closer(graph)
     # At the top, `properties: {}` is how servers say "no arguments". Further down, it is how they say "any object".
     takes_none = any("properties" in node.keywords for node in graph.sure(root))
     closed = closer.site(root, (), anyway=takes_none)
     # A value that fits two branches of `oneOf` might fit only one once they are closed.
-    return Node({"allOf": [root, closed]}) if closer.met_one_of else closed
+    return SchemaNode({"allOf": [root, closed]}) if closer.met_one_of else closed
 
 
-def lists_properties(graph: Graph, node: Node) -> bool:
+def lists_properties(graph: Graph, node: SchemaNode) -> bool:
     """Whether an object that fits is sure to meet a list of properties, be it in whichever branch it takes."""
     sure = graph.sure(node, "object")
     if any(part.properties for part in sure):
@@ -41,11 +41,11 @@ def lists_properties(graph: Graph, node: Node) -> bool:
 class _Closer:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._sites: dict[tuple[Node, frozenset[Node], bool], Node] = {}
-        self._copies: dict[tuple[Node, frozenset[Node]], Node] = {}
+        self._sites: dict[tuple[SchemaNode, frozenset[SchemaNode], bool], SchemaNode] = {}
+        self._copies: dict[tuple[SchemaNode, frozenset[SchemaNode]], SchemaNode] = {}
         self.met_one_of = False
 
-    def site(self, node: Node, others: Iterable[Node], *, anyway: bool = False) -> Node:
+    def site(self, node: SchemaNode, others: Iterable[SchemaNode], *, anyway: bool = False) -> SchemaNode:
         """The schema of one value, closed. `others` may describe the same value."""
         if node.is_leaf or node is FALSE:
             return node
@@ -53,13 +53,13 @@ class _Closer:
         self._graph.spend(1 + len(company))
         key = node, frozenset(company), anyway
         if key not in self._sites:
-            closed = self._sites[key] = Node({})
+            closed = self._sites[key] = SchemaNode({})
             closed.keywords = self._keywords(node, self._describing(company))
             if anyway or lists_properties(self._graph, node):
                 self._shut(closed.keywords, node, company)
         return self._sites[key]
 
-    def _shut(self, keywords: dict[str, Any], node: Node, company: _Company) -> None:
+    def _shut(self, keywords: dict[str, Any], node: SchemaNode, company: _Company) -> None:
         sure = self._graph.sure(node, "object")
         if any(part.held("additionalProperties", "unevaluatedProperties") for part in sure):
             return
@@ -67,28 +67,28 @@ class _Closer:
         more = [part for part in self._graph.possible((node, *company)) if part is not node]
         if any(part.held(*_OTHER_KEYS) or part.properties.keys() - listed.keys() for part in more):
             if company:
-                welcome = [Node({"anyOf": [other, TRUE]}) for other in company]
+                welcome = [SchemaNode({"anyOf": [other, TRUE]}) for other in company]
                 keywords["allOf"] = [*keywords.get("allOf", ()), *welcome]
             keywords["unevaluatedProperties"] = FALSE
         else:  # The keys do not depend on the value, so the faster keyword means the same.
             keywords["properties"] = dict(sorted({**listed, **keywords.get("properties", {})}.items()))
             keywords["additionalProperties"] = FALSE
 
-    def _describing(self, nodes: Iterable[Node]) -> _Company:
+    def _describing(self, nodes: Iterable[SchemaNode]) -> _Company:
         return tuple(node for node in self._graph.possible(nodes) if not _DESCRIBING.isdisjoint(node.keywords))
 
-    def _part(self, node: Node, company: _Company) -> Node:
+    def _part(self, node: SchemaNode, company: _Company) -> SchemaNode:
         """A schema that applies in place: it stays open itself, while the values inside it are closed."""
         if node.is_leaf or node is FALSE:
             return node
         self._graph.spend(1 + len(company))
         key = node, frozenset(company)
         if key not in self._copies:
-            copy = self._copies[key] = Node({})
+            copy = self._copies[key] = SchemaNode({})
             copy.keywords = self._keywords(node, company)
         return self._copies[key]
 
-    def _keywords(self, node: Node, company: _Company) -> dict[str, Any]:
+    def _keywords(self, node: SchemaNode, company: _Company) -> dict[str, Any]:
         keywords = dict(node.keywords)
         for keyword in _PARTS:
             if keyword in keywords and keyword != "if":
@@ -100,20 +100,20 @@ class _Closer:
             self._close_items(keywords, node, around)
         return keywords
 
-    def _has_rivals_to_close(self, branches: list[Node]) -> bool:
+    def _has_rivals_to_close(self, branches: list[SchemaNode]) -> bool:
         if all(len(self._graph.admitting(branches, kind)) < 2 for kind in ("object", "array")):
             return False
         return any(
             not value.is_leaf for part in self._describing(branches) for value in part.inside() if value is not FALSE
         )
 
-    def _in_place(self, node: Node, keyword: str, company: _Company) -> Any:
+    def _in_place(self, node: SchemaNode, keyword: str, company: _Company) -> Any:
         beside = node.held(*[key for key in _PARTS if key not in _RIVALS.get(keyword, (keyword,))])
         own = () if _DESCRIBING.isdisjoint(node.keywords) else (node,)
         around = unique((*company, *own, *self._describing(beside)))
         together = () if keyword in _RIVALS else node.held(keyword)
 
-        def copy(part: Node) -> Node:
+        def copy(part: SchemaNode) -> SchemaNode:
             if part.is_leaf:
                 return part
             return self._part(part, unique((*around, *self._describing(p for p in together if p is not part))))
@@ -123,7 +123,7 @@ class _Closer:
             return {name: copy(part) for name, part in held.items()}
         return [copy(part) for part in held] if type(held) is list else copy(held)
 
-    def _close_keys(self, keywords: dict[str, Any], node: Node, around: _Company) -> None:
+    def _close_keys(self, keywords: dict[str, Any], node: SchemaNode, around: _Company) -> None:
         if "properties" in keywords:
             keywords["properties"] = {
                 key: self.site(value, (other for part in (node, *around) for other in part.for_key(key)))
@@ -143,7 +143,7 @@ class _Closer:
                 for pattern, value in patterns.items()
             }
 
-    def _close_items(self, keywords: dict[str, Any], node: Node, around: _Company) -> None:
+    def _close_items(self, keywords: dict[str, Any], node: SchemaNode, around: _Company) -> None:
         sought = [value for part in (node, *around) for value in part.held("contains")]
         if "prefixItems" in keywords:
             keywords["prefixItems"] = [

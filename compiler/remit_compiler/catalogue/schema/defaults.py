@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from remit_compiler.catalogue.schema.graph import Graph, Node, unique
+from remit_compiler.catalogue.schema.graph import Graph, SchemaNode, unique
 from remit_compiler.catalogue.schema.writing import write
 from remit_engine.events.schemas import Checker, Defaults
 from remit_engine.plan.model import Schema
@@ -18,11 +18,11 @@ class DefaultsTable:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._entries: list[dict[str, Any]] = []
-        self._positions: dict[tuple[Node, tuple[Node, ...]], int] = {}
-        self._defaults: dict[Node, tuple[Any, ...]] = {}
-        self._leading: set[Node] = set()
+        self._positions: dict[tuple[SchemaNode, tuple[SchemaNode, ...]], int] = {}
+        self._defaults: dict[SchemaNode, tuple[Any, ...]] = {}
+        self._leading: set[SchemaNode] = set()
 
-    def default_of(self, node: Node) -> tuple[Any, ...]:
+    def default_of(self, node: SchemaNode) -> tuple[Any, ...]:
         """The first default that fits the node, or none."""
         if node not in self._defaults:
             stated = [part.default for part in self._graph.sure(node) if part.default]
@@ -30,22 +30,22 @@ class DefaultsTable:
             self._defaults[node] = next((default for default in stated if fits(default[0])), ())
         return self._defaults[node]
 
-    def value_under(self, sure: tuple[Node, ...], key: str) -> Node:
+    def value_under(self, sure: tuple[SchemaNode, ...], key: str) -> SchemaNode:
         return self._graph.join("allOf", [value for part in sure for value in part.for_key(key)])
 
-    def build(self, root: Node) -> list[dict[str, Any]] | None:
+    def build(self, root: SchemaNode) -> list[dict[str, Any]] | None:
         self._leading = _leading_to_defaults(root)
         if self._entry(root, ()) is None:
             return None
         self._fill_defaults_themselves()
         return self._entries if any("keys" in entry for entry in self._entries) else None
 
-    def _write(self, node: Node) -> Any:
+    def _write(self, node: SchemaNode) -> Any:
         schema = write(node)
         self._graph.spend(len(str(schema)) // 100)
         return schema
 
-    def _entry(self, node: Node, settled: tuple[Node, ...]) -> int | None:
+    def _entry(self, node: SchemaNode, settled: tuple[SchemaNode, ...]) -> int | None:
         """`settled` nodes hold for the same value, and already have their own entry."""
         if (node, settled) in self._positions:
             return self._positions[node, settled]
@@ -69,10 +69,10 @@ class DefaultsTable:
             del entry[key]
         return position
 
-    def _leads(self, node: Node) -> bool:
+    def _leads(self, node: SchemaNode) -> bool:
         return node in self._leading or any(part in self._leading for part in node.held("allOf"))
 
-    def _add_keys(self, entry: dict[str, Any], sure: tuple[Node, ...], settled: tuple[Node, ...]) -> None:
+    def _add_keys(self, entry: dict[str, Any], sure: tuple[SchemaNode, ...], settled: tuple[SchemaNode, ...]) -> None:
         keys = sorted({key for part in sure for key in part.properties})
         self._graph.spend(len(keys) * len(sure) // 4)
         entry["keys"] = {
@@ -90,7 +90,7 @@ class DefaultsTable:
         entry["properties"] = {key: more for key, more in properties.items() if keep_all or more is not None}
         entry["patterns"] = [pair for pair in patterns if keep_all or pair[1] is not None]
 
-    def _add_items(self, entry: dict[str, Any], sure: tuple[Node, ...]) -> None:
+    def _add_items(self, entry: dict[str, Any], sure: tuple[SchemaNode, ...]) -> None:
         length = max(len(part.held("prefixItems")) for part in sure)
         *entry["prefix"], entry["items"] = (
             self._entry(self._graph.join("allOf", (item for part in sure for item in part.for_item(index))), ())
@@ -118,17 +118,19 @@ class DefaultsTable:
         visit(0)
 
 
-def _cases(node: Node) -> Iterator[tuple[Node, Node]]:
+def _cases(node: SchemaNode) -> Iterator[tuple[SchemaNode, SchemaNode]]:
     """Each schema that applies to only some values, after the test for those values."""
     yield from ((branch, branch) for branch in node.held("anyOf", "oneOf", "if"))
     yield from ((node.keywords["if"], branch) for branch in node.held("then"))
-    yield from ((Node({"not": node.keywords["if"]}), branch) for branch in node.held("else"))
-    yield from ((Node({"required": [key]}), part) for key, part in node.keywords.get("dependentSchemas", {}).items())
+    yield from ((SchemaNode({"not": node.keywords["if"]}), branch) for branch in node.held("else"))
+    yield from (
+        (SchemaNode({"required": [key]}), part) for key, part in node.keywords.get("dependentSchemas", {}).items()
+    )
 
 
-def _leading_to_defaults(root: Node) -> set[Node]:
+def _leading_to_defaults(root: SchemaNode) -> set[SchemaNode]:
     """The nodes that have a default or hold, at any depth, one that has."""
-    holders: dict[Node, list[Node]] = {root: []}
+    holders: dict[SchemaNode, list[SchemaNode]] = {root: []}
     nodes = [root]
     for node in nodes:
         for part in () if node.is_leaf else node.in_place() + node.inside():

@@ -44,7 +44,7 @@ def too_complex(why: str) -> SchemaError:
     return SchemaError(Fault("E123", (), f"this schema is too complex: {why}", fix))
 
 
-class Node:
+class SchemaNode:
     __slots__ = ("default", "keywords", "path")
 
     def __init__(self, keywords: dict[str, Any], path: Path = ()) -> None:
@@ -52,18 +52,18 @@ class Node:
         self.path = path
         self.default: tuple[Any, ...] = ()  # One value or none, since null is a value.
 
-    def held(self, *keywords: str) -> list[Node]:
+    def held(self, *keywords: str) -> list[SchemaNode]:
         """The schemas under these keywords."""
-        found: list[Node] = []
+        found: list[SchemaNode] = []
         for keyword in keywords:
             if (held := self.keywords.get(keyword)) is not None:
                 found += held.values() if keyword in MAP else held if keyword in LIST else (held,)
         return found
 
-    def in_place(self) -> list[Node]:
+    def in_place(self) -> list[SchemaNode]:
         return self.held(*[keyword for keyword in self.keywords if keyword in _IN_PLACE])
 
-    def inside(self) -> list[Node]:
+    def inside(self) -> list[SchemaNode]:
         return self.held(*[key for key in self.keywords if key in _HOLDERS and key not in _IN_PLACE])
 
     @property
@@ -71,8 +71,8 @@ class Node:
         return _HOLDERS.isdisjoint(self.keywords)
 
     @property
-    def properties(self) -> dict[str, Node]:
-        properties: dict[str, Node] = self.keywords.get("properties", {})
+    def properties(self) -> dict[str, SchemaNode]:
+        properties: dict[str, SchemaNode] = self.keywords.get("properties", {})
         return properties
 
     def requires(self, key: str) -> bool:
@@ -80,19 +80,19 @@ class Node:
         at = bisect_left(required, key)
         return key in required[at : at + 1]
 
-    def for_key(self, key: str) -> list[Node]:
+    def for_key(self, key: str) -> list[SchemaNode]:
         """The schemas that this node itself holds a key's value to."""
         found = [self.properties[key]] if key in self.properties else []
         if patterns := self.keywords.get("patternProperties"):
             found += [node for text, node in patterns.items() if _matches(text, key)]
         return found or self.held("additionalProperties")
 
-    def for_item(self, index: int) -> list[Node]:
+    def for_item(self, index: int) -> list[SchemaNode]:
         return self.held("prefixItems")[index : index + 1] or self.held("items")
 
 
-TRUE = Node({})
-FALSE = Node({"not": TRUE})
+TRUE = SchemaNode({})
+FALSE = SchemaNode({"not": TRUE})
 
 
 @lru_cache(maxsize=4096)
@@ -100,7 +100,7 @@ def _matches(pattern: str, key: str) -> bool:
     return Checker(Schema({"pattern": pattern}, None)).fits(key)
 
 
-def unique(nodes: Iterable[Node]) -> tuple[Node, ...]:
+def unique(nodes: Iterable[SchemaNode]) -> tuple[SchemaNode, ...]:
     return tuple(dict.fromkeys(nodes))
 
 
@@ -111,8 +111,8 @@ class Graph:
         """`steps_left` is what the catalogue's other schemas have not used."""
         self.steps = 0
         self._steps_left = steps_left
-        self._kinds: dict[Node, frozenset[str]] = {FALSE: frozenset()}
-        self._joined: dict[tuple[str, tuple[Node, ...]], Node] = {}
+        self._kinds: dict[SchemaNode, frozenset[str]] = {FALSE: frozenset()}
+        self._joined: dict[tuple[str, tuple[SchemaNode, ...]], SchemaNode] = {}
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps
@@ -121,15 +121,15 @@ class Graph:
         if self.steps > self._steps_left:
             raise too_complex("with the catalogue's other schemas, it takes too many steps to compile")
 
-    def join(self, keyword: str, nodes: Iterable[Node]) -> Node:
+    def join(self, keyword: str, nodes: Iterable[SchemaNode]) -> SchemaNode:
         """`allOf` or `anyOf` of the nodes. The same nodes give the same node, so passes that recurse come to an end."""
         parts = unique(nodes)
         if len(parts) < 2:
             return parts[0] if parts else TRUE
         self.spend(len(parts))
-        return self._joined.setdefault((keyword, parts), Node({keyword: list(parts)}))
+        return self._joined.setdefault((keyword, parts), SchemaNode({keyword: list(parts)}))
 
-    def kinds(self, node: Node) -> frozenset[str]:
+    def kinds(self, node: SchemaNode) -> frozenset[str]:
         """The JSON types that a fitting value may have."""
         if (kinds := self._kinds.get(node)) is not None:
             return kinds
@@ -149,10 +149,10 @@ class Graph:
         self._kinds[node] = kinds
         return kinds
 
-    def admitting(self, branches: Iterable[Node], kind: str) -> list[Node]:
+    def admitting(self, branches: Iterable[SchemaNode], kind: str) -> list[SchemaNode]:
         return [branch for branch in branches if kind in self.kinds(branch)]
 
-    def sure(self, node: Node, kind: str | None = None) -> tuple[Node, ...]:
+    def sure(self, node: SchemaNode, kind: str | None = None) -> tuple[SchemaNode, ...]:
         """The nodes that every fitting value fits; or every one of a kind, as in "an address or null"."""
         if _IN_PLACE.isdisjoint(node.keywords):
             self.spend()
@@ -171,7 +171,7 @@ class Graph:
         self.spend(len(found))
         return tuple(found)
 
-    def possible(self, nodes: Iterable[Node]) -> tuple[Node, ...]:
+    def possible(self, nodes: Iterable[SchemaNode]) -> tuple[SchemaNode, ...]:
         """The nodes that may describe a value that these describe. What stands under `not` describes nothing."""
         found = list(unique(nodes))
         seen = set(found)
@@ -184,7 +184,7 @@ class Graph:
         return tuple(found)
 
 
-def choices(node: Node) -> Iterator[list[Node]]:
+def choices(node: SchemaNode) -> Iterator[list[SchemaNode]]:
     """Lists of schemas, of each of which a fitting value fits at least one."""
     yield from (node.keywords[keyword] for keyword in ("anyOf", "oneOf") if keyword in node.keywords)
     if "then" in node.keywords and "else" in node.keywords:

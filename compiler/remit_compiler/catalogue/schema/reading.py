@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin
 
 from remit_compiler.catalogue.schema.drafts import check_valid, choose_draft, misspellings, modernise, named_draft
-from remit_compiler.catalogue.schema.graph import FALSE, TRUE, Fault, Graph, Node, Path, SchemaError
+from remit_compiler.catalogue.schema.graph import FALSE, TRUE, Fault, Graph, Path, SchemaError, SchemaNode
 from remit_engine.events.schemas import LIST, MAP, ONE, Checker, is_linear
 from remit_engine.plan.model import Schema
 from remit_lang.diagnostics.model import did_you_mean
@@ -31,8 +31,8 @@ class _Part(NamedTuple):
     draft: int
 
 
-def read_schema(graph: Graph, schema: Any, *, check_spelling: bool) -> Node:
-    return _Reader(graph, check_spelling).read(schema)
+def read_schema(graph: Graph, schema: Any, *, check_spelling: bool) -> SchemaNode:
+    return _SchemaReader(graph, check_spelling).read(schema)
 
 
 def _join(base: str, reference: str) -> tuple[str, str]:
@@ -58,7 +58,7 @@ def _usable(pattern: str) -> str | None:
     return None
 
 
-class _Reader:
+class _SchemaReader:
     def __init__(self, graph: Graph, check_spelling: bool) -> None:
         self._graph = graph
         self._check_spelling = check_spelling
@@ -67,17 +67,17 @@ class _Reader:
         self._resources: dict[str, Path] = {_BASE: ()}
         self._anchors: dict[tuple[str, str], Path] = {}
         self._dynamic: dict[str, dict[str, Path]] = {}
-        self._nodes: dict[tuple[Path, _Bindings], Node] = {}
-        self._pending: list[tuple[Node, _Bindings]] = []
+        self._nodes: dict[tuple[Path, _Bindings], SchemaNode] = {}
+        self._pending: list[tuple[SchemaNode, _Bindings]] = []
         self._refers = False
 
-    def read(self, schema: Any) -> Node:
+    def read(self, schema: Any) -> SchemaNode:
         self._index(schema, (), _BASE, choose_draft(schema))
         root = self._node((), ())
         while self._pending:
             self._fill(*self._pending.pop())
         if self._refers:
-            ended: dict[Node, bool] = {}
+            ended: dict[SchemaNode, bool] = {}
             for node in self._nodes.values():
                 self._refuse_loops(node, ended)
         if self._faults:
@@ -121,7 +121,7 @@ class _Reader:
             self._dynamic.setdefault(base, {})[_RECURSIVE] = path
         return base
 
-    def _node(self, path: Path, bindings: _Bindings) -> Node:
+    def _node(self, path: Path, bindings: _Bindings) -> SchemaNode:
         value, base, _ = self._parts[path]
         if type(value) is bool:
             return TRUE if value else FALSE
@@ -129,11 +129,11 @@ class _Reader:
             bindings = tuple(sorted({**self._dynamic[base], **dict(bindings)}.items()))
         if (node := self._nodes.get((path, bindings))) is None:
             self._graph.spend(1 + 4 * len(bindings))
-            node = self._nodes[path, bindings] = Node({}, path)
+            node = self._nodes[path, bindings] = SchemaNode({}, path)
             self._pending.append((node, bindings))
         return node
 
-    def _fill(self, node: Node, bindings: _Bindings) -> None:
+    def _fill(self, node: SchemaNode, bindings: _Bindings) -> None:
         value, _, draft = self._parts[node.path]
         if "default" in value:
             node.default = (value["default"],)
@@ -171,7 +171,7 @@ class _Reader:
             self._faults.append(Fault("E122", path, message, "use `propertyNames` with `pattern` for that part"))
         return usable
 
-    def _follow(self, keyword: str, reference: str, path: Path, bindings: _Bindings) -> Node:
+    def _follow(self, keyword: str, reference: str, path: Path, bindings: _Bindings) -> SchemaNode:
         base, fragment = _join(self._parts[path[:-1]].base, reference)
         if base not in self._resources:
             fix = "references are local only: copy that schema under `$defs`, and write `#/$defs/NAME`"
@@ -204,7 +204,7 @@ class _Reader:
             self._index(value, path, base, draft)
         return path if type(value) in (dict, bool) else None
 
-    def _refuse_loops(self, node: Node, ended: dict[Node, bool]) -> None:
+    def _refuse_loops(self, node: SchemaNode, ended: dict[SchemaNode, bool]) -> None:
         if node not in ended:
             ended[node] = False
             for part in node.in_place():

@@ -11,7 +11,7 @@ from typing import Any
 
 from remit_compiler.catalogue.schema.closing import lists_properties
 from remit_compiler.catalogue.schema.defaults import DefaultsTable
-from remit_compiler.catalogue.schema.graph import FALSE, Graph, Node, choices
+from remit_compiler.catalogue.schema.graph import FALSE, Graph, SchemaNode, choices
 from remit_compiler.types import ANY, Type
 from remit_engine.functions import kinds
 
@@ -28,10 +28,10 @@ class Typer:
     def __init__(self, graph: Graph, defaults: DefaultsTable) -> None:
         self._graph = graph
         self._defaults = defaults
-        self._types: dict[tuple[Node, bool], Type] = {}
-        self._unfinished: set[Node] = set()
+        self._types: dict[tuple[SchemaNode, bool], Type] = {}
+        self._unfinished: set[SchemaNode] = set()
 
-    def type_of(self, node: Node, *, closed: bool, is_object: bool = False) -> Type:
+    def type_of(self, node: SchemaNode, *, closed: bool, is_object: bool = False) -> Type:
         """`closed` says that the schema's objects get closed; `is_object`, that the value is known to be a map."""
         if is_object and "object" in self._graph.kinds(node):
             return self._container(node, "object", closed)
@@ -39,7 +39,7 @@ class Typer:
             self._types[node, closed] = self._build(node, closed)
         return self._types[node, closed]
 
-    def _build(self, node: Node, closed: bool) -> Type:
+    def _build(self, node: SchemaNode, closed: bool) -> Type:
         possible = self._graph.kinds(node)
         nullable = "null" in possible and any(map(_names_null, self._graph.possible([node])))
         kind, *others = sorted(possible - {"null"}) or [""]
@@ -49,7 +49,7 @@ class Typer:
             type_ = Type(kinds.ANY if others or not kind else _KINDS[kind], enum=self._enum(node))
         return replace(type_, optional=True) if nullable else type_
 
-    def _enum(self, node: Node) -> tuple[Any, ...] | None:
+    def _enum(self, node: SchemaNode) -> tuple[Any, ...] | None:
         """The values besides null that the node allows, if it lists them."""
         lists = []
         for part in self._graph.sure(node):
@@ -63,7 +63,7 @@ class Typer:
             return None
         return tuple({json.dumps(value): value for value in min(lists, key=len) if value is not None}.values())
 
-    def _container(self, node: Node, kind: str, closed: bool) -> Type:
+    def _container(self, node: SchemaNode, kind: str, closed: bool) -> Type:
         sure = self._graph.sure(node, kind)
         own = {part for part in sure if part.inside() and part is not FALSE} or {node}
         if own <= self._unfinished:
@@ -74,15 +74,15 @@ class Typer:
         self._unfinished -= new
         return type_
 
-    def _list(self, sure: tuple[Node, ...], closed: bool) -> Type:
+    def _list(self, sure: tuple[SchemaNode, ...], closed: bool) -> Type:
         items = [
             self._graph.join("anyOf", part.held("prefixItems", "items")) for part in sure if "items" in part.keywords
         ]
         return Type(kinds.LIST, element=self.type_of(self._graph.join("allOf", items), closed=closed))
 
-    def _map(self, node: Node, sure: tuple[Node, ...], closed: bool) -> Type:
+    def _map(self, node: SchemaNode, sure: tuple[SchemaNode, ...], closed: bool) -> Type:
         parts = self._graph.possible([node])
-        declared: dict[str, list[Node]] = {}
+        declared: dict[str, list[SchemaNode]] = {}
         for part in parts:
             for key, value in part.properties.items():
                 declared.setdefault(key, []).append(value)
@@ -113,14 +113,16 @@ class Typer:
             kinds.MAP, element=self._rest(sure, closed) if others else None, fields=listed, closed=only_declared
         )
 
-    def _rest(self, sure: tuple[Node, ...], closed: bool) -> Type:
+    def _rest(self, sure: tuple[SchemaNode, ...], closed: bool) -> Type:
         for part in sure:
             if "additionalProperties" in part.keywords:
                 values = [v for v in part.held("patternProperties", "additionalProperties") if v is not FALSE]
                 return self.type_of(self._graph.join("anyOf", values), closed=closed)
         return ANY
 
-    def _in_each_branch(self, node: Node, key: str, *, present: bool, settled: tuple[Node, ...] = ()) -> bool:
+    def _in_each_branch(
+        self, node: SchemaNode, key: str, *, present: bool, settled: tuple[SchemaNode, ...] = ()
+    ) -> bool:
         """Whether, in whichever branches an object takes, the key is sure to be present; or else, to be declared."""
         sure = self._graph.sure(node, "object")
         if not present:
@@ -140,6 +142,6 @@ class Typer:
         )
 
 
-def _names_null(node: Node) -> bool:
+def _names_null(node: SchemaNode) -> bool:
     keywords = node.keywords
     return "null" in keywords.get("type", ()) or None in keywords.get("enum", ()) or keywords.get("const", 0) is None

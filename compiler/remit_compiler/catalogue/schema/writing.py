@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from remit_compiler.catalogue.schema.graph import FALSE, Node, too_complex
+from remit_compiler.catalogue.schema.graph import FALSE, SchemaNode, too_complex
 from remit_engine.events.schemas import DRAFT, LOOP, map_schemas
 
 MAX_COST = 50_000
 """How many parts of a schema one value may be checked against. References can double that at each level."""
 
 
-def check_cost(root: Node) -> None:
-    costs: dict[Node, int] = {}
+def check_cost(root: SchemaNode) -> None:
+    costs: dict[SchemaNode, int] = {}
 
-    def cost(node: Node) -> int:
+    def cost(node: SchemaNode) -> int:
         if node.is_leaf:
             return 1
         if node not in costs:
@@ -31,7 +31,7 @@ def check_cost(root: Node) -> None:
     cost(root)
 
 
-def write(root: Node) -> Any:
+def write(root: SchemaNode) -> Any:
     writer = _Writer(root)
     body = writer.refer(root)
     if type(body) is bool:
@@ -40,14 +40,14 @@ def write(root: Node) -> Any:
 
 
 class _Writer:
-    def __init__(self, root: Node) -> None:
+    def __init__(self, root: SchemaNode) -> None:
         self.shared: dict[str, Any] = {}
-        self._names: dict[Node, str] = {}
-        self._uses: Counter[Node] = Counter()
-        self._loops: set[Node] = set()
+        self._names: dict[SchemaNode, str] = {}
+        self._uses: Counter[SchemaNode] = Counter()
+        self._loops: set[SchemaNode] = set()
         self._count(root, set())
 
-    def _count(self, node: Node, above: set[Node]) -> None:
+    def _count(self, node: SchemaNode, above: set[SchemaNode]) -> None:
         self._uses[node] += 1
         if node in above:
             self._loops.add(node)
@@ -57,20 +57,20 @@ class _Writer:
                 self._count(part, above)
             above.remove(node)
 
-    def refer(self, node: Node) -> Any:
+    def refer(self, node: SchemaNode) -> Any:
         if node is FALSE or not node.keywords:
             return node is not FALSE
         if self._uses[node] == 1:
             return self._body(node)
         return {"$ref": self._share(node)}
 
-    def _share(self, node: Node) -> str:
+    def _share(self, node: SchemaNode) -> str:
         if node not in self._names:
             name = self._names[node] = f"{LOOP if node in self._loops else 'part'}{len(self._names)}"
             self.shared[name] = False if node is FALSE else self._body(node)
         return f"#/$defs/{self._names[node]}"
 
-    def _body(self, node: Node) -> Any:
+    def _body(self, node: SchemaNode) -> Any:
         if node.keywords.keys() == {"$ref"}:
             return self.refer(node.keywords["$ref"])
         return {

@@ -14,7 +14,7 @@ _CHARACTERS_IN_A_PART = 256
 _NO_GUARDS: frozenset[int] = frozenset()
 
 
-class Extent(NamedTuple):
+class ExprSize(NamedTuple):
     """How large an expression is when it is written out in full, with nothing shared."""
 
     parts: int
@@ -24,8 +24,8 @@ class Extent(NamedTuple):
 class Nodes:
     def __init__(self) -> None:
         self.table: list[Node] = []
-        self.extents: list[Extent] = []
-        self.found_sound: set[tuple[int, Hashable]] = set()  # Positions, each with a check that its literals passed.
+        self.sizes: list[ExprSize] = []
+        self.checked_literals: set[tuple[int, Hashable]] = set()  # Each position, with a check that it passed.
         self._by_identity: dict[int, tuple[int, Any]] = {}
         self._positions: dict[tuple[Any, ...], int] = {}
         self._expressions = Expressions(self.table, {})
@@ -37,10 +37,10 @@ class Nodes:
         spelt = "" if value is None else compact(value)
         position = self._positions.setdefault((op, spelt, *operands), len(self.table))
         if position == len(self.table):
-            inner = [self.extents[operand] for operand in operands]
+            inner = [self.sizes[operand] for operand in operands]
             parts = 1 + len(spelt) // _CHARACTERS_IN_A_PART + sum(extent.parts for extent in inner)
             self.table.append(Node(op, value, list(operands)))
-            self.extents.append(Extent(parts, 1 + max((extent.depth for extent in inner), default=0)))
+            self.sizes.append(ExprSize(parts, 1 + max((extent.depth for extent in inner), default=0)))
         if op == "constant" and len(spelt) > _CHARACTERS_IN_A_PART:
             self._by_identity[id(value)] = position, value
         return position

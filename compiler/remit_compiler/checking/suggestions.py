@@ -5,7 +5,7 @@ from __future__ import annotations
 from remit_compiler import types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Term
-from remit_compiler.checking.type_env import Setting
+from remit_compiler.checking.type_env import TypeEnv
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, built_in_functions
 from remit_compiler.problems import listed
 from remit_engine.functions import kinds
@@ -55,7 +55,7 @@ _AS_CONDITION = {
 }  # fmt: skip
 
 
-def for_name(name: str, scope: Scope, definitions: Definitions, setting: Setting) -> str:
+def for_name(name: str, scope: Scope, definitions: Definitions, env: TypeEnv) -> str:
     if name in definitions.library:
         return f"add `import std.{name}`"
     if name in definitions.marks:
@@ -63,7 +63,7 @@ def for_name(name: str, scope: Scope, definitions: Definitions, setting: Setting
     if name in definitions.groups:
         return "a group stands only among the targets of a rule"
     for owner in ("args", "result", "actor", "facts"):
-        if owner in setting.names and name in (setting.names[owner].fields or ()):
+        if owner in env.names and name in (env.names[owner].fields or ()):
             return f"did you mean `{owner}.{name}`?"
     if name in _FOR_NAMES:
         return _FOR_NAMES[name]

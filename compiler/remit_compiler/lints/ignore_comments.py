@@ -18,7 +18,7 @@ _IGNORE = re.compile(r"\bremit:\s*ignore\b((?:[\s,]+W[0-9]+\b)+)", re.IGNORECASE
 _Place = tuple[int, int]  # A line and a column.
 
 
-class Silencer:
+class IgnoreComments:
     def __init__(self, modules: Iterable[syntax.Module], sources: Mapping[str, str]) -> None:
         self._statements = {module.file: module.statements for module in modules}
         self._codes: defaultdict[int, set[str]] = defaultdict(set)  # By the identity of a statement or clause.
@@ -27,7 +27,7 @@ class Silencer:
                 for node in _around(module.statements, place)[-1:]:
                     self._codes[id(node)].update(codes)
 
-    def silences(self, warning: Diagnostic) -> bool:
+    def covers(self, warning: Diagnostic) -> bool:
         around = _around(self._statements.get(warning.file, ()), (warning.line, warning.column))
         return any(warning.code in self._codes[id(node)] for node in around)
 
