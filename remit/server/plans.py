@@ -102,7 +102,7 @@ def _check_expressions(plan: Plan) -> None:
     for position, node in enumerate(plan.nodes):
         if any(operand >= position for operand in node.operands) or table.add(*node) != position:
             raise PlanError(f"the plan's node {position} repeats an earlier one, or refers to a later one")
-        parts, depth = table.extents[position]
+        parts, depth = table.sizes[position]
         if parts > _MAX_PARTS or depth > _MAX_DEPTH:
             raise PlanError(f"the plan has an expression of over {_MAX_PARTS:,} parts or {_MAX_DEPTH} levels")
     load_operators({node.op for node in plan.nodes})
