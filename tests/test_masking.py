@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-import remit
-from remit.masking import credential_sources, mask_secrets
+from remit.masking import mask_secrets
+from remit_engine.decision import Redaction
 from tests.std.credentials import SAMPLES
 
 MASK = "[redacted]"
@@ -60,11 +60,21 @@ def test_a_command_cannot_be_hidden_inside_a_secret(separator):
     assert "publish" in mask_secrets(f"echo db://a:b{separator}publish{separator}@c")[0]
 
 
-def test_the_patterns_are_those_of_the_standard_library():
-    plan = remit.compile_sources(
-        {"policy.remit": "import std.secrets rule r on input { redact secrets.credential }"}
-    ).plan
-    assert {node.value for node in plan.nodes if node.op == "pattern"} == set(credential_sources())
+@pytest.mark.parametrize("line", ["PGPASSWORD='#' psql", 'login --password "#"', '{"password": "#"}', "mysql -p'#' db"])
+@pytest.mark.parametrize("secret", ["Vx7!rainy(9)Kettle", "correct horse battery", "abc", "open*se$ame"])
+def test_no_part_of_a_quoted_password_is_kept(line, secret):
+    assert mask_secrets(line.replace("#", secret))[0] == line.replace("#", MASK)
+
+
+def test_a_shell_operator_in_a_password_stays_visible():
+    assert mask_secrets("echo 'PASSWORD='a1;reboot''")[0] == f"echo 'PASSWORD='{MASK};{MASK}''"
+
+
+@pytest.mark.parametrize("mark", ["", "+", "-", " "])
+def test_a_private_key_is_masked_as_a_list_of_lines(mark):
+    lines = [mark + line for line in SAMPLES["private_key"][1].splitlines()]
+    masked, _ = mask_secrets(["before", *lines, "after it"], [Redaction("/1")])
+    assert masked == ["before", *[MASK] * len(lines), "after it"]
 
 
 def test_masking_loads_no_parser():

@@ -14,6 +14,15 @@ MISSES = {
     "card": ["1798761600000", "1798761600000000", "4111 1111 1111", "41111111111111111111", "2027-0104-1200-0000"],
     "phone": ["2027-01-04", "1798761600", "1798761600000", "192.168.100.200", "1+23456789", "12:30:45", "1,234,567.89"],
 }
+HITS["phone"] += ["+44 (0)20 7946 0958", "+33 1 23 45 67 89", "+33.1.23.45.67.89", "+34 612 345 678", "0412 345 678"]
+MISSES["card"] += [str(3 / 7), "-.4285714285714285", "4111111111111111.25", "4.5555555555555554e-3"]
+MISSES["phone"] += ["+100 250 000", "+250 000 000", "+48.8583701", "0.13800138000", "1 020 300 400", "250 123.4567"]
+
+
+def test_the_text_around_a_number_is_no_part_of_it():
+    card = HITS["card"][0]
+    assert probe("find(args.s, pii.card) == args.found")(f"7,{card},{card} No.{card}.", [card] * 3) is True
+    assert [probe("args.s matches pii.card")(text) for text in (card, f"({card})")] == [True, False]
 
 
 @pytest.mark.parametrize(("name", "text"), [(name, text) for name, texts in HITS.items() for text in texts])

@@ -31,7 +31,12 @@ class Pattern(Value, kind=PATTERN):
     def __init__(self, source: str, program: Any) -> None:
         self.source = source
         self.match: Callable[[Any, bytes, int, int], list[Span]] = program.Match
-        self.value_group: int = dict(program.NamedCapturingGroups()).get(b"value", 0)
+        names: dict[bytes, int] = dict(program.NamedCapturingGroups())
+        self.value_group = names.get(b"value", 0)
+        # RE2 has no look-around, so groups with these names stand in: they must match, but are no part of the match.
+        self._behind = [group for name, group in names.items() if name.startswith(b"lookbehind")]
+        self._ahead = [group for name, group in names.items() if name.startswith(b"lookahead")]
+        self.looks_around = bool(self._behind or self._ahead)
 
     def __str__(self) -> str:
         return f"/{self.source[4:]}/i" if self.source.startswith("(?i)") else f"/{self.source}/"
@@ -76,12 +81,20 @@ class Pattern(Value, kind=PATTERN):
                 if allowance < 0:
                     raise TooCostly
             groups = self.match(SEARCH, data, at, size)
-            start, end = groups[0]
-            if start < 0:
+            if groups[0][0] < 0:
                 return
+            if self.looks_around:
+                groups[0] = self.without_context(groups)
+            start, end = groups[0]
             if start < end or (end != last_end and end == _whole_character(data, end)):
                 yield groups
             at, last_end = (end if start < end else _whole_character(data, end + 1)), end
+
+    def without_context(self, groups: list[Span]) -> Span:
+        """A match's span, less its `lookbehind` and `lookahead` groups."""
+        start = max([groups[0][0], *(groups[group][1] for group in self._behind)])
+        end = min([groups[0][1], *(groups[group][0] for group in self._ahead if groups[group][0] >= start)])
+        return start, end
 
     def _reach(self, data: bytes, at: int) -> int:
         """About how many bytes a search from here reads: the first of some growing windows that it ends in."""

@@ -34,7 +34,15 @@ searchable = Pattern.searchable
 @define_test("matches", STRING, PATTERN, doc="The whole string, as it is, fits a pattern.")
 def _matches(patterns: Sequence[Pattern]) -> Callable[[str], bool]:
     fitting = sifter(tuple(patterns), WHOLE)
-    return lambda text: bool(fitting(text.encode()))
+    if not any(pattern.looks_around for pattern in patterns):
+        return lambda text: bool(fitting(text.encode()))
+
+    def fits(text: str) -> bool:
+        data = text.encode()
+        whole = (0, len(data))
+        return any(each.without_context(each.match(WHOLE, data, *whole)) == whole for each in fitting(data))
+
+    return fits
 
 
 def _as_patterns(wanted: Pattern | list[Any]) -> tuple[Pattern, ...] | Unknown:
