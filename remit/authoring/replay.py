@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
-from remit_engine import FIRST_TIME, Changes, Decision, EvalContext, Evaluator, Mode, Verdict, refusal
+from remit_engine import FIRST_TIME, LOST, Changes, Decision, EvalContext, Evaluator, Mode, Verdict, refusal, run_scope
 
 MALFORMED = "remit.event"
 REMEDIES = {"time": "--interval 1s", "actor": "--actor JSON", "facts": "--facts JSON"}
@@ -20,6 +20,7 @@ class Replay:
 
     def decide(self, entry: Entry, mode: Mode = FIRST_TIME) -> Decision:
         if entry.event is None:
+            self.state.apply({run_scope(run_id): {LOST: True} for run_id in entry.lost_runs})
             return refusal(MALFORMED, entry.problem or "it is not an event")
         ctx = self._read(entry.event)
         decision, changes = self._judge(ctx, self.state, mode)

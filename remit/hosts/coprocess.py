@@ -33,13 +33,16 @@ class Coprocess:
         """The decision, if the line called for one, and the line to print."""
         line = entry.event or {}
         if "kind" in line or line.keys().isdisjoint(_FORMS):
-            return self._told(entry, self._replay.decide(entry))
+            return self._with_line(entry, self._replay.decide(entry))
         match line:
             case {"approve": {"run_id": str(run_id)} as event, "ticket": str(name)} if len(line) == 2:
                 entry = entry._replace(event=dict(event))
                 if (ticket := self._spend(run_scope(run_id), name)) is None:
-                    return self._told(entry, refusal(_UNAPPROVED, "the ticket is spent, or is not one of this run's"))
-                return self._told(entry, self._replay.decide(entry, Mode(approves=ticket)))
+                    why, event_id = "the ticket is spent, or is not one of this run's", event.get("event_id")
+                    return self._with_line(
+                        entry, refusal(_UNAPPROVED, why, event_id if type(event_id) is str else None)
+                    )
+                return self._with_line(entry, self._replay.decide(entry, Mode(approves=ticket)))
             case {"end_run": str(run_id)} if len(line) == 1:
                 for state in (self._replay.state, self._tickets):
                     state.drop(run_scope(run_id))
@@ -48,7 +51,7 @@ class Coprocess:
                 self._replay.state.expire(now_ns)
                 return None, json_text({"expired": time}) + "\n"
         form = next(form for key, form in _FORMS.items() if key in line)
-        return self._told(entry, refusal(_UNAPPROVED if "approve" in line else MALFORMED, f"write {form}"))
+        return self._with_line(entry, refusal(_UNAPPROVED if "approve" in line else MALFORMED, f"write {form}"))
 
     def _spend(self, scope: str, name: str) -> Ticket | None:
         ticket: Ticket | None = (self._tickets.get(scope) or {}).get(name)
@@ -56,7 +59,7 @@ class Coprocess:
             self._tickets.apply({scope: {name: None}})
         return ticket
 
-    def _told(self, entry: Entry, decision: Decision) -> tuple[Decision, str]:
+    def _with_line(self, entry: Entry, decision: Decision) -> tuple[Decision, str]:
         more: dict[str, Any] = {}
         if decision.ticket is not None and entry.event is not None:
             more["ticket"] = name = os.urandom(12).hex()

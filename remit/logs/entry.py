@@ -14,6 +14,8 @@ class Entry(NamedTuple):
     line: int
     event: dict[str, Any] | None
     problem: str | None = None
+    lost_runs: frozenset[str] = frozenset()
+    """If it seems to be a report that could not be read: the runs that it names. Their marks are now unknown."""
 
     @property
     def place(self) -> str:

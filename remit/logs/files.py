@@ -78,18 +78,22 @@ def opened(path: str, count: Callable[[int], None] | None) -> Iterator[Stream]:
         raise InputError(f"{name}: cannot read it: {error.strerror or error}") from None
 
 
-def lines_of(stream: Stream, limit: int) -> Iterator[tuple[int, bytes | None]]:
-    """Each line that is not blank, with its number. One of over `limit` bytes is None, and is never held whole."""
+def lines_of(stream: Stream, limit: int) -> Iterator[tuple[int, bytes | Iterator[bytes]]]:
+    """Each line that is not blank, with its number. One of over `limit` bytes comes in pieces, to be read at once."""
     readline = stream.readline
     number = 0
     while line := readline(limit + len(b"\r\n")):
         number += 1
         if len(line) > limit and len(line.removesuffix(b"\n").removesuffix(b"\r")) > limit:
-            while line and not line.endswith(b"\n"):
-                line = readline(_BUFFER_BYTES)
-            yield number, None
+            yield number, _pieces_of_line(stream, line)
             continue
         # On any line, since files that were joined with `cat` each bring their own mark.
         line = line.removeprefix(codecs.BOM_UTF8)
         if line and not line.isspace():
             yield number, line
+
+
+def _pieces_of_line(stream: Stream, piece: bytes) -> Iterator[bytes]:
+    yield piece
+    while piece and not piece.endswith(b"\n"):
+        yield (piece := stream.readline(_BUFFER_BYTES))

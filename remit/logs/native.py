@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from remit.logs import files
 from remit.logs.detect_format import holds_laid_out_events
 from remit.logs.entry import Entry
+from remit.unreadable import lost_runs
 from remit_engine import parse_event
 
 _NOT_AN_OBJECT = "an event must be a JSON object"
@@ -16,13 +17,13 @@ def read(stream: files.Stream, file: str) -> Iterator[Entry]:
 
 def read_lines(stream: files.Stream, file: str) -> Iterator[Entry]:
     for number, line in files.lines_of(stream, files.MAX_LINE_BYTES):
-        if line is None:
-            yield Entry(file, number, None, files.TOO_LONG)
+        if not isinstance(line, bytes):
+            yield Entry(file, number, None, files.TOO_LONG, lost_runs(line))
             continue
         try:
             event = parse_event(line)
         except ValueError as error:
-            yield Entry(file, number, None, str(error))
+            yield Entry(file, number, None, str(error), lost_runs([line]))
         else:
             yield Entry(file, number, event) if type(event) is dict else Entry(file, number, None, _NOT_AN_OBJECT)
 
@@ -31,5 +32,8 @@ def _read_laid_out(stream: files.Stream, file: str) -> Iterator[Entry]:
     """Events that do not stand one on each line, as in a JSON list or the output of `jq`."""
     from remit.logs.records import read_records
 
-    for line, value, problem, _ in read_records(stream, file):
-        yield Entry(file, line, value) if type(value) is dict else Entry(file, line, None, problem or _NOT_AN_OBJECT)
+    for record in read_records(stream, file):
+        if type(record.value) is dict:
+            yield Entry(file, record.line, record.value)
+        else:
+            yield Entry(file, record.line, None, record.problem or _NOT_AN_OBJECT, record.lost_runs)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from remit.errors import InputError
 from remit.logs.files import Stream
+from remit.unreadable import lost_runs
 from remit_engine import parse_event
 
 MAX_RECORD_CHARACTERS = 256 << 20
@@ -25,6 +26,8 @@ class Record(NamedTuple):
     problem: str | None = None
     opens_list: bool = False
     """Whether it is the first item of an outermost list."""
+    lost_runs: frozenset[str] = frozenset()
+    """As for an `Entry`, in case the record was one of Remit's own events."""
 
 
 def read_records(stream: Stream, file: str) -> Iterator[Record]:
@@ -39,18 +42,21 @@ def read_records(stream: Stream, file: str) -> Iterator[Record]:
         try:
             source = text.take_value()
         except ValueError as error:
-            yield Record(line, None, str(error))
-            text.skip_record(indent)
+            yield Record(line, None, str(error), lost_runs=lost_runs(map(_stored, text.skip_record(indent))))
             in_list = in_list and indent > 0
             continue
         try:
-            record = Record(line, parse_event(source.encode(errors="surrogateescape")), None, opens_list)
+            record = Record(line, parse_event(_stored(source)), None, opens_list)
         except ValueError as error:
-            record = Record(line, None, str(error), opens_list)
+            record = Record(line, None, str(error), opens_list, lost_runs([_stored(source)]))
         opens_list = False
         yield record
     if in_list:
         yield Record(text.line, None, "the file ends before its list does")
+
+
+def _stored(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 class _Text:
@@ -65,9 +71,11 @@ class _Text:
         self.line = 1
         self.indent = 0
 
-    def advance(self, to: int) -> None:
-        self.line += self._window.count("\n", self.at, to)
-        self.at = to
+    def advance(self, to: int) -> str:
+        """Gives the text that was passed."""
+        passed, self.at = self._window[self.at : to], to
+        self.line += passed.count("\n")
+        return passed
 
     def next_character(self) -> str:
         """The first that is not a space; empty at the end of the file."""
@@ -99,19 +107,17 @@ class _Text:
                     raise fault from None
             else:
                 self._refuse_past_limit(end)
-                source = self._window[self.at : end]
-                self.advance(end)
-                return source
+                return self.advance(end)
 
-    def skip_record(self, indent: int) -> None:
-        """Goes to the next line that opens an object or list and is indented no further than this."""
+    def skip_record(self, indent: int) -> Iterator[str]:
+        """The text up to the next line that opens an object or list and is indented no further than this."""
         opening = re.compile(rf"\n[ \t]{{0,{min(indent, _CHUNK)}}}[{{\[]")
         while not (found := opening.search(self._window, self.at)):
-            self.advance(max(self.at, len(self._window) - min(indent, _CHUNK) - 1))
+            yield self.advance(max(self.at, len(self._window) - min(indent, _CHUNK) - 1))
             if not self._widen():
-                self.advance(len(self._window))
+                yield self.advance(len(self._window))
                 return
-        self.advance(found.start())
+        yield self.advance(found.start())
 
     def _widen(self) -> bool:
         """Doubles the window, but stops at the end of a first line: on a pipe, the next may be long in coming."""

@@ -62,6 +62,30 @@ def test_a_ticket_lets_one_call_through(send, run_id):
     assert send(refund(100, run_id=run_id))["verdict"] == "allow"
 
 
+def test_the_denial_of_a_spent_ticket_names_its_event(send):
+    call = {**refund(101), "event_id": "e7"}
+    approval = {"approve": call, "ticket": send(call)["ticket"]}
+    assert [send(approval)["event_id"] for _ in range(2)] == ["e7", "e7"]
+
+
+@pytest.mark.parametrize("options", [[], ["--control"]])
+@pytest.mark.parametrize(
+    "value", ["NaN", "[" * 5000 + "]" * 5000, '{"a": 1, "a": 2}', '"cut', f'"{"x" * 20_000}"'], ids=range(5)
+)
+def test_an_unreadable_report_leaves_its_runs_marks_unknown(command, monkeypatch, options, value):
+    monkeypatch.setattr("remit.logs.files.MAX_LINE_BYTES", 15_000)
+    rules = 'rule m on context { mark read when content contains "x" }\nrule r on refund { deny when marked(read) }'
+    lines = [
+        json.dumps(refund(1)),
+        f'{{"result": {value}, "kind": "context", "run_id": "r1"}}',
+        f'{{"arguments": {value}, "kind": "tool_call", "run_id": "r2"}}',
+        *(json.dumps(refund(1, run_id=run)) for run in ("r1", "r2")),
+    ]
+    result = command("run", ruleset(rules), "--format", "jsonl", *options, "-", input="\n".join(lines))
+    verdicts = [json.loads(line)["verdict"] for line in result.stdout.splitlines()]
+    assert verdicts == ["allow", "deny", "deny", "deny", "allow"]
+
+
 def test_a_ticket_ends_with_its_run(send):
     approval = {"approve": refund(150), "ticket": send(refund(150))["ticket"]}
     send({"end_run": "r1"})

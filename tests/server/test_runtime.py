@@ -16,7 +16,8 @@ from remit.server.accounts.access import Caller
 from remit.server.accounts.agent_gate import AgentGate
 from remit.server.accounts.agents import Agents
 from remit.server.http.batches import Batches
-from remit.server.http.bodies import LARGE_BODY_BYTES, SMALL_BODY_BYTES, Clues
+from remit.server.http.bodies import LARGE_BODY_BYTES, SMALL_BODY_BYTES
+from remit.unreadable import RunIdScanner
 from tests.server.harness import ACTOR, SOURCES, User, call, event, refund, threaded_site, web_page
 
 EVENTS, REPORTS, RUNS = "POST /v1/runtime/events", "POST /v1/executor/events", "POST /v1/executor/runs"
@@ -188,10 +189,10 @@ def test_a_report_that_is_too_large_leaves_its_run_in_doubt(bot, kind, verdict, 
 def test_a_run_is_found_wherever_the_pieces_of_a_body_end():
     body = json.dumps(web_page('a "run"'), indent=2).encode()
     for cut in range(len(body)):
-        clues = Clues()
-        clues.add(body[:cut])
-        clues.add(body[cut:])
-        assert (clues.is_report, clues.run_ids()) == (True, {'a "run"'})
+        scanner = RunIdScanner()
+        scanner.add(body[:cut])
+        scanner.add(body[cut:])
+        assert (scanner.report, scanner.run_ids()) == ("context", {'a "run"'})
 
 
 def test_a_byte_order_mark_changes_nothing(bot):

@@ -1,10 +1,40 @@
-"""Which of Claude Code's prompts a person typed. Only those are `input`, since rules trust what the user named."""
+"""Tell what a person typed from text that a coding agent put in the user's place.
 
-_MACHINE_TAGS = ("<local-command-std", "<bash-std", "<task-notification>", "<system-reminder>")
+Only typed text is `input`, since rules trust what the user named. Hosts wrap their own text in tags and keep adding new
+ones, so any tag of their style counts as theirs. A mistake on that side costs only a question.
+"""
+
+import re
 
 MACHINE_SOURCE = "claude-code"
-"""The `source` of the others, which are `context`."""
+"""The `source` of untyped text in Claude Code, which is `context`."""
+
+# How Claude Code records a slash command or a `!` command that the user typed.
+_TYPED_TAGS = ("command-name", "command-message", "command-args", "bash-input")
+_NOT_TYPED = rf"(?!(?:{'|'.join(_TYPED_TAGS)})>)"
+# A prompt that opens with any tag, or has one in the hosts' style on a line of its own: `<channel>`, `<ide_selection>`.
+_OPENS_WITH_TAG = re.compile(rf"\s*<{_NOT_TYPED}([a-zA-Z][\w:-]*)[\s>]")
+_HOST_TAG = re.compile(rf"(?m)^[ \t]*<{_NOT_TYPED}(channel|[a-z][a-z0-9]*(?:[_-][a-z0-9]+)+)[\s>]")
+
+
+def split_prompt(prompt: str) -> tuple[str, str]:
+    """The typed part and the untyped part. Either may be empty.
+
+    Wrapped text can hold a forged closing tag, so all from the first opening tag to the last closing one is untyped.
+    Text around a message from a channel or another agent is the host's too. Only an editor adds to what was typed.
+    """
+    tag = _OPENS_WITH_TAG.match(prompt) or _HOST_TAG.search(prompt)
+    if tag is None:
+        return prompt, ""
+    closings = [found.end() for found in re.finditer(r"</ide_\w+>", prompt)]
+    if not tag[1].startswith("ide_") or not closings:
+        return "", prompt
+    typed = (prompt[: tag.start()] + prompt[closings[-1] :]).strip()
+    if _OPENS_WITH_TAG.match(typed) or _HOST_TAG.search(typed.replace("</", "\n<")):
+        return "", prompt
+    return typed, prompt[tag.start() : closings[-1]]
 
 
 def is_typed(prompt: str) -> bool:
-    return not prompt.lstrip().startswith(_MACHINE_TAGS)
+    """Whether a person typed all of it."""
+    return not split_prompt(prompt)[1]

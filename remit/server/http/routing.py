@@ -24,9 +24,10 @@ from remit.server.accounts.agent_gate import AgentGate
 from remit.server.accounts.agents import Agents
 from remit.server.accounts.credentials import Credentials
 from remit.server.http.batches import Batches
-from remit.server.http.bodies import SMALL_BODY_BYTES, Body, Clues
+from remit.server.http.bodies import SMALL_BODY_BYTES, Body
 from remit.server.http.problems import Problem, problem_of
 from remit.server.http.shapes import Shape
+from remit.unreadable import RunIdScanner
 from remit_engine import Checker, Schema
 
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
@@ -65,7 +66,7 @@ class Route:
     takes: Shape | None = None
     status: int = 200
     max_bytes: int = SMALL_BODY_BYTES
-    on_refused_body: Callable[[Call, Clues], Awaitable[None]] | None = None
+    on_refused_body: Callable[[Call, RunIdScanner], Awaitable[None]] | None = None
     query: Mapping[str, Shape] = field(default_factory=dict)
     headers: Mapping[str, Shape] = field(default_factory=dict)
 

@@ -7,20 +7,21 @@ from typing import Any
 
 from remit.gate.errors import GateError
 from remit.server.http import shapes
-from remit.server.http.bodies import LARGE_BODY_BYTES, Clues
+from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.routing import Call, Routes
+from remit.unreadable import RunIdScanner
 
 routes = Routes()
 _AGENT, _EXECUTOR = ("agent",), ("executor",)
 
 
-async def _lose_runs(call: Call, clues: Clues) -> None:
+async def _lose_runs(call: Call, scanner: RunIdScanner) -> None:
     """A report that was too large or too broken to read must not count as "nothing happened".
 
     The gate refuses each stand-in too, for want of an `event_id`, and so makes its run's marks unknown.
     """
-    if call.caller.role == "executor" or clues.is_report:
-        for run_id in clues.run_ids():
+    if call.caller.role == "executor" or scanner.report:
+        for run_id in scanner.run_ids():
             with suppress(GateError):
                 await call.batches.decide(call.caller, {"run_id": run_id})
 
