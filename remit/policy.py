@@ -84,8 +84,32 @@ def load_with(path: str, read: Callable[[str], str], folder: str = "") -> Policy
     import remit_std
     from remit_compiler import compile_ruleset
 
-    compiled = compile_ruleset(path, text, read, {name: remit_std.read(name) for name in remit_std.NAMES}, folder)
+    library = {name: remit_std.read(name) for name in remit_std.NAMES}
+    compiled = compile_ruleset(path, text, _or_shipped(read), library, folder)
     return Policy(compiled.plan, compiled)
+
+
+def _or_shipped(read: Callable[[str], str]) -> Callable[[str], str]:
+    """Reads `remit:NAME/FILE` from the rulesets that come with Remit, and any other path with `read`."""
+    from remit_compiler.imports import SHIPPED
+
+    return lambda path: _read_shipped(path.removeprefix(SHIPPED)) if path.startswith(SHIPPED) else read(path)
+
+
+def _read_shipped(path: str) -> str:
+    import remit_std
+    from remit_compiler.problems import listed
+    from remit_lang.diagnostics.model import did_you_mean
+
+    name, file = posixpath.split(path)
+    shipped = remit_std.rulesets()
+    files = sorted(os.listdir(shipped[name])) if name in shipped else []
+    if file in files:
+        return read_text(os.path.join(shipped[name], file))
+    written, known = (file, files) if files else (name, sorted(shipped))
+    error = FileNotFoundError(errno.ENOENT, "No such file comes with Remit", path)
+    error.add_note(did_you_mean(written, known) or f"there are {listed(map('`{}`'.format, known), most=30)}")
+    raise error
 
 
 def read_text(path: str) -> str:

@@ -15,6 +15,9 @@ from remit_lang.parsing.parser import parse
 MAX_FILES = 1_000
 MAX_IMPORT_DEPTH = 64
 
+SHIPPED = "remit:"
+"""Starts the path of a file that comes with Remit, as in `remit:coding-agent/policy.remit`."""
+
 Read = Callable[[str], str]
 """Gives a file's text, by a path with forward slashes. It raises `OSError` or `UnicodeDecodeError`."""
 
@@ -43,7 +46,7 @@ class Sources:
 
     def _full_path(self, path: str) -> str:
         """Tells that `tools.yaml` and `../here/tools.yaml` are one file."""
-        return posixpath.normpath(posixpath.join(self._folder, path))
+        return path if path.startswith(SHIPPED) else posixpath.normpath(posixpath.join(self._folder, path))
 
     def _add_module(self, file: str, importers: tuple[str, ...]) -> None:
         text = self.texts[file]
@@ -61,6 +64,8 @@ class Sources:
 
     def _follow(self, statement: syntax.Import, importers: tuple[str, ...]) -> Diagnostic | None:
         written, span = statement.path.value.replace("\\", "/"), statement.path.span
+        if written.startswith(SHIPPED) and not posixpath.splitext(written)[1]:
+            written += "/policy.remit"
         is_catalogue = written.lower().endswith(_CATALOGUES)
         if objection := _objection_to(written, is_catalogue, statement.prefix):
             return Diagnostic("E201", span, *objection)
@@ -95,16 +100,21 @@ def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, str | None
         line = error.object.count(b"\n", 0, error.start) + 1
         return f"line {line} is not UTF-8", "save the file as UTF-8"
     if isinstance(error, FileNotFoundError):
-        return "there is no such file", "the path starts at the folder of the file that imports it"
+        usual = "the path starts at the folder of the file that imports it"
+        return "there is no such file", next(iter(getattr(error, "__notes__", ())), usual)
     return (error.strerror or str(error)).lower(), None
 
 
 def _beside(file: str, written: str) -> str:
+    if written.startswith(SHIPPED):
+        return SHIPPED + posixpath.normpath(written.removeprefix(SHIPPED))
+    if file.startswith(SHIPPED):
+        return SHIPPED + _beside(file.removeprefix(SHIPPED), written)
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), written))
 
 
 def _objection_to(written: str, is_catalogue: bool, prefix: syntax.Name | None) -> tuple[str, str] | None:
-    if re.match(r"/|\w+:", written) or "\0" in written:
+    if re.match(r"/|\w+:", written.removeprefix(SHIPPED)) or "\0" in written:
         return "an import must be a relative path", "keep the file beside the ruleset, and give the path from there"
     if not is_catalogue and not written.lower().endswith(".remit"):
         return "this is neither a ruleset nor a catalogue", "the name must end in .remit, .yaml, .yml or .json"

@@ -23,6 +23,7 @@ from remit.server.accounts.agents import Rules
 from remit.server.http.problems import Problem
 from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
+from remit_compiler.imports import SHIPPED
 from remit_compiler.lints import risks
 from remit_compiler.lowering.digest import digest_of
 from remit_compiler.nodes import Nodes
@@ -68,7 +69,9 @@ def from_policy(policy: Policy, path: str) -> Rules:
         return Rules(policy.plan, None)
     folder = os.path.dirname(path) or "."
     sources = {
-        os.path.relpath(file, folder).replace(os.sep, "/"): text for file, text in policy.compiled.sources.items()
+        os.path.relpath(file, folder).replace(os.sep, "/"): text
+        for file, text in policy.compiled.sources.items()
+        if not file.startswith(SHIPPED)
     }
     return Rules(policy.plan, sources)
 
