@@ -14,8 +14,8 @@ from typing import TypeAlias, TypeVar, assert_never
 from remit_compiler.imports import Sources
 from remit_compiler.problems import Problems, quoted
 from remit_engine import numbers
+from remit_engine.events.model import EVENT_KEYS
 from remit_engine.functions.registry import FUNCTIONS
-from remit_engine.names import EVENT_KEYS
 from remit_engine.plan import model as plan
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Span, did_you_mean

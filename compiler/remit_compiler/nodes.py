@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from remit_engine.canonical import compact
 from remit_engine.eval.expressions import Expressions
-from remit_engine.events.json import compact
 from remit_engine.plan.model import Node
 
 _CHARACTERS_IN_A_PART = 256

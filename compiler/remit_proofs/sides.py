@@ -7,9 +7,8 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from remit_compiler.lowering.digest import ExprDigests
+from remit_engine.canonical import compact
 from remit_engine.eval.evaluator import Evaluator
-from remit_engine.eval.expressions import Expressions
-from remit_engine.events.json import compact
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.plan.model import (
     KINDS,
@@ -24,7 +23,7 @@ from remit_engine.plan.model import (
     Schema,
     expressions_of,
 )
-from remit_engine.plan.selection import RuleIndex, selects_unnamed
+from remit_engine.plan.selection import RuleIndex, applies_to, selects_unnamed
 from remit_proofs.results import Situation
 
 Source: TypeAlias = tuple[str, Any]
@@ -61,7 +60,7 @@ class Side:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.nodes = plan, plan.nodes
         self.evaluator = Evaluator(plan)
-        self.expressions = Expressions(plan.nodes, plan.scores)
+        self.expressions = self.evaluator.expressions
         self.meanings = ExprDigests(plan.nodes)
         self._index = RuleIndex(plan.rules)
         self.grants: dict[str, list[int | None]] = {}
@@ -166,9 +165,7 @@ def _may_select_unlisted(rule: Rule, kind: str) -> bool:
 
 
 def _matters_on(clause: Clause, kind: str) -> bool:
-    if isinstance(clause, Limit):
-        return kind == "tool_call" or clause.measure != "calls"
-    return not isinstance(clause, Redact)
+    return applies_to(clause, kind) and not isinstance(clause, Redact)
 
 
 def situations(sides: Iterable[Side]) -> list[Situation]:

@@ -8,14 +8,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from remit_engine import numbers
-from remit_engine.decision import STRICTNESS, Decision, Finding, Redaction, Ticket, Verdict, refusal
-from remit_engine.engine import Engine, StateError
+from remit_engine.decision import (
+    FORM_CHECKS,
+    STRICTNESS,
+    Decision,
+    EngineRule,
+    Finding,
+    Redaction,
+    Ticket,
+    Verdict,
+    refusal,
+)
+from remit_engine.engine import Engine
 from remit_engine.eval.context import EvalContext
 from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Mode
 from remit_engine.eval.expressions import Expressions
+from remit_engine.eval.program import CheckedEvent
 from remit_engine.events.json import Bounds, NotPlain, compact, is_surely_plain, plain, readable
 from remit_engine.events.model import KEYS, TOOL_KEY, EventError, parse_event, read_key
 from remit_engine.events.schemas import DRAFT, Checker, map_schemas
+from remit_engine.explain import ExplainedClause, Part
 from remit_engine.functions import kinds
 from remit_engine.functions.registry import load_operators
 from remit_engine.functions.text.strings import text_of
@@ -26,6 +38,7 @@ from remit_engine.plan.file import PlanError
 from remit_engine.plan.model import (
     EFFECTS,
     KINDS,
+    Action,
     Clause,
     Limit,
     Mark,
@@ -38,7 +51,8 @@ from remit_engine.plan.model import (
     expressions_of,
     position_of,
 )
-from remit_engine.redaction import MASK, Redactor, mask, pointer, redactor
+from remit_engine.redaction.find import pointer
+from remit_engine.redaction.mask import MASK, mask
 from remit_engine.state import cells
 from remit_engine.state.cells import (
     COUNTER,
@@ -48,15 +62,19 @@ from remit_engine.state.cells import (
     TALLY,
     Cells,
     Changes,
+    State,
     digest,
     from_json,
     run_scope,
     to_json,
 )
+from remit_engine.state.expiry import expires_at
+from remit_engine.state.in_memory import MemoryState, MutableState, StateError
+from remit_engine.state.reads import Address, ReadLog, memory_written
+from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
 
 if TYPE_CHECKING:
-    from remit_engine.eval.explain import ExplainedClause, Part
     from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
     from remit_engine.functions.text.programs import SEARCH, Span, sieve
     from remit_engine.functions.text.unicode import normalise
@@ -66,6 +84,7 @@ __all__ = [
     "DRAFT",
     "EFFECTS",
     "FIRST_TIME",
+    "FORM_CHECKS",
     "KEYS",
     "KINDS",
     "LOST",
@@ -77,13 +96,18 @@ __all__ = [
     "STRICTNESS",
     "TALLY",
     "TOOL_KEY",
+    "Action",
+    "Address",
     "Bounds",
     "Cells",
     "Changes",
+    "CheckedEvent",
     "Checker",
     "Clause",
     "Decision",
+    "Effect",
     "Engine",
+    "EngineRule",
     "EvalContext",
     "Evaluator",
     "EventError",
@@ -93,29 +117,34 @@ __all__ = [
     "Finding",
     "Limit",
     "Mark",
+    "MemoryState",
     "Mode",
+    "MutableState",
     "NotPlain",
     "Objection",
     "Part",
     "Pattern",
     "Plan",
     "PlanError",
+    "ReadLog",
     "Redact",
     "Redaction",
-    "Redactor",
     "Remember",
     "Schema",
     "Score",
     "Span",
+    "State",
     "StateError",
     "Ticket",
     "Time",
+    "Trace",
     "Unknown",
     "Verdict",
     "cells",
     "compact",
     "compile_pattern",
     "digest",
+    "expires_at",
     "expressions_of",
     "finder",
     "from_json",
@@ -124,6 +153,7 @@ __all__ = [
     "load_operators",
     "map_schemas",
     "mask",
+    "memory_written",
     "normalise",
     "numbers",
     "parse_event",
@@ -133,7 +163,6 @@ __all__ = [
     "read_instant",
     "read_key",
     "readable",
-    "redactor",
     "refusal",
     "run_scope",
     "shorten",
@@ -143,8 +172,6 @@ __all__ = [
 ]
 
 _ON_FIRST_USE = {
-    "ExplainedClause": "remit_engine.eval.explain",
-    "Part": "remit_engine.eval.explain",
     "SEARCH": "remit_engine.functions.text.programs",
     "Span": "remit_engine.functions.text.programs",
     "sieve": "remit_engine.functions.text.programs",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -12,6 +12,21 @@ class Verdict(StrEnum):
     ASK = "ask"
     DENY = "deny"
 
+
+class EngineRule(StrEnum):
+    """The `rule` of a finding that comes from one of the engine's own checks."""
+
+    EVENT = "remit.event"
+    TOOL = "remit.tool"
+    PERMISSION = "remit.permission"
+    ARGUMENTS = "remit.arguments"
+    RESULT = "remit.result"
+    APPROVAL = "remit.approval"
+    ERROR = "remit.error"
+
+
+FORM_CHECKS = (EngineRule.EVENT, EngineRule.ARGUMENTS, EngineRule.RESULT)
+"""The checks that deny an event for its form, whatever the rules and grants say."""
 
 STRICTNESS = {"allow": 0, "warn": 0, "ask": 1, "deny": 2}
 """Of verdicts, and of findings' actions."""
@@ -49,25 +64,64 @@ class Ticket(NamedTuple):
     shown: Sequence[str]  # The clauses whose questions the approver sees, or has already waived.
 
 
-class _EmptyUnlessSet:
-    def __get__(self, decision: object, owner: type) -> list[Any]:
-        return []
-
-
-_EMPTY: Any = _EmptyUnlessSet()
-
-
 class Decision:
-    # Most decisions are a bare `allow`, so these defaults spare it the cost of setting them.
-    event_id: str | None = None
-    verdict: Verdict = Verdict.DENY
-    findings: list[Finding] = _EMPTY
-    needs: list[str] = _EMPTY
-    redactions: list[Redaction] = _EMPTY
-    ticket: Ticket | None = None
+    """Immutable, so it can be shared: each list that it gives is a copy."""
+
+    __slots__ = ("_event_id", "_findings", "_missing_key", "_needs", "_redactions", "_ticket", "_verdict")
+
+    def __init__(
+        self,
+        verdict: Verdict,
+        event_id: str | None = None,
+        findings: Iterable[Finding] = (),
+        needs: Iterable[str] = (),
+        redactions: Iterable[Redaction] = (),
+        ticket: Ticket | None = None,
+        missing_key: str | None = None,
+    ) -> None:
+        self._verdict = verdict
+        self._event_id = event_id
+        self._findings = tuple(findings)
+        self._needs = tuple(needs)
+        self._redactions = tuple(redactions)
+        self._ticket = ticket
+        self._missing_key = missing_key
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._verdict
+
+    @property
+    def event_id(self) -> str | None:
+        return self._event_id
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self._findings]
+
+    @property
+    def needs(self) -> list[str]:
+        return [*self._needs]
+
+    @property
+    def redactions(self) -> list[Redaction]:
+        return [*self._redactions]
+
+    @property
+    def ticket(self) -> Ticket | None:
+        return self._ticket
+
+    @property
+    def missing_key(self) -> str | None:
+        """The key, such as `time` or `actor`, for want of which the event was denied."""
+        return self._missing_key
+
+    def replace(self, **changes: Any) -> Decision:
+        """A copy with some fields changed."""
+        return Decision(**{slot[1:]: getattr(self, slot) for slot in self.__slots__} | changes)
 
     def __bool__(self) -> bool:
-        return self.verdict is Verdict.ALLOW
+        return self._verdict is Verdict.ALLOW
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Decision) and self.to_dict() == other.to_dict()
@@ -77,19 +131,16 @@ class Decision:
 
     def to_dict(self) -> dict[str, Any]:
         fields = {
-            "event_id": self.event_id,
-            "verdict": self.verdict.value,
-            "needs": list(self.needs),
-            "findings": [finding.to_dict() for finding in self.findings],
+            "event_id": self._event_id,
+            "verdict": self._verdict.value,
+            "needs": self.needs,
+            "findings": [finding.to_dict() for finding in self._findings],
         }
-        if self.redactions:
-            fields["redactions"] = [redaction.to_dict() for redaction in self.redactions]
+        if self._redactions:
+            fields["redactions"] = [redaction.to_dict() for redaction in self._redactions]
         return fields
 
 
 def refusal(rule: str, message: str, event_id: str | None = None) -> Decision:
     """A denial by one of the engine's own checks, or by a host that could not get as far as the engine."""
-    decision = Decision()
-    decision.event_id = event_id
-    decision.findings = [Finding(rule, "deny", None, message)]
-    return decision
+    return Decision(Verdict.DENY, event_id, [Finding(str(rule), "deny", None, message)])

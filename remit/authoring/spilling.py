@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from typing import Any, TypeAlias
 
-from remit_engine import cells as state
+from remit_engine import Changes, MemoryState, expires_at
 
 FIRST_PERIOD_WRITES = 50_000
 
@@ -18,8 +18,8 @@ Scopes: TypeAlias = dict[str, dict[str, Any]]
 
 class SpillingState:
     def __init__(self) -> None:
-        self._recent: Scopes = {}
-        self._older: Scopes = {}
+        self._recent = MemoryState()
+        self._older = MemoryState()
         self._file: _File | None = None
         self._period_writes = FIRST_PERIOD_WRITES
         self._writes = self._cells_fetched = 0
@@ -34,12 +34,12 @@ class SpillingState:
                 self._recent[scope] = cells
         return cells
 
-    def apply(self, changes: state.Changes) -> None:
+    def apply(self, changes: Changes) -> None:
         for scope, changed in changes.items():
             if scope not in self._recent:
                 self.get(scope)
             self._writes += len(changed)
-        state.apply(self._recent, changes)
+        self._recent.apply(changes)
         if self._writes > self._period_writes:
             self._end_period()
 
@@ -48,7 +48,7 @@ class SpillingState:
         self._recent.pop(scope, None)
 
     def expire(self, now_ns: int) -> None:
-        """Drops idle counters for good, on the host's word that no earlier time will come."""
+        """Drops what has lapsed for good, on the host's word that no earlier time will come."""
         for scopes in (self._recent, self._older):
             for scope in [scope for scope, cells in scopes.items() if _idle_s(cells) * 10**9 <= now_ns]:
                 del scopes[scope]
@@ -62,13 +62,14 @@ class SpillingState:
         # If large scopes keep coming back, moving them would cost more than deciding, so they get longer to stay.
         if self._cells_fetched > 4 * self._writes:
             self._period_writes *= 2
-        self._older, self._recent = self._recent, {}
+        self._older, self._recent = self._recent, MemoryState()
         self._writes = self._cells_fetched = 0
 
 
 def _idle_s(cells: dict[str, Any]) -> float:
-    """The first whole second at which a counter holds nothing. For a run, never."""
-    return float(-(-cells[state.TALLY][0] // 10**9)) if state.TALLY in cells else float("inf")
+    """The first whole second at which a scope holds nothing. For a run, never."""
+    end_ns = expires_at(cells)
+    return float("inf") if end_ns is None else float(-(-end_ns // 10**9))
 
 
 class _File:

@@ -20,8 +20,8 @@ from remit_engine import (
     KEYS,
     TOOL_KEY,
     Changes,
+    CheckedEvent,
     Decision,
-    EvalContext,
     Evaluator,
     Finding,
     Mode,
@@ -36,7 +36,7 @@ _OBSERVING = Mode(ran=True)
 
 
 class Judgement(NamedTuple):
-    ctx: EvalContext
+    ctx: CheckedEvent
     decision: Decision
     changes: Changes
     kind: str | None
@@ -62,7 +62,7 @@ def judge(
     else:
         decision, changes = settings.evaluator.judge(ctx, tx, mode)
     if settings.paused:
-        decision.verdict, decision.findings, decision.needs = Verdict.DENY, [_PAUSED, *decision.findings], []
+        decision = decision.replace(verdict=Verdict.DENY, findings=[_PAUSED, *decision.findings], needs=())
         if kind == "tool_call" and not mode.ran:
             changes = {}
     return Judgement(ctx, decision, changes, kind, scope, read)

@@ -27,6 +27,5 @@ def decision_line(entry: Entry, decision: Decision) -> str:
 @lru_cache(maxsize=1_024)
 def _after_id(verdict: Verdict, findings: Sequence[Finding], needs: Sequence[str]) -> str:
     """Most of a line depends on the ruleset alone, and writing it anew would cost more than deciding."""
-    decision = Decision()
-    decision.verdict, decision.findings, decision.needs = verdict, [*findings], [*needs]
+    decision = Decision(verdict, None, findings, needs)
     return json_text(decision.to_dict()).removeprefix(_ID + "null") + "\n"

@@ -15,15 +15,15 @@ from remit.reports.expression_tree import VALUE_WIDTH, PartPrinter
 from remit.reports.run_summary import finding_lines
 from remit.reports.terminal import count, safe
 from remit_engine import (
-    MEMORY_CELLS,
-    Changes,
     Decision,
-    EvalContext,
+    Effect,
     ExplainedClause,
     Limit,
     Objection,
     Redact,
+    Trace,
     Verdict,
+    memory_written,
     numbers,
     position_of,
     shorten,
@@ -40,7 +40,7 @@ class Explainer(Replay):
     """A replay that notes which event last wrote each mark and remembered value."""
 
     def __init__(self, policy: Policy, *, approve: bool) -> None:
-        super().__init__(policy.evaluator, approve=approve)
+        super().__init__(policy.evaluator, approve=approve, tracer=self._note_writes)
         self._policy = policy
         self._origins = SpillingState()
         self._entry: Entry
@@ -49,30 +49,29 @@ class Explainer(Replay):
         self._entry = entry
         self.decide(entry)
 
-    def commit(self, ctx: EvalContext, changes: Changes) -> None:
-        super().commit(ctx, changes)
-        if written := [cell for cell in changes.get(ctx.scope, ()) if cell.startswith(MEMORY_CELLS)]:
-            names = {key: ctx.sent.get(key) for key in _NAMING_KEYS}
-            self._origins.apply({ctx.scope: dict.fromkeys(written, self._entry._replace(event=names))})
+    def _note_writes(self, trace: Trace) -> None:
+        if written := memory_written(trace.changes):
+            origin = self._entry._replace(event={key: trace.event.sent.get(key) for key in _NAMING_KEYS})
+            for scope, cell in written:
+                self._origins.apply({scope: {cell: origin}})
 
     def lines(self, entry: Entry) -> Iterator[str]:
         yield paint.bold(heading_of(entry))
         if entry.event is None:
             yield from self._verdict_lines(self.decide(entry))
             return
-        decision, scope, clauses = self._policy.evaluator.explain(entry.event, self.state)
+        decision, clauses = self.engine.explain(entry.event)
         if payload := payload_of(entry.event, decision.redactions, 3 * VALUE_WIDTH):
             yield f"  {safe(payload)}"
-        parts = PartPrinter(self._origins.get(scope or "") or {}, Veil(entry.event, decision.redactions))
-        is_call = entry.event.get("kind") == "tool_call"
+        parts = PartPrinter(self._origins, Veil(entry.event, decision.redactions))
         for rule, own in groupby(clauses, lambda each: each.rule):
             yield from ("", f"rule {paint.bold(rule)}")
             for each in sorted(own, key=lambda each: position_of(each.clause.at)):
-                yield from _clause_lines(each, _outcome(each, decision, is_call=is_call), parts)
+                yield from _clause_lines(each, _outcome(each), parts)
         if not clauses and not _is_stopped(decision):
             yield from ("", "No rule selects this event.")
         yield from self._verdict_lines(decision)
-        if key := missing_key(entry, decision):
+        if key := missing_key(decision):
             yield " ".join(remedy(key))
 
     def _verdict_lines(self, decision: Decision) -> Iterator[str]:
@@ -98,12 +97,12 @@ def _clause_lines(each: ExplainedClause, outcome: str | None, parts: PartPrinter
         yield from parts.lines(part, "    ", _LABELS.get(role, ""))
 
 
-def _outcome(each: ExplainedClause, decision: Decision, *, is_call: bool) -> str | None:
+def _outcome(each: ExplainedClause) -> str | None:
     """None for a clause that had no say, since one of the engine's own checks denied the event."""
     clause = each.clause
     if each.finding is not None:
         return f"fires: {paint.verdict(each.finding.action)}"
-    if isinstance(clause, Objection | Limit) and _is_stopped(decision):
+    if each.effect is Effect.NOT_REACHED:
         return None
     if isinstance(clause, Objection):
         return paint.dim("does not fire")
@@ -112,9 +111,9 @@ def _outcome(each: ExplainedClause, decision: Decision, *, is_call: bool) -> str
     if isinstance(clause, Limit):
         return paint.dim("within the limit")
     if isinstance(clause, Redact):
-        return "applies" if decision.redactions else paint.dim("finds nothing")
+        return "applies" if each.effect is Effect.FIRED else paint.dim("finds nothing")
     outcome = "applies" if each.applies is True else "may apply"
-    return f"{outcome}, if the call goes ahead" if is_call and not decision else outcome
+    return f"{outcome}, if the call goes ahead" if each.effect is Effect.NOT_APPLIED else outcome
 
 
 def _is_stopped(decision: Decision) -> bool:

@@ -1,24 +1,23 @@
 """A clause's expression as a tree for `remit explain`: each part, its value, and the events behind its marks."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from remit.logs import Entry
 from remit.reports import colours as paint
 from remit.reports.excerpts import Veil, excerpt, heading_of
 from remit.reports.terminal import count, safe
-from remit_engine import Part, Unknown, numbers, shorten
+from remit_engine import Part, State, Unknown, numbers, shorten
 
 VALUE_WIDTH = 160
 _SHOWN_ORIGINS = 3
 
 
 class PartPrinter:
-    """`origins` holds, for each cell of the run, the event that last wrote it."""
+    """`origins` holds, for each cell of memory, the event that last wrote it."""
 
-    def __init__(self, origins: Mapping[str, Entry], veil: Veil) -> None:
+    def __init__(self, origins: State, veil: Veil) -> None:
         self._origins = origins
         self._veil = veil
 
@@ -35,15 +34,15 @@ class PartPrinter:
     def _origin_notes(self, part: Part) -> list[str]:
         """Of the cells that this part reads itself. A name's head cell is `mark:NAME`; a value's has a third piece."""
         inner = {cell for each in part.parts for cell in each.cells}
-        pieces = {cell: cell.split(":") for cell in part.cells if cell not in inner}
+        pieces = {address: address[1].split(":") for address in part.cells if address not in inner}
         by_value = {name for _, name, *value in pieces.values() if value}
         in_doubt = isinstance(part.value, Unknown)
         verb = "last changed" if part.value is False or in_doubt else "set"
         notes = (
-            f"{name} was {verb} by {heading_of(self._origins[cell])}"
-            for cell, (_, name, *value) in pieces.items()
+            f"{name} was {verb} by {heading_of(origin)}"
+            for (scope, cell), (_, name, *value) in pieces.items()
             # Any value's mark moves the head, so it tells nothing of one value, unless it put them all in doubt.
-            if cell in self._origins and (value or name not in by_value or in_doubt)
+            if (origin := (self._origins.get(scope) or {}).get(cell)) and (value or name not in by_value or in_doubt)
         )
         return list(dict.fromkeys(notes))
 

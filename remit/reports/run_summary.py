@@ -35,7 +35,7 @@ class Summary:
             first = self._first[finding.action]
             if len(first) < SHOWN_FINDINGS:
                 first.setdefault(finding.at or finding.message, (finding, entry))
-        self._missing.add(missing_key(entry, decision))
+        self._missing.add(missing_key(decision))
 
     def lines(self, verdicts: dict[Verdict, int]) -> Iterator[str]:
         first = [each for by_clause in self._first.values() for each in by_clause.values()]

@@ -85,7 +85,7 @@ GOOD = [
     report("usage", reported_cost_usd=1),
 ]
 BOUNDS = ["", "bounds: {depth: 2, values: 300, bytes: 9000, integer: 99}", "bounds: {depth: 1, values: 9}"]
-PLAIN_ACTOR = CATALOGUE.replace(", default: day", "")  # With a default to fill in, no answer would be remembered.
+PLAIN_ACTOR = CATALOGUE.replace(", default: day", "")  # With no default to fill in, an event takes the quickest path.
 POLICIES = [
     remit.compile_sources({"catalogue.yaml": PLAIN_ACTOR + bounds, "policy.remit": START + RULES}) for bounds in BOUNDS
 ]
@@ -95,7 +95,6 @@ POLICIES = [
 def test_what_is_not_plain_json_is_denied_wherever_it_is(name):
     value, engine = NOT_PLAIN[name], POLICIES[0].engine()
     assert all(engine.decide(event) for event in (charge(1), charge(1)))
-    assert POLICIES[0].evaluator.outcomes["charge"] is not None
     events = [value, call("check", {"v": value}), charge(value), charge(1, meta=value), charge(1, run_id=value)]
     for event in (*events, call(value), call("post.card", {"to": "a", "more": value}), charge(1, time=value)):
         assert rules_of(engine.decide(event)) == ["remit.event"]

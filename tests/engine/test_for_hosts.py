@@ -3,9 +3,8 @@
 import pytest
 
 import remit
-from remit_engine import Redaction
+from remit_engine import MASK, Redaction, mask
 from remit_engine.eval.evaluator import Mode
-from remit_engine.redaction import MASK, mask
 from tests.engine.hotel import charge, policy
 
 TOOLS = "{actor: {properties: {role: {type: string}}, required: [role]}, tools: {all: {}, leads: {}, none: {}}}"

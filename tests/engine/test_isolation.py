@@ -13,12 +13,12 @@ import remit_engine
 from tests.engine.hotel import call, charge, policy, report, rules_of
 
 PURE_MODULES = {
-    "__future__", "_thread", "abc", "ada_url", "bisect", "collections", "contextvars", "datetime", "decimal", "enum",
-    "functools", "hashlib", "importlib", "itertools", "json", "jsonschema_rs", "math", "operator", "re",
-    "re2", "remit_engine", "typing", "unicodedata2",
+    "__future__", "abc", "ada_url", "bisect", "collections", "contextvars", "datetime", "decimal", "enum",
+    "functools", "hashlib", "heapq", "importlib", "itertools", "json", "jsonschema_rs", "math", "operator", "re",
+    "re2", "remit_engine", "threading", "typing", "unicodedata2",
 }  # fmt: skip
 IMPURE_NAMES = {"open", "print", "input", "eval", "exec", "compile", "__import__"}
-IMPURE_ATTRIBUTES = {"now", "utcnow", "today", "astimezone", "fromtimestamp", "start_new_thread", "getcontext"}
+IMPURE_ATTRIBUTES = {"now", "utcnow", "today", "astimezone", "fromtimestamp", "Thread", "getcontext"}
 LIBRARIES = {
     "lark",
     "yaml",

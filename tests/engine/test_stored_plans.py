@@ -48,7 +48,7 @@ def test_format_1_goes_on_where_it_stopped(source):
         ("[]", "not a plan"),
         ('{"tools": {}}', "not a plan"),
         ('{"remit_plan": 1}', "damaged"),
-        (PLAN.replace('"remit_plan":1', '"remit_plan":2'), "upgrade"),
+        (PLAN.replace('"remit_plan":1', '"remit_plan":3'), "upgrade"),
         (PLAN.replace('"remit_plan":1', '"remit_plan":true'), "upgrade"),
         (PLAN.replace('"action":"deny"', '"action":"warn"', 1), "edited"),
         (PLAN.replace('"99.5"', '"\\ud800"'), "edited"),
@@ -70,4 +70,21 @@ def test_a_plan_with_an_operator_of_a_later_release_is_refused_as_it_loads():
 def test_a_plan_may_be_laid_out_again_or_saved_on_windows(tmp_path):
     file = tmp_path / "plan.json"
     file.write_text(json.dumps(json.loads(PLAN), indent=2), encoding="utf-8-sig", newline="\r\n")
-    assert remit.load(file).to_json() == PLAN
+    assert remit.load(file).to_json() == Plan.from_json(PLAN).to_json()
+
+
+def test_format_1_migrates_to_what_its_source_compiles_to_and_keeps_its_digest():
+    migrated = Plan.from_json(PLAN)
+    assert migrated.to_json() == remit.load(FORMAT_1 / "policy.remit").to_json()
+    assert json.loads(migrated.to_json())["remit_plan"] == 2
+    assert Plan.from_json(migrated.to_json()).digest == json.loads(PLAN)["digest"]
+
+
+@pytest.mark.parametrize("part", ["findings", "needs", "redactions"])
+def test_a_decision_cannot_be_changed(part):
+    decision = Engine(Plan.from_json(PLAN)).decide(call("other"))
+    before = decision.to_dict()
+    getattr(decision, part).append(None)
+    with pytest.raises(AttributeError):
+        setattr(decision, part, [])
+    assert decision.to_dict() == before

@@ -14,7 +14,7 @@ from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.records.content import digests_of
 from remit.gate.retention import DIGEST_LIFE
 from remit.gate.stores import schema, sql
-from remit_engine.redaction import MASK
+from remit_engine import MASK
 from tests.gate.shop import GITHUB_TOKEN, call, consume, event, page, pay, policy, problems, refusal, rules
 from tests.postgres import shared_cluster
 

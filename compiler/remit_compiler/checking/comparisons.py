@@ -9,7 +9,7 @@ from remit_compiler.checking.functions import call
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.problems import listed
 from remit_compiler.types import BOOL, NUMBER, Type, a_kind, element_of, fits, fits_anything
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.functions.dispatch import Overloads, read_item
 from remit_engine.functions.equality import equal, identify

@@ -11,7 +11,7 @@ from remit_compiler.checking.expressions import Checker
 from remit_compiler.checking.functions import check_searchable
 from remit_compiler.checking.memory import Slot, require_single
 from remit_compiler.checking.terms import Term, Written
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.plan import model as plan
 from remit_engine.plan.describe import shorten
@@ -53,19 +53,19 @@ class Clauses:
             match clause:
                 case syntax.Objection(action=action, because=because):
                     if_unknown = "ask" if clause.if_unknown_ask else action
-                    return plan.Objection(action, if_unknown, when, _words(because), text, at)
+                    return plan.Objection(plan.Action(action), plan.Action(if_unknown), when, _words(because), text, at)
                 case syntax.Limit():
                     return self._limit(clause, when, text, at)
                 case syntax.Mark():
-                    verb = "unmark" if clause.unmark else "mark"
+                    verb = plan.Action.UNMARK if clause.unmark else plan.Action.MARK
                     return plan.Mark(verb, when, clause.name.text, self._marked_value(clause), text, at)
                 case syntax.Remember(name=syntax.Name(text=name)):
                     memory, value = self._checker.memory, self._checker.value(clause.value)
                     key = memory.identity(Slot("key", name), self._checker.value(clause.key), writes=True)
                     memory.keep(name, value)
-                    return plan.Remember("remember", when, name, key.node, value.node, text, at)
+                    return plan.Remember(plan.Action.REMEMBER, when, name, key.node, value.node, text, at)
                 case syntax.Redact():
-                    return plan.Redact("redact", when, self._redacted(clause.what), text, at)
+                    return plan.Redact(plan.Action.REDACT, when, self._redacted(clause.what), text, at)
                 case _:
                     assert_never(clause)
 
@@ -109,12 +109,12 @@ class Clauses:
         written = limit.measure if isinstance(limit.measure, str) else f"of {show(limit.measure)}"
         counter = compact([self._rule.name.text, written, limit.window.kind, seconds, *map(show, limit.keys)])
         return plan.Limit(
-            action=limit.otherwise or "deny",
+            action=plan.Action(limit.otherwise or "deny"),
             when=when,
             bound=bound.node,
-            measure=limit.measure if isinstance(limit.measure, str) else "of",
+            measure=plan.Measure(limit.measure if isinstance(limit.measure, str) else "of"),
             amount=None if amount is None else amount.node,
-            window=limit.window.kind,
+            window=plan.WindowKind(limit.window.kind),
             window_seconds=seconds,
             keys=[key.node for key in keys],
             counter=counter,

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from remit_engine.events.json import compact
-from remit_engine.plan.model import EXPRESSION_FIELDS, Clause, Grant, Node, Plan, plain_form
+from remit_engine.canonical import compact
+from remit_engine.plan.model import Clause, Grant, Node, Plan, expression_fields, fields_of, plain_form
 
 Part = TypeVar("Part", bound=Clause | Grant)
 
@@ -25,15 +25,15 @@ class ExprDigests(dict[int, str]):
         return meaning
 
     def of(self, part: Clause | Grant) -> str:
-        fields = with_expressions(part, self.__getitem__)._asdict()
+        fields = fields_of(with_expressions(part, self.__getitem__))
         return compact({name: value for name, value in fields.items() if name not in ("text", "at")})
 
 
 def with_expressions(part: Part, change: Callable[[int], Any]) -> Part:
     """The clause or grant, with something else in place of the position of each expression."""
-    held = {role: value for role in EXPRESSION_FIELDS if (value := getattr(part, role, None)) is not None}
+    held = {role: value for role in expression_fields(part) if (value := getattr(part, role)) is not None}
     changed: dict[str, Any] = {
-        role: [*map(change, value)] if role == "keys" else change(value) for role, value in held.items()
+        role: [*map(change, value)] if isinstance(value, Sequence) else change(value) for role, value in held.items()
     }
     return part._replace(**changed)  # type: ignore[return-value]
 

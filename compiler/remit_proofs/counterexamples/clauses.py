@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 
-from remit_engine.names import EVENT_KEYS
+from remit_engine.events.model import EVENT_KEYS
 from remit_engine.plan.model import Limit, Mark, Objection, Remember
 from remit_engine.unknown import Unknown
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At

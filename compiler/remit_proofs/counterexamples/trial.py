@@ -8,13 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from remit_engine.decision import Decision
-from remit_engine.eval.context import EvalContext
-from remit_engine.events.model import TOOL_KEY
+from remit_engine import FORM_CHECKS, CheckedEvent, Decision, Engine, MemoryState
+from remit_engine.events.model import EVENT_KEYS, TOOL_KEY
 from remit_engine.functions.time import Time, read_instant
-from remit_engine.names import EVENT_KEYS
 from remit_engine.plan.selection import glob_fits
-from remit_engine.state.cells import apply
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, text_in
 from remit_proofs.counterexamples.rng import Dice
 from remit_proofs.counterexamples.values import Values
@@ -26,7 +23,6 @@ MAX_STEPS = 14
 
 START = "2030-01-15T12:00:00Z"
 _UNLISTED = "other.tool"
-_MALFORMED = ("remit.event", "remit.arguments", "remit.result")
 
 
 @dataclass(eq=False)
@@ -71,8 +67,8 @@ class Trial:
         self.steps: list[Step] = []
         self.work = 0  # Events decided so far.
         self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wished.
-        self._states: dict[object, dict[str, dict[str, Any]]] = {}
-        self._judged: dict[object, tuple[EvalContext, Decision]] = {}
+        self._states: dict[object, MemoryState] = {}
+        self._judged: dict[object, tuple[CheckedEvent, Decision]] = {}
 
     def values(self, side: Side, situation: Situation, name: str) -> Values:
         schema = side.schemas(situation).get(name)
@@ -124,7 +120,7 @@ class Trial:
 
     def spot(self, side: Side, step: Step) -> Spot:
         """The step's last repetition, as one side sees it."""
-        state: dict[str, dict[str, Any]] = {}
+        state = MemoryState()
         history: object = id(side)
         for each in (*self.before(step), step):
             if times := each.repeat - (each is step):
@@ -133,17 +129,16 @@ class Trial:
                     self._states[history] = self._after(side, state, each.event, times)
                 state = self._states[history]
         if (history, step.text) not in self._judged:
-            ctx = side.evaluator.read(step.event)
-            self._judged[history, step.text] = ctx, side.evaluator.judge(ctx, state)[0]
+            trace = Engine(side.evaluator, state).trace(step.event)
+            self._judged[history, step.text] = trace.event, trace.decision
             self.work += 1
         return Spot(self, side, step, *self._judged[history, step.text], {})
 
-    def _after(
-        self, side: Side, before: Mapping[str, Mapping[str, Any]], event: Any, times: int
-    ) -> dict[str, dict[str, Any]]:
-        state, ctx = {scope: dict(cells) for scope, cells in before.items()}, side.evaluator.read(event)
+    def _after(self, side: Side, before: MemoryState, event: Any, times: int) -> MemoryState:
+        state = before.copy()
+        engine = Engine(side.evaluator, state)
         for _ in range(times):
-            apply(state, side.evaluator.judge(ctx, state)[1])
+            engine.decide(event)
         self.work += times
         return state
 
@@ -154,7 +149,7 @@ class Spot(NamedTuple):
     trial: Trial
     side: Side
     step: Step
-    ctx: EvalContext
+    ctx: CheckedEvent
     decision: Decision
     bound: Mapping[int, Binding]
 
@@ -201,5 +196,5 @@ def with_key(owner: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     return {name: item for name, item in {**owner, key: value}.items() if name != key or item is not None}
 
 
-def _is_malformed(ctx: EvalContext) -> bool:
-    return ctx.fault is not None and ctx.fault.finding.rule in _MALFORMED
+def _is_malformed(ctx: CheckedEvent) -> bool:
+    return ctx.fault is not None and ctx.fault.finding.rule in FORM_CHECKS

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At, Size
 from remit_proofs.counterexamples.patterns import text_for
 from remit_proofs.counterexamples.rng import Dice

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from remit_engine import numbers
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.plan.model import Rule, Schema, Target
 from remit_engine.plan.selection import fits

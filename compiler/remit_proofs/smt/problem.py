@@ -15,7 +15,7 @@ from typing import Any
 
 import z3
 
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.functions.kinds import KIND_OF, NUMBER, Value
 from remit_engine.functions.time import Duration, Time
 from remit_proofs.smt.logic import FALSE, NULL, PREAMBLE, TRUE, UNKNOWN, Term, both, either, real

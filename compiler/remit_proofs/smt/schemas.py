@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.events.schemas import LOOP
 from remit_proofs.smt.logic import ABSENT, NULL, Term, both, either, real
 from remit_proofs.smt.problem import Problem

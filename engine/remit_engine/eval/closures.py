@@ -1,7 +1,7 @@
 """The closure for each form of expression, given those of its operands.
 
-A closure takes a `EvalContext` and gives a value or an `Unknown`, never `None`. Absence exists only for `has` and `??`,
-which read their operands as places: there, and only there, `None` means absent.
+A closure takes an `EvalContext` and gives a value or an `Unknown`, never `None`. Absence exists only for `has` and
+`??`, which read their operands as places: there, and only there, `None` means absent.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from remit_engine import numbers
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.functions.dispatch import Against, Overloads
 from remit_engine.functions.kinds import KIND_OF, NUMBER
+from remit_engine.state import marks
 from remit_engine.unknown import NOT_A_TRUTH, WRONG_TYPE, Unknown
 
 Namer: TypeAlias = Callable[[Unknown], Unknown]
@@ -96,6 +97,15 @@ def _member(owner: Any, key: Any) -> Any:
     if type(owner) is list and KIND_OF.get(type(key)) == NUMBER:
         return owner[int(key)] if 0 <= key < len(owner) and key == int(key) else None
     return key if type(key) is Unknown else WRONG_TYPE
+
+
+def marked(mark: str, value_of: CompiledExpr | None, name: Namer) -> CompiledExpr:
+    def run(ctx: EvalContext) -> Any:
+        cells = ctx.cells(ctx.scope)
+        truth = marks.is_marked(cells, mark) if value_of is None else marks.holds(cells, mark, lambda: value_of(ctx))
+        return name(truth) if type(truth) is Unknown else truth
+
+    return run
 
 
 def rank(levels: Sequence[str], level_of: CompiledExpr, name: Namer) -> CompiledExpr:

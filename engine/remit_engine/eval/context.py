@@ -1,30 +1,23 @@
-"""One event, as its rules see it."""
+"""What an expression is evaluated against: one event, and the state."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+from remit_engine.functions.time import Time
 from remit_engine.state.cells import Cells, State, run_scope
-
-if TYPE_CHECKING:
-    from remit_engine.eval.findings import Fired
-    from remit_engine.eval.program import Program
 
 NO_CELLS: dict[str, Any] = {}
 
 
 class EvalContext:
     # There is no `__init__`, and most attributes keep these defaults, because every event pays for making one.
-    program: Program
     sent: dict[str, Any]
     """The event's keys, as plain JSON. A key that could not be read holds an `Unknown`; `time` holds a `Time`."""
 
     fields: dict[str, Any]
     """The same, but with defaults filled in, and an `Unknown` for what does not fit its schema."""
-
-    fault: Fired | None = None
-    """The first denial of steps 1 to 4."""
 
     state: State = NO_CELLS
     memo: dict[object, Any] | None = None  # Only what depends on the event alone, so it outlives a change of state.
@@ -35,6 +28,12 @@ class EvalContext:
     def event_id(self) -> str | None:
         event_id = self.sent.get("event_id")
         return event_id if type(event_id) is str else None
+
+    @property
+    def now_ns(self) -> int | None:
+        """`None` if the event has no time that could be read."""
+        time = self.fields.get("time")
+        return time.ns if type(time) is Time else None
 
     @property
     def scope(self) -> str:

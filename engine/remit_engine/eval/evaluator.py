@@ -6,26 +6,22 @@ Nothing here raises. Whatever goes wrong is a denial.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from remit_engine.decision import Decision, Ticket, Verdict, refusal
-from remit_engine.eval.context import EvalContext
-from remit_engine.eval.findings import Fired
-from remit_engine.eval.program import Programs
-from remit_engine.events.json import compact
-from remit_engine.events.validate import HISTORY_LOST, EventValidator
-from remit_engine.functions import registry as operators
+from remit_engine.canonical import compact
+from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, refusal
+from remit_engine.eval.clauses.findings import Fired
+from remit_engine.eval.clauses.limits import Charge, name_of
+from remit_engine.eval.clauses.writes import Write, make_writes, parts_of, plan_writes
+from remit_engine.eval.program import CheckedEvent, Programs
+from remit_engine.eval.validate import HISTORY_LOST, EventValidator
+from remit_engine.functions.registry import load_operators
 from remit_engine.numbers import Exact
 from remit_engine.plan.file import PlanError
 from remit_engine.plan.model import FORMS, Plan
-from remit_engine.redaction import in_order
+from remit_engine.redaction.find import in_order
 from remit_engine.state.cells import LOST, Changes, Draft, State, digest
-from remit_engine.state.counters import Charge, name_of
-from remit_engine.state.writes import Write, make_writes, parts_of, plan_writes
 from remit_engine.unknown import Unknown, any_of
-
-if TYPE_CHECKING:
-    from remit_engine.eval.explain import Explanation
 
 _VERDICTS = _DENY, _ASK, _ALLOW = Verdict.DENY, Verdict.ASK, Verdict.ALLOW  # By a finding's leniency.
 _UNBOUND = ("time", "scores", "facts", "meta")
@@ -46,6 +42,10 @@ class Mode(NamedTuple):
     held: Mapping[str, Exact] = {}
     """Amounts, from `Evaluator.amounts`, that count against limits although they are not charged yet."""
 
+    def applies(self, is_call: bool, verdict: Verdict) -> bool:
+        """Whether an event with this verdict makes its changes: a call if it goes ahead, a report the first time."""
+        return verdict is _ALLOW or self.ran if is_call else not self.again and self.approves is None
+
 
 FIRST_TIME = Mode()
 
@@ -54,16 +54,14 @@ class Evaluator:
     """Safe to share between threads: it holds only what it has built from the plan."""
 
     def __init__(self, plan: Plan) -> None:
-        used = {node.op for node in plan.nodes}
-        operators.load_operators(used)
-        if lacking := used.difference(FORMS, operators.FUNCTIONS, operators.TESTS):
+        if lacking := load_operators({node.op for node in plan.nodes}, built_in=FORMS):
             raise PlanError(f"the plan uses {min(lacking)!r}, which this release does not have; upgrade Remit")
         self.plan = plan
         self._programs = Programs(plan)
         self.read = EventValidator(plan, self._programs).read
-        self.outcomes, self.unlisted_outcomes = self._programs.outcomes, self._programs.unlisted_outcomes
+        self.expressions = self._programs.expressions
 
-    def judge(self, ctx: EvalContext, state: State, mode: Mode = FIRST_TIME) -> tuple[Decision, Changes]:
+    def judge(self, ctx: CheckedEvent, state: State, mode: Mode = FIRST_TIME) -> tuple[Decision, Changes]:
         """The decision on an event that `read` has read, and the changes that follow from it."""
         program = ctx.program
         try:
@@ -78,14 +76,14 @@ class Evaluator:
                 return self._conclude(ctx, fired, ()), {}
             return self._judge_further(ctx, fired, mode)
         except Exception as error:
-            decision = refusal("remit.error", f"the engine failed ({type(error).__name__})", ctx.event_id)
+            decision = refusal(EngineRule.ERROR, f"the engine failed ({type(error).__name__})", ctx.event_id)
             return decision, _lost(ctx) if program.writers and not program.is_call else {}
 
-    def _judge_further(self, ctx: EvalContext, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
-        program, (ticket, ran, again, held) = ctx.program, mode
+    def _judge_further(self, ctx: CheckedEvent, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
+        program, (ticket, _, again, held) = ctx.program, mode
         if ticket is not None:
             if ticket.binding != self._binding(ctx):
-                return refusal("remit.approval", "the approval is for another event or plan", ctx.event_id), {}
+                return refusal(EngineRule.APPROVAL, "the approval is for another event or plan", ctx.event_id), {}
             again = True
         if program is HISTORY_LOST:
             return self._conclude(ctx, fired, ()), _lost(ctx)
@@ -103,49 +101,37 @@ class Evaluator:
 
         decision = self._conclude(ctx, fired, waived)
         masking = [(when(ctx), find) for when, find in program.redactors] if program.redactors else ()
-        if masking:
-            decision.redactions = in_order(at for truth, find in masking if truth is not False for at in find(ctx))
+        if masking and (places := in_order(at for truth, find in masking if truth is not False for at in find(ctx))):
+            decision = decision.replace(redactions=places)
         if (writes or masking) and self.plan.scores and decision.verdict is not _DENY:
             parts = [*parts_of(writes), *(truth for truth, _ in masking)]
             wanted = (score for part in parts if type(part) is Unknown for score in part.scores)
-            decision.needs = sorted({*decision.needs, *wanted})
-        return decision, _changes(ctx, charges, writes, decision.verdict is _ALLOW or ran or not program.is_call)
+            decision = decision.replace(needs=sorted({*decision.needs, *wanted}))
+        return decision, _changes(ctx, charges, writes, mode.applies(program.is_call, decision.verdict))
 
-    def _conclude(self, ctx: EvalContext, fired: list[Fired], waived: Sequence[str]) -> Decision:
-        decision = Decision()
+    def _conclude(self, ctx: CheckedEvent, fired: list[Fired], waived: Sequence[str]) -> Decision:
         event_id = ctx.sent.get("event_id")
-        if type(event_id) is str:
-            decision.event_id = event_id
+        if type(event_id) is not str:
+            event_id = None
         if ctx.fault is not None:
-            decision.findings = [ctx.fault.finding]
-        elif not fired:
-            decision.verdict = _ALLOW
-        else:
-            fired.sort()
-            decision.findings = [each.finding for each in fired]
-            decision.verdict = verdict = _VERDICTS[fired[0].leniency]
-            if verdict is not _DENY:
-                decision.needs = sorted({score for each in fired for score in each.needs})
-            if verdict is _ASK:
-                asked = {each.id for each in fired if each.finding.action == "ask"}
-                decision.ticket = Ticket(self._binding(ctx), sorted(asked.union(waived)))
-        return decision
+            return Decision(_DENY, event_id, [ctx.fault.finding], missing_key=ctx.fault.missing_key)
+        if not fired:
+            return Decision(_ALLOW, event_id)
+        fired.sort()
+        verdict, findings = _VERDICTS[fired[0].leniency], [each.finding for each in fired]
+        if verdict is _DENY:
+            return Decision(verdict, event_id, findings)
+        needs, ticket = sorted({score for each in fired for score in each.needs}), None
+        if verdict is _ASK:
+            asked = {each.id for each in fired if each.finding.action == "ask"}
+            ticket = Ticket(self._binding(ctx), tuple(sorted(asked.union(waived))))
+        return Decision(verdict, event_id, findings, needs, ticket=ticket)
 
-    def _binding(self, ctx: EvalContext) -> str:
+    def _binding(self, ctx: CheckedEvent) -> str:
         bound = {key: value for key, value in ctx.sent.items() if key not in _UNBOUND}
         return "" if Unknown in map(type, bound.values()) else digest(self.plan.digest + compact(bound))
 
-    def scopes(self, ctx: EvalContext) -> list[str]:
-        """Every scope that judging the event may read or write, sorted, so that a store can lock them first."""
-        if not ctx.program.uses_state:
-            return []
-        try:
-            places = [counter.place(ctx) for counter in ctx.program.counters if counter.is_timed]
-        except Exception:  # `judge` meets the same failure, and denies.
-            places = []
-        return sorted({ctx.scope, *(place[0] for place in places if not isinstance(place, Unknown))})
-
-    def amounts(self, ctx: EvalContext, state: State) -> dict[str, Exact]:
+    def amounts(self, ctx: CheckedEvent, state: State) -> dict[str, Exact]:
         """What a call would charge if it went ahead."""
         ctx.state = state
         charges = [counter.check(ctx, [], {}, False) for counter in ctx.program.counters]
@@ -161,21 +147,13 @@ class Evaluator:
             return False
         return True if all(truth is True for truth in truths) else None
 
-    def explain(self, event: object, state: State) -> Explanation:
-        """The decision, and each clause that selected the event with the value of each of its parts."""
-        from remit_engine.eval.explain import explain  # A process that only decides need not load it.
 
-        ctx = self.read(event)
-        decision, _ = self.judge(ctx, state)
-        return explain(self._programs.expressions, ctx, decision)
-
-
-def _lost(ctx: EvalContext) -> Changes:
+def _lost(ctx: CheckedEvent) -> Changes:
     """What a report should have marked is lost, and that must not read as "nothing happened"."""
     return {ctx.scope: {LOST: True}}
 
 
-def _changes(ctx: EvalContext, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
+def _changes(ctx: CheckedEvent, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
     changes: Changes = {}
     for counter, place, amount in charges:
         if (happens or counter.counts_events) and (charged := counter.charge(ctx, place, amount)):

@@ -11,15 +11,15 @@ from remit_engine import numbers
 from remit_engine.eval import closures, loops, shortcuts
 from remit_engine.eval.closures import ABSENT, Namer, always
 from remit_engine.eval.context import CompiledExpr, EvalContext
+from remit_engine.eval.names import reader_of, score_reader
 from remit_engine.eval.shortcuts import FieldTest
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.registry import FUNCTIONS, TESTS
 from remit_engine.functions.time import SECOND, Duration
-from remit_engine.names import reader_of, score_reader
 from remit_engine.plan.describe import describe
 from remit_engine.plan.model import Node, Score
 from remit_engine.plan.traits import TraitsOf
-from remit_engine.state import marks, remembered
+from remit_engine.state import remembered
 from remit_engine.unknown import Unknown
 
 PLACES = ("name", "variable", "field", "index", "remembered", "??", "hidden")
@@ -49,11 +49,11 @@ class Expressions:
         """The value of an expression that reads nothing."""
         return self._value(index)(EvalContext())
 
-    def field_test(self, index: int) -> FieldTest | None:
+    def _field_test(self, index: int) -> FieldTest | None:
         """The expression as a field against a literal, if that is what it is."""
         op, _, operands = self.nodes[index]
         if op == "not":
-            inner = self.field_test(operands[0])
+            inner = self._field_test(operands[0])
             return None if inner is None else inner.negated()
         if index not in self._field_tests:
             is_against_literal = len(operands) == 2 and self.traits[operands[1]].constant
@@ -142,7 +142,7 @@ class Expressions:
         if op in ("any", "all") and (loop := self.nodes[operands[0]]).op == "for" and len(loop.operands) == 2:
             source, element = self._loop_parts(operands[0])
             return loops.quantifier(source, loop.value[0], element, op == "any", name)
-        test, general = self.field_test(index), self._combine(index, name)
+        test, general = self._field_test(index), self._combine(index, name)
         return general if test is None else shortcuts.run_test(test, general)
 
     def _loop_parts(self, index: int) -> list[CompiledExpr]:
@@ -162,7 +162,7 @@ class Expressions:
             case "map":
                 return lambda ctx: {key: part(ctx) for key, part in zip(value, parts, strict=True)}
             case "marked":
-                return marks.reader(value, parts[0] if parts else None, name)
+                return closures.marked(value, parts[0] if parts else None, name)
             case "rank":
                 return closures.rank(value, parts[0], name)
             case _ if (op == "in" or op in TESTS) and self.traits[operands[1]].constant:

@@ -8,17 +8,30 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, assert_never
 
+from remit_engine.decision import EngineRule
+from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
+from remit_engine.eval.clauses.limits import Counter
+from remit_engine.eval.clauses.redact import Redactor, redactor
+from remit_engine.eval.clauses.writes import Writer
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.expressions import Expressions
-from remit_engine.eval.findings import Check, Fired, engine_finding
-from remit_engine.eval.outcomes import Outcomes, probes_for
 from remit_engine.events.envelope import Envelopes
 from remit_engine.events.schemas import Checker
-from remit_engine.plan.model import KINDS, Grant, Limit, Mark, Objection, Plan, Redact, Remember, Rule, Tool
-from remit_engine.plan.selection import RuleIndex, glob_fits, selects_unnamed
-from remit_engine.redaction import Redactor, redactor
-from remit_engine.state.counters import Counter
-from remit_engine.state.writes import Writer
+from remit_engine.plan.model import (
+    KINDS,
+    Action,
+    Clause,
+    Grant,
+    Limit,
+    Mark,
+    Objection,
+    Plan,
+    Redact,
+    Remember,
+    Rule,
+    Tool,
+)
+from remit_engine.plan.selection import RuleIndex, applies_to, glob_fits, selects_unnamed
 from remit_engine.unknown import Unknown, all_of
 
 _MAX_UNLISTED_PROGRAMS = 1_024
@@ -36,8 +49,15 @@ class Filler(NamedTuple):
     if_absent: Any  # What is filled in if the event lacks the key, or `None`.
 
 
+class SelectedClause(NamedTuple):
+    rule: str
+    clause: Clause
+    when: CompiledExpr
+
+
 class Program:
     def __init__(self, kind: str) -> None:
+        self.kind = kind
         self.is_call = kind == "tool_call"
         self.unlisted: Fired | None = None
         self.permissions: Sequence[Permission] = ()  # Those that are not granted to everyone.
@@ -47,13 +67,21 @@ class Program:
         """Whether a plain event passes step 1 as it is, and fits each of its schemas."""
         self.fillers: list[Filler] = []
         self.needs_more = False  # Such an event may still lack a default, its tool or a permission.
-        self.rules: list[Rule] = []
+        self.clauses: list[SelectedClause] = []
         self.objections: list[tuple[CompiledExpr, Check]] = []
         self.counters: list[Counter] = []
         self.writers: list[Writer] = []
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
+        self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
         self.uses_state = False
         self.is_simple = True  # Its objections are all that there is to it.
+
+
+class CheckedEvent(EvalContext):
+    """An event after steps 1 to 4 of its decision."""
+
+    program: Program
+    fault: Fired | None = None  # The first denial of those steps.
 
 
 class Programs:
@@ -61,8 +89,6 @@ class Programs:
         self.expressions = Expressions(plan.nodes, plan.scores)
         self.listed: dict[str, dict[str | None, Program]] = {kind: {} for kind in KINDS}
         """By kind, then by tool. Only the catalogue's names get in, so an agent cannot make it grow."""
-        self.outcomes: dict[str | None, Outcomes | None] = dict.fromkeys([None, *plan.tools])
-        self._shared: dict[Any, Any] = {}
         self._plan = plan
         self._index = RuleIndex(plan.rules)
         self._checkers: dict[int, Checker] = {}
@@ -76,10 +102,6 @@ class Programs:
         self._envelopes = Envelopes(plan, self._checker)
         declared = {"actor": plan.actor, "facts": plan.facts}
         self.vouched = [(key, self._checker(schema)) for key, schema in declared.items() if schema is not None]
-        # A tool that is not listed is simply denied, unless it may ask or some rule has books to keep on it.
-        is_refused = not plan.default_ask and all(each.by == "name" for each in targets if each.kind == "tool_call")
-        fits = self._envelopes.test("tool_call", {}, listed_only=True) if is_refused else None
-        self.unlisted_outcomes = None if fits is None else Outcomes(fits, (), self._shared)
 
     def _checker(self, schema: int) -> Checker:
         if schema not in self._checkers:
@@ -120,20 +142,13 @@ class Programs:
                 schemas["result"], program.result = tool.result, self._checker(tool.result)
         elif program.is_call:
             action = "ask" if self._plan.default_ask else "deny"
-            program.unlisted = engine_finding("remit.tool", action, "the catalogue does not list this tool")
+            program.unlisted = engine_finding(EngineRule.TOOL, action, "the catalogue does not list this tool")
             program.is_simple &= action == "deny"
         program.is_usual = self._envelopes.test(kind, schemas)
         for key, checker in (*self.vouched, ("arguments", program.arguments), ("result", program.result)):
             if checker is not None and checker.fill:
                 program.fillers.append(Filler(key, checker.fill, {} if program.is_call or key not in schemas else None))
         program.needs_more = bool(program.fillers or program.permissions or program.unlisted)
-        if tool is not None and program.is_call and program.is_simple and not program.needs_more:
-            known = {"arguments": tool.arguments, "actor": self._plan.actor, "facts": self._plan.facts}
-            fitted = {key: self._plan.schemas[schema].schema for key, schema in known.items() if schema is not None}
-            if (probes := probes_for(self.expressions, _conditions(program), fitted)) is not None:
-                self.outcomes[name] = Outcomes(
-                    self._envelopes.test(kind, schemas, listed_only=True), probes, self._shared
-                )
         return program
 
     def _conditional_permissions(self, tool: Tool) -> list[Permission]:
@@ -149,10 +164,10 @@ class Programs:
     def _assemble(self, kind: str, rules: Iterable[tuple[Rule, bool | None]]) -> Program:
         program = Program(kind)
         for rule, sure in rules:
-            program.rules.append(rule)
             self._add_rule(program, rule, sure=bool(sure))
-        program.writers.sort(key=lambda writer: writer.action != "unmark")
-        reads_state = any(self.expressions.traits[when].state for when in _conditions(program))
+        program.writers.sort(key=lambda writer: writer.action != Action.UNMARK)
+        conditions = (each.clause.when for each in program.clauses)
+        reads_state = any(self.expressions.traits[when].state for when in conditions if when is not None)
         program.uses_state = bool(program.counters or program.writers or reads_state)
         program.is_simple = not (program.counters or program.writers or program.redactors)
         return program
@@ -160,16 +175,17 @@ class Programs:
     def _add_rule(self, program: Program, rule: Rule, *, sure: bool) -> None:
         counters: dict[str, Counter] = {}
         for position, clause in enumerate(rule.clauses):
+            if not applies_to(clause, program.kind):
+                continue
             when = self._condition(clause.when, sure=sure)
+            program.clauses.append(SelectedClause(rule.name, clause, when or _true))
             match clause:
                 case Objection():
                     program.objections.append((when or _true, Check(rule.name, position, clause)))
-                case Limit() if program.is_call or clause.measure != "calls":
+                case Limit():
                     self._counter(counters, clause, when).limits.append(
                         (Check(rule.name, position, clause), self.expressions.part(clause.bound))
                     )
-                case Limit():
-                    pass
                 case Mark():
                     program.writers.append(Writer(clause.action, clause.name, when, None, self._part(clause.value)))
                 case Remember():
@@ -178,6 +194,7 @@ class Programs:
                 case Redact():
                     if clause.what not in self._redactors:
                         self._redactors[clause.what] = redactor(self.expressions, clause.what)
+                    program.redactor_of[clause.what] = self._redactors[clause.what]
                     program.redactors.append((when or _true, self._redactors[clause.what]))
                 case _:
                     assert_never(clause)
@@ -195,10 +212,6 @@ class Programs:
     def _condition(self, when: int | None, *, sure: bool) -> CompiledExpr | None:
         run = None if when is None else self.expressions.whole(when)
         return run if sure else lambda ctx: all_of((_MIGHT_SELECT, (run or _true)(ctx)))
-
-
-def _conditions(program: Program) -> list[int]:
-    return [clause.when for rule in program.rules for clause in rule.clauses if clause.when is not None]
 
 
 def _true(_: EvalContext) -> bool:

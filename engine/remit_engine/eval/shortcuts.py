@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from remit_engine import numbers
 from remit_engine.eval.closures import COMPARISONS
 from remit_engine.eval.context import CompiledExpr, EvalContext
+from remit_engine.events.model import EVENT_KEYS
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.registry import TESTS
-from remit_engine.names import EVENT_KEYS
 from remit_engine.plan.model import Node
 
 Probe = tuple[str, str, Callable[..., Any], Any]

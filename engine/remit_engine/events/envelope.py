@@ -1,7 +1,7 @@
 """The form of a usual event as one JSON Schema, so that one native call checks its keys, their schemas and their sizes.
 
 It only ever says yes. An event that does not fit may still be good, and is then read key by key. Its sizes are those
-of the first two levels, which is all that a flat event has; `plain.py` walks any other.
+of the first two levels, which is all that a flat event has; `json.py` walks any other.
 """
 
 from __future__ import annotations
@@ -29,19 +29,16 @@ class Envelopes:
         self._required = required_keys(plan)
         self._built: dict[tuple[Any, ...], Callable[[Any], bool]] = {}
 
-    def test(self, kind: str, own: Mapping[str, int], *, listed_only: bool = False) -> Callable[[Any], bool]:
-        """`own` gives the positions of the tool's schemas, by the key that each is for.
-
-        With `listed_only` it is quicker, but says no to a property that an open schema does not list.
-        """
+    def test(self, kind: str, own: Mapping[str, int]) -> Callable[[Any], bool]:
+        """`own` gives the positions of the tool's schemas, by the key that each is for."""
         if self._bounds.room < 1:
             return lambda _: False
-        identity = (kind, listed_only, *own.values())
+        identity = (kind, *own.values())
         if identity not in self._built:
-            self._built[identity] = Checker(Schema(self._schema(kind, own, listed_only), None)).fits
+            self._built[identity] = Checker(Schema(self._schema(kind, own), None)).fits
         return self._built[identity]
 
-    def _schema(self, kind: str, own: Mapping[str, int], listed_only: bool) -> dict[str, Any]:
+    def _schema(self, kind: str, own: Mapping[str, int]) -> dict[str, Any]:
         properties = {key: self._any(_TYPES[type_]) for key, type_ in KEYS[kind].items()}
         properties |= {"kind": {"const": kind}, "reported_cost_usd": self._sized(_COST, 1)}
         required = ["run_id", "kind", *self._required[kind]]
@@ -51,7 +48,7 @@ class Envelopes:
                 # The `$id` keeps the schema's references inside it.
                 embedded = {**schema, "$id": f"urn:remit:{key}"} if type(schema) is dict else schema
                 is_closed = type(schema) is dict and schema.get("additionalProperties") is False
-                narrowed = self._narrowed(schema) if listed_only or is_closed else None
+                narrowed = self._narrowed(schema) if is_closed else None
                 properties[key] = narrowed or {**properties[key], "allOf": [embedded]}
                 if (kind == "tool_call" or key not in own) and not self._checker(position).fits({}):
                     required.append(key)

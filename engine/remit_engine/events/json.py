@@ -6,12 +6,13 @@ exception is a key that is a `StrEnum`: the validator reads it as its string, so
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection
 from enum import Enum
 from math import isfinite
 from typing import Any, NamedTuple
+
+from remit_engine.canonical import compact
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -145,7 +146,3 @@ def readable(string: str) -> str:
     except UnicodeEncodeError:
         return _SURROGATE.sub("\ufffd", string)
     return string
-
-
-compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True, allow_nan=False).encode
-"""The one canonical JSON text of a plain value."""

@@ -1,7 +1,7 @@
 """Step 1 of a decision: is this a well-formed event within bounds?
 
-A malformed event is denied, but its books are still kept, so reading goes on past a fault and leaves an `Unknown` in
-place of each key that it could not read. No message here holds anything from the event, not even the name of a key.
+A malformed event is denied, but it may still change the state. So reading goes on past a fault, and leaves an `Unknown`
+in place of each key that it could not read. No message here holds anything from the event, not even a key's name.
 """
 
 from __future__ import annotations
@@ -29,9 +29,20 @@ KEYS: dict[str, dict[str, type]] = {
 TOOL_KEY = {"tool_call": "tool", "context": "source"}
 """For the kinds of event that concern a tool, the key that names it."""
 
+EVENT_KEYS = {
+    "args": "arguments", "result": "result", "actor": "actor", "facts": "facts", "source": "source", "now": "time",
+    "run_id": "run_id", "kind": "kind", "failed": "failed", "cost": "reported_cost_usd",
+}  # fmt: skip
+"""For each name that rules read, its key in the event."""
+
 _TIGHTENED = ("arguments", "result", "content")
 _TYPE_NAMES = {str: "a string", dict: "an object", bool: "true or false"}
 _DEFAULT_BOUNDS = Bounds()
+
+
+def text_keys(kind: str) -> tuple[str, ...]:
+    """The keys of an event that make up its `content`, in order."""
+    return ("arguments", "purpose") if kind == "tool_call" else ("content", "result")
 
 
 def required_keys(plan: Plan) -> dict[str, dict[str, str]]:

@@ -7,7 +7,7 @@ any kind. It gives a value or an `Unknown`, is pure, and imports nothing when it
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
@@ -46,13 +46,18 @@ TESTS: dict[str, dict[str, Test]] = {}
 
 _ALWAYS = ("basic", "equality", "time", "text.strings")
 _ON_DEMAND = {
-    **dict.fromkeys(("pattern", "matches", "find", "replace"), "text.patterns"),
-    **dict.fromkeys(("path", "file name", "under", "strictly under"), "paths.path"),
-    **dict.fromkeys(("shell", "runs"), "shell"),
+    "pattern": "text.patterns",
+    "path": "paths.path",
+    "file name": "paths.path",
     "url": "net.url",
     "host": "net.host",
     "email": "net.email",
+    "shell": "shell",
 }
+"""The modules that only some plans need, each under the operator that makes its kind of value.
+
+A module's other operators take such a value, so they need no entry here.
+"""
 
 
 def define(name: str, *takes: str, gives: str, doc: str, costly: bool = False) -> Callable[[F], F]:
@@ -73,7 +78,12 @@ def define_test(
     return register
 
 
-def load_operators(names: Iterable[str] = _ON_DEMAND) -> None:
-    """Define the operators that a plan with these nodes can reach, importing only the libraries that they need."""
-    for module in (*_ALWAYS, *sorted({_ON_DEMAND[name] for name in names if name in _ON_DEMAND})):
-        import_module(f"remit_engine.functions.{module}")
+def load_operators(names: Collection[str] = _ON_DEMAND, built_in: Iterable[str] = ()) -> set[str]:
+    """Define these operators, importing as few libraries as will do. Gives those that nothing defines."""
+    missing = set(names).difference(built_in)
+    for wanted in (names, _ON_DEMAND):
+        for module in (*_ALWAYS, *(module for name, module in _ON_DEMAND.items() if name in wanted)):
+            import_module(f"remit_engine.functions.{module}")
+        if not (missing := missing.difference(FUNCTIONS, TESTS, _ON_DEMAND)):
+            break
+    return missing

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.functions.registry import TESTS
 from remit_engine.functions.time import SECOND, Duration
 from remit_engine.plan.model import Node

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any, TypeVar
 
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 
-FORMAT = 1
+FORMAT = 2
 
 T = TypeVar("T")
 
@@ -39,11 +39,20 @@ def read(text: str | bytes, build: Callable[[dict[str, Any]], T]) -> T:
     if not isinstance(body, dict) or "remit_plan" not in body:
         raise PlanError("this is not a plan; `remit compile` writes one from a ruleset")
     version = body.pop("remit_plan")
-    if type(version) is not int or version != FORMAT:
-        raise PlanError(f"the plan's format is not {FORMAT}, the one that this release reads; upgrade Remit")
+    if type(version) is not int or not 1 <= version <= FORMAT:
+        raise PlanError(f"the plan's format is not one that this release reads, 1 to {FORMAT}; upgrade Remit")
     try:
         if body.pop("checksum") == _checksum(body):
-            return build(body)
+            return build(_from_format_1(body) if version == 1 else body)
     except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         pass
     raise PlanError("the plan is damaged or was edited, since it does not match its checksum; compile it again")
+
+
+def _from_format_1(body: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 did not tag its clauses. The digest stays as it is, so approvals that are waiting still hold."""
+    tags = {"mark": "mark", "unmark": "mark", "remember": "remember", "redact": "redact"}
+    for rule in body["rules"]:
+        for clause in rule["clauses"]:
+            clause["type"] = tags.get(clause["action"], "limit" if "counter" in clause else "objection")
+    return body

@@ -2,12 +2,16 @@
 
 Expressions are stored once each, in one table, and refer to earlier ones by position. So are schemas. A rule keeps
 its targets as written, not the tools that they select, so the plan does not grow with tools times rules.
+
+A field that holds its default is left out of the JSON and of the digest. So adding a field with a default changes no
+existing plan.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias, assert_never
 
 from remit_engine.plan import file as plan_file
 
@@ -17,6 +21,30 @@ FORMS = (
     "constant", "number", "duration", "pattern", "name", "score", "variable", "for", "field", "index", "hidden", "list",
     "map", "and", "or", "not", "in", "??", "has", "marked", "remembered", "rank",
 )  # fmt: skip
+
+
+class Action(StrEnum):
+    DENY = "deny"
+    ASK = "ask"
+    WARN = "warn"
+    MARK = "mark"
+    UNMARK = "unmark"
+    REMEMBER = "remember"
+    REDACT = "redact"
+
+
+class Measure(StrEnum):
+    CALLS = "calls"
+    EVENTS = "events"
+    OF = "of"
+
+
+class WindowKind(StrEnum):
+    RUN = "run"
+    SLIDING = "sliding"
+    FIXED = "fixed"
+    DAY = "day"
+    MONTH = "month"
 
 
 class Node(NamedTuple):
@@ -55,6 +83,7 @@ class Tool(NamedTuple):
     arguments: int  # Positions in `Plan.schemas`.
     result: int | None
     description: str
+    fingerprint: str | None = None  # Of its description and schemas, if it was saved from an MCP server.
 
 
 class Score(NamedTuple):
@@ -79,8 +108,8 @@ class Target(NamedTuple):
 
 
 class Objection(NamedTuple):
-    action: str  # "deny", "ask" or "warn"
-    if_unknown: str  # The action when the condition is unknown.
+    action: Action  # "deny", "ask" or "warn"
+    if_unknown: Action  # The action when the condition is unknown.
     when: int | None
     because: str | None
     text: str
@@ -88,12 +117,12 @@ class Objection(NamedTuple):
 
 
 class Limit(NamedTuple):
-    action: str
+    action: Action
     when: int | None
     bound: int
-    measure: str  # "calls", "events" or "of"
+    measure: Measure
     amount: int | None
-    window: str  # "run", "sliding", "fixed", "day" or "month"
+    window: WindowKind
     window_seconds: int | None
     keys: Sequence[int]
     counter: str  # Its identity: the rule's name, and the measure, window and keys as written.
@@ -103,7 +132,7 @@ class Limit(NamedTuple):
 
 
 class Mark(NamedTuple):
-    action: str  # "mark" or "unmark"
+    action: Action  # "mark" or "unmark"
     when: int | None
     name: str
     value: int | None
@@ -112,7 +141,7 @@ class Mark(NamedTuple):
 
 
 class Remember(NamedTuple):
-    action: str  # "remember"
+    action: Action
     when: int | None
     name: str
     key: int
@@ -122,7 +151,7 @@ class Remember(NamedTuple):
 
 
 class Redact(NamedTuple):
-    action: str  # "redact"
+    action: Action
     when: int | None
     what: int  # Patterns, or a field.
     text: str
@@ -131,19 +160,40 @@ class Redact(NamedTuple):
 
 Clause: TypeAlias = Objection | Limit | Mark | Remember | Redact
 
+CLAUSE_TYPES: dict[str, type[Clause]] = {
+    "objection": Objection, "limit": Limit, "mark": Mark, "remember": Remember, "redact": Redact,
+}  # fmt: skip
+"""By the tag that a clause has in JSON, under `type`."""
 
-EXPRESSION_FIELDS = ("when", "bound", "amount", "keys", "key", "value", "what")
-"""The fields of a clause that hold positions in `Plan.nodes`."""
+_TAGS: dict[type, str] = {type_: tag for tag, type_ in CLAUSE_TYPES.items()}
+_ENUM_FIELDS = {"action": Action, "if_unknown": Action, "measure": Measure, "window": WindowKind}
+
+
+def expression_fields(part: Clause | Grant) -> tuple[str, ...]:
+    """The fields that hold a position in `Plan.nodes`, or a list of positions."""
+    match part:
+        case Objection() | Grant():
+            return ("when",)
+        case Limit():
+            return "when", "bound", "amount", "keys"
+        case Mark():
+            return "when", "value"
+        case Remember():
+            return "when", "key", "value"
+        case Redact():
+            return "when", "what"
+        case _:
+            assert_never(part)
 
 
 def expressions_of(clause: Clause) -> Iterator[tuple[str, int]]:
-    """Each expression of a clause, with its role."""
-    for role in EXPRESSION_FIELDS:
-        held = getattr(clause, role, None)
-        if role == "keys":
-            yield from (("key", key) for key in held or ())
+    """Each expression of a clause, with its role: the field's name, in the singular."""
+    for field in expression_fields(clause):
+        held = getattr(clause, field)
+        if isinstance(held, Sequence):
+            yield from ((field.removesuffix("s"), position) for position in held)
         elif held is not None:
-            yield role, held
+            yield field, held
 
 
 def position_of(at: str) -> tuple[str, int, int]:
@@ -175,7 +225,8 @@ class Plan(NamedTuple):
     @property
     def needs_time(self) -> bool:
         limits = (clause for rule in self.rules for clause in rule.clauses if isinstance(clause, Limit))
-        return any(limit.window != "run" for limit in limits) or any(node[:2] == ("name", "now") for node in self.nodes)
+        is_timed = any(limit.window != WindowKind.RUN for limit in limits)
+        return is_timed or any(node[:2] == ("name", "now") for node in self.nodes)
 
     @property
     def needs_source(self) -> bool:
@@ -192,23 +243,30 @@ class Plan(NamedTuple):
         return plan_file.read(text, _typed_form)
 
 
+def fields_of(part: Any) -> dict[str, Any]:
+    """The fields of a part of a plan, but for those that hold their default."""
+    defaults = part._field_defaults
+    return {name: value for name, value in part._asdict().items() if name not in defaults or value != defaults[name]}
+
+
 def plain_form(value: Any) -> Any:
     """A plan, or any part of one, as JSON."""
     if isinstance(value, Node | Target):
         return list(value)
     if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return {name: plain_form(each) for name, each in zip(value._fields, value, strict=True)}
+        tag = {"type": _TAGS[type(value)]} if type(value) in _TAGS else {}
+        return tag | {name: plain_form(each) for name, each in fields_of(value).items()}
+    if isinstance(value, StrEnum):
+        return value.value
     if isinstance(value, dict):
         return {name: plain_form(each) for name, each in value.items()}
     return [plain_form(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-_CLAUSES: dict[str, Any] = {"mark": Mark, "unmark": Mark, "remember": Remember, "redact": Redact}
-
-
 def _typed_form(body: dict[str, Any]) -> Plan:
-    def clause(fields: dict[str, Any]) -> Any:
-        return _CLAUSES.get(fields["action"], Limit if "counter" in fields else Objection)(**fields)
+    def clause(fields: dict[str, Any]) -> Clause:
+        enums = {name: enum(fields[name]) for name, enum in _ENUM_FIELDS.items() if name in fields}
+        return CLAUSE_TYPES[fields.pop("type")](**fields | enums)
 
     def rule(name: str, targets: list[Any], exceptions: list[Any], clauses: list[Any]) -> Rule:
         return Rule(name, [*map(Target._make, targets)], [*map(Target._make, exceptions)], [*map(clause, clauses)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from remit_engine.plan.model import Rule, Target
+from remit_engine.plan.model import Clause, Limit, Measure, Rule, Target
 
 
 def glob_fits(glob: str, name: str) -> bool:
@@ -54,6 +54,11 @@ def selects_unnamed(rule: Rule, kind: str) -> bool | None:
     if not targets or "kind" in exceptions:
         return False
     return True if "kind" in targets and not exceptions else None
+
+
+def applies_to(clause: Clause, kind: str) -> bool:
+    """Whether a clause has any say on a kind of event that its rule selects. `limit N calls` skips reports."""
+    return kind == "tool_call" or not (isinstance(clause, Limit) and clause.measure == Measure.CALLS)
 
 
 class RuleIndex:

@@ -110,6 +110,8 @@ def apply(state: dict[str, dict[str, Any]], changes: Mapping[str, Mapping[str, A
                 cells.pop(cell, None)
             else:
                 cells[cell] = value
+        if not cells:
+            del state[scope]
 
 
 def _write_decimal(number: Decimal) -> dict[str, str]:

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.functions.equality import Identity, identify, spelt_alike
 from remit_engine.functions.kinds import STRING
 from remit_engine.state.cells import LOST, Cells, Draft, locate, locate_strings
@@ -63,21 +62,20 @@ def _holds_other_kinds(head: _Head, kind: str) -> bool:
     return head.possible > 0 and any(other != kind for other in head.kinds)
 
 
-def reader(name: str, value_of: CompiledExpr | None, named: Callable[[Unknown], Unknown]) -> CompiledExpr:
-    """The closure for `marked`."""
+def is_marked(cells: Cells, name: str) -> Truth:
+    """`marked(NAME)`."""
+    if cells.get(LOST):
+        return RUN_LOST
+    head = _head(cells, name)
+    return head is not _UNTOUCHED and _holds_anything(head)
 
-    def run(ctx: EvalContext) -> Any:
-        cells = ctx.cells(ctx.scope)
-        if cells.get(LOST):
-            return named(RUN_LOST)
-        head = _head(cells, name)
-        if value_of is None:
-            truth = head is not _UNTOUCHED and _holds_anything(head)
-        else:
-            truth = (head.possible > 0 or head.wild > 0) and _holds(cells, head, name, identify(value_of(ctx)))
-        return named(truth) if type(truth) is Unknown else truth
 
-    return run
+def holds(cells: Cells, name: str, value: Callable[[], object]) -> Truth:
+    """`marked(NAME, value)`. The value is only worked out if the mark may hold any."""
+    if cells.get(LOST):
+        return RUN_LOST
+    head = _head(cells, name)
+    return (head.possible > 0 or head.wild > 0) and _holds(cells, head, name, identify(value()))
 
 
 def _holds_anything(head: _Head) -> Truth:

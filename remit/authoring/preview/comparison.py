@@ -157,7 +157,7 @@ class Comparison:
     def _note_malformed(self, entry: Entry, old: Decision, new: Decision) -> None:
         if old.verdict is not Verdict.DENY and new.verdict is not Verdict.DENY:
             return
-        self.missing_keys.update(filter(None, (missing_key(entry, old), missing_key(entry, new))))
+        self.missing_keys.update(filter(None, (missing_key(old), missing_key(new))))
         self._malformed_for_new += is_malformed(new)
         if is_malformed(old) and is_malformed(new):
             self.malformed += 1

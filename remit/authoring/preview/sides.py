@@ -65,8 +65,7 @@ def _decide_here(policy: Policy, batches: Iterator[_Batch], approve: bool) -> _D
 
 
 def _decide_apart(policy: Policy, batches: Iterator[_Batch], approve: bool) -> _Decided:
-    bare_allow = Decision()
-    bare_allow.verdict = Verdict.ALLOW
+    bare_allow = Decision(Verdict.ALLOW)
     # -P keeps the current folder, which may be a stranger's pull request, off the import path.
     with subprocess.Popen(
         [sys.executable, "-P", "-m", __name__], stdin=subprocess.PIPE, stdout=subprocess.PIPE

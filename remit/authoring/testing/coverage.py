@@ -7,20 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from remit_engine import (
-    Clause,
-    Decision,
-    EvalContext,
-    Expressions,
-    Limit,
-    Objection,
-    Plan,
-    Redact,
-    Redactor,
-    Verdict,
-    position_of,
-    redactor,
-)
+from remit_engine import Clause, Effect, Evaluator, Limit, Mark, Redact, Remember, Trace, position_of
 
 
 class Gap(NamedTuple):
@@ -31,34 +18,17 @@ class Gap(NamedTuple):
 
 
 class Coverage:
-    def __init__(self, plan: Plan) -> None:
-        self._clauses = [(rule.name, clause) for rule in plan.rules for clause in rule.clauses]
-        self._expressions = Expressions(plan.nodes, plan.scores)
-        self._redactors: dict[int, Redactor] = {}
-        self._seen: set[tuple[str, bool]] = set()
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._clauses = [(rule.name, clause) for rule in evaluator.plan.rules for clause in rule.clauses]
+        self._traits = evaluator.expressions.traits
+        self._seen: set[tuple[str, Effect]] = set()
 
-    def note(self, ctx: EvalContext, decision: Decision) -> None:
-        """Call it after the event is judged, and before its changes are made."""
-        if ctx.fault is not None:
-            return
-        objected = {finding.at for finding in decision.findings}
-        is_call = ctx.program.is_call
-        for rule in ctx.program.rules:
-            for clause in rule.clauses:
-                if isinstance(clause, Objection | Limit):
-                    if is_call or isinstance(clause, Objection) or clause.measure != "calls":
-                        self._seen.add((clause.at, clause.at in objected))
-                elif clause.when is not None and self._expressions.whole(clause.when)(ctx) is False:
-                    self._seen.add((clause.at, False))
-                elif isinstance(clause, Redact):
-                    self._seen.add((clause.at, self._finds(clause, ctx)))
-                elif not (is_call and decision.verdict is Verdict.DENY):  # A denied call marks nothing.
-                    self._seen.add((clause.at, True))
-
-    def _finds(self, clause: Redact, ctx: EvalContext) -> bool:
-        if clause.what not in self._redactors:
-            self._redactors[clause.what] = redactor(self._expressions, clause.what)
-        return any(self._redactors[clause.what](ctx))
+    def note(self, trace: Trace) -> None:
+        """An approval only adds the writes that it lets through: an `ask` that it waives has not stayed quiet."""
+        if trace.event.fault is None:
+            for each in trace.clauses():
+                if trace.mode.approves is None or isinstance(each.clause, Mark | Remember):
+                    self._seen.add((each.clause.at, each.effect))
 
     @property
     def clauses(self) -> int:
@@ -76,11 +46,11 @@ class Coverage:
         return sorted(gaps, key=lambda gap: position_of(gap.at))
 
     def _lack(self, clause: Clause) -> str | None:
-        fired, quiet = (clause.at, True) in self._seen, (clause.at, False) in self._seen
+        fired, quiet = (clause.at, Effect.FIRED) in self._seen, (clause.at, Effect.QUIET) in self._seen
         if not fired:
             return "never fired" if quiet else "never ran"
         return "never stayed quiet" if not quiet and self._can_stay_quiet(clause) else None
 
     def _can_stay_quiet(self, clause: Clause) -> bool:
-        seeks_pattern = isinstance(clause, Redact) and self._expressions.traits[clause.what].constant
+        seeks_pattern = isinstance(clause, Redact) and self._traits[clause.what].constant
         return clause.when is not None or isinstance(clause, Limit) or seeks_pattern

@@ -15,12 +15,11 @@ from remit.authoring.testing.files import Step, Test, read_test_file
 from remit.authoring.testing.misspellings import slips_in
 from remit.errors import InputError, message_for
 from remit.policy import Policy
-from remit_engine import SECOND, Decision, Mode, Time, cells
+from remit_engine import FORM_CHECKS, SECOND, Decision, Engine, Time
 from remit_lang.diagnostics.model import Span
 from remit_lang.diagnostics.render import CompileError
 
 _ENDING = re.compile(r"(\.test)?\.ya?ml$")
-_FORM_CHECKS = ("remit.event", "remit.arguments", "remit.result")
 _START_NS = 1_798_761_600 * SECOND  # 2027-01-01T00:00:00Z
 
 
@@ -82,7 +81,7 @@ class Session:
             if not os.path.isfile(path):
                 raise InputError(f"{file}: there is no ruleset {path}; name the one that it tests under `ruleset`")
             policy = remit.load(path)
-            self._loaded[path] = policy, Coverage(policy.plan)
+            self._loaded[path] = policy, Coverage(policy.evaluator)
         policy, coverage = self._loaded[path]
         if policy.compiled is not None:
             slips = [slip for test in tests for step in test.steps for slip in slips_in(step, policy.compiled)]
@@ -93,9 +92,7 @@ class Session:
 
 class _Trial:
     def __init__(self, policy: Policy, coverage: Coverage) -> None:
-        self._policy = policy
-        self._coverage = coverage
-        self._state: dict[str, dict[str, Any]] = {}
+        self._engine = Engine(policy.evaluator, tracer=coverage.note)
         self._now_ns = _START_NS
         self._notes: dict[Span, str] = {}
 
@@ -114,7 +111,7 @@ class _Trial:
             if message is not None:
                 which = f", on repeat {turn:,} of {step.repeat:,}" if step.repeat > 1 else ""
                 return Failure(step.place.span, message + which, decision)
-            if "by" not in step.lists and decision.findings and (first := decision.findings[0]).rule in _FORM_CHECKS:
+            if "by" not in step.lists and decision.findings and (first := decision.findings[0]).rule in FORM_CHECKS:
                 span = step.place.span
                 self._notes[span] = (
                     f"{span.file}:{span.line}: no rule saw this step, since {first.message}."
@@ -124,15 +121,10 @@ class _Trial:
 
     def _try(self, step: Step, event: dict[str, Any]) -> tuple[str | None, Decision]:
         """What is wrong with the event's decision, if anything."""
-        evaluator = self._policy.evaluator
-        ctx = evaluator.read(event)
-        decision, changes = evaluator.judge(ctx, self._state)
-        self._coverage.note(ctx, decision)
-        cells.apply(self._state, changes)
+        decision = self._engine.decide(event)
         if (message := _mismatch(step, decision)) is not None or not step.approve:
             return message, decision
-        decision, changes = evaluator.judge(ctx, self._state, Mode(approves=decision.ticket))
-        cells.apply(self._state, changes)
+        decision = self._engine.approve(event, decision)
         return None if decision else f"expected allow once approved, got {decision.verdict}", decision
 
 

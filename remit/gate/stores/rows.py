@@ -45,10 +45,8 @@ def record_of(row: Sequence[Any]) -> Record:
     id, agent, time, kind, status, verdict, incident, body, event = row
     added, digests, findings, needs, redactions, *rest = json.loads(body)
     fields = dict(zip(_IN_BODY, rest, strict=True), time=time, kind=kind, status=status, incident=incident)
-    decision = Decision()
-    decision.event_id, decision.verdict, decision.needs = fields["event_id"], Verdict(verdict), needs
-    decision.findings = [Finding(*finding) for finding in findings]
-    decision.redactions = [Redaction(*redaction) for redaction in redactions]
+    found, places = [Finding(*each) for each in findings], [Redaction(*each) for each in redactions]
+    decision = Decision(Verdict(verdict), fields["event_id"], found, needs, places)
     return Record(id, agent, decision=decision, content=Content(event, added, digests), **fields)
 
 

@@ -1,6 +1,6 @@
 """Steps 1 to 4 of a decision: the event's form, its tool, the permissions and the schemas. None reads the state.
 
-Every step runs even after a denial, because the books must still be kept with whatever could be read. Only the first
+Every step runs even after a denial, because the state must still be updated with whatever could be read. Only the first
 denial is reported.
 """
 
@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit_engine.eval.context import EvalContext
-from remit_engine.eval.findings import engine_finding
-from remit_engine.eval.program import Program, Programs
+from remit_engine.decision import EngineRule
+from remit_engine.eval.clauses.findings import engine_finding
+from remit_engine.eval.program import CheckedEvent, Program, Programs
 from remit_engine.events.json import Bounds, is_flat, is_surely_plain
 from remit_engine.events.model import KEYS, TOOL_KEY, UNREADABLE, EventError, read_key, required_keys
 from remit_engine.events.schemas import Checker
@@ -27,21 +27,26 @@ _MISFIT = Unknown("it does not fit its schema")
 _NOTHING: dict[str, Any] = {}
 
 
-def _refuse(ctx: EvalContext, rule: str, message: str, unknown: Unknown | None = None) -> None:
+def _refuse(ctx: CheckedEvent, rule: EngineRule, message: str, unknown: Unknown | None = None) -> None:
     if ctx.fault is None:
         ctx.fault = engine_finding(rule, "deny", message, unknown)
 
 
-def _unread(message: str, event: object) -> EvalContext:
-    """The ctx of an event whose run or kind cannot be told, so that there are no books to keep."""
-    ctx = EvalContext()
+def _note_missing(ctx: CheckedEvent, key: str) -> None:
+    """If the event has a fault, record that the cause is the lack of this key."""
+    ctx.fault = ctx.fault and ctx.fault._replace(missing_key=key)
+
+
+def _unread(message: str, event: object) -> CheckedEvent:
+    """For an event whose run or kind cannot be told, so that it has no state to update."""
+    ctx = CheckedEvent()
     ctx.program, ctx.sent = _NO_RUN, {}
     if type(event) is dict:
         for key, value in event.items():
             if type(key) is str and key == "event_id" and type(value) is str and value.isprintable():
                 ctx.sent[key] = value
     ctx.fields = ctx.sent
-    _refuse(ctx, "remit.event", message)
+    _refuse(ctx, EngineRule.EVENT, message)
     return ctx
 
 
@@ -53,7 +58,7 @@ class EventValidator:
         self._depth, self._room, self._integer = bounds.depth, bounds.room, bounds.integer
         self._required = required_keys(plan)
 
-    def read(self, event: object) -> EvalContext:
+    def read(self, event: object) -> CheckedEvent:
         """Never raises. An event with nothing wrong and nothing to mend, as nearly all are, is not even copied."""
         try:
             if type(event) is not dict:
@@ -63,7 +68,7 @@ class EventValidator:
             program = self._calls.get(event.get("tool")) or self._program_for(event)
             if not program.is_usual(event):
                 return self._read_by_key(event)
-            ctx = EvalContext()
+            ctx = CheckedEvent()
             ctx.program = program
             if "time" in event:
                 instant = read_instant(event["time"])
@@ -86,7 +91,7 @@ class EventValidator:
         is_usual = kind in KINDS and (type(name) is str or (name is None and kind != "tool_call"))
         return self._programs.find(kind, name) if is_usual else _NO_RUN
 
-    def _read_by_key(self, event: object) -> EvalContext:
+    def _read_by_key(self, event: object) -> CheckedEvent:
         report_run = None
         try:
             if type(event) is not dict:
@@ -97,44 +102,49 @@ class EventValidator:
             if type(event.get("run_id")) is not str:
                 return _unread("the event needs `run_id`, which is a string", event)
             report_run = None if kind == "tool_call" else event["run_id"]
-            ctx = EvalContext()
+            ctx = CheckedEvent()
             ctx.sent = ctx.fields = sent = self._read_keys(ctx, kind, event)
             if type(sent["run_id"]) is Unknown:
                 return _unread("`run_id` is too long", event)
             for key, checker in self._programs.vouched:
-                _conform(ctx, key, sent.get(key, _NOTHING), checker, "remit.event")
+                was_sound = ctx.fault is None
+                _conform(ctx, key, sent.get(key, _NOTHING), checker, EngineRule.EVENT)
+                if was_sound and key not in sent:
+                    _note_missing(ctx, key)
             ctx.program = program = self._programs.find(kind, sent.get(TOOL_KEY.get(kind, "")))
             _check_tool(ctx, program)
             if program.is_call:
-                _conform(ctx, "arguments", sent.get("arguments", _NOTHING), program.arguments, "remit.arguments")
+                _conform(ctx, "arguments", sent.get("arguments", _NOTHING), program.arguments, EngineRule.ARGUMENTS)
             else:
                 # The call has already run, so arguments that do not fit are unknown but no fault.
                 _conform(ctx, "arguments", sent.get("arguments"), program.arguments, None)
-                _conform(ctx, "result", sent.get("result"), program.result, "remit.result")
+                _conform(ctx, "result", sent.get("result"), program.result, EngineRule.RESULT)
         except Exception as error:
             ctx = _unread(f"the event could not be read ({type(error).__name__})", None)
             if report_run is not None:
                 ctx.program, ctx.fields = HISTORY_LOST, {"run_id": report_run}
         return ctx
 
-    def _read_keys(self, ctx: EvalContext, kind: str, event: dict[Any, Any]) -> dict[str, Any]:
+    def _read_keys(self, ctx: CheckedEvent, kind: str, event: dict[Any, Any]) -> dict[str, Any]:
         sent: dict[str, Any] = {}
         for key, value in event.items():
             try:
                 if value is not None:
                     sent[key] = read_key(kind, key, value, self._bounds)
             except EventError as error:
-                _refuse(ctx, "remit.event", str(error))
+                _refuse(ctx, EngineRule.EVENT, str(error))
                 if key in KEYS[kind]:
                     sent[key] = UNREADABLE
         for key, reason in self._required[kind].items():
             if key not in sent:
-                _refuse(ctx, "remit.event", reason)
+                if ctx.fault is None:
+                    _refuse(ctx, EngineRule.EVENT, reason)
+                    _note_missing(ctx, key)
                 sent[key] = UNREADABLE
         return sent
 
 
-def _check_tool(ctx: EvalContext, program: Program) -> None:
+def _check_tool(ctx: CheckedEvent, program: Program) -> None:
     """Steps 2 and 3."""
     if ctx.fault is None and program.unlisted is not None and program.unlisted.finding.action == "deny":
         ctx.fault = program.unlisted
@@ -143,10 +153,10 @@ def _check_tool(ctx: EvalContext, program: Program) -> None:
         if granted is not True:
             reason = "no condition of its grant holds" if permission.conditions else "no `grant` names it"
             message = f"the permission `{permission.name}` is not granted: {reason}"
-            _refuse(ctx, "remit.permission", message, granted if isinstance(granted, Unknown) else None)
+            _refuse(ctx, EngineRule.PERMISSION, message, granted if isinstance(granted, Unknown) else None)
 
 
-def _conform(ctx: EvalContext, key: str, value: Any, checker: Checker | None, rule: str | None) -> None:
+def _conform(ctx: CheckedEvent, key: str, value: Any, checker: Checker | None, rule: EngineRule | None) -> None:
     """Let rules see the value with its defaults, or as unknown if it does not fit."""
     if checker is None or value is None or type(value) is Unknown:
         return

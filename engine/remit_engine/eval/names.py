@@ -7,24 +7,15 @@ from typing import Any
 
 from remit_engine import numbers
 from remit_engine.eval.context import EvalContext
-from remit_engine.events.model import TOOL_KEY
+from remit_engine.events.model import EVENT_KEYS, TOOL_KEY, text_keys
 from remit_engine.functions.kinds import KIND_OF, NUMBER
 from remit_engine.functions.text.strings import text_of
 from remit_engine.plan.model import Score
 from remit_engine.unknown import Unknown, unknown_among
 
-EVENT_KEYS = {
-    "args": "arguments", "result": "result", "actor": "actor", "facts": "facts", "source": "source", "now": "time",
-    "run_id": "run_id", "kind": "kind", "failed": "failed", "cost": "reported_cost_usd",
-}  # fmt: skip
 _IF_ABSENT: dict[str, Any] = {"actor": {}, "facts": {}, "failed": False, "cost": 0}
 _NO_ARGUMENTS: dict[str, Any] = {}
 _NOT_SENT = Unknown("the event does not have the call's arguments")
-
-
-def text_keys(kind: str) -> tuple[str, ...]:
-    """The keys of an event that make up its `content`, in order."""
-    return ("arguments", "purpose") if kind == "tool_call" else ("content", "result")
 
 
 def _content(ctx: EvalContext) -> Any:
@@ -47,7 +38,9 @@ def reader_of(name: str) -> Callable[[EvalContext], Any]:
     if name == "tool":
         return lambda ctx: ctx.fields.get(TOOL_KEY[ctx.fields["kind"]])
     if name == "args":
-        return lambda ctx: ctx.fields.get("arguments", _NO_ARGUMENTS if ctx.program.is_call else _NOT_SENT)
+        return lambda ctx: ctx.fields.get(
+            "arguments", _NO_ARGUMENTS if ctx.fields["kind"] == "tool_call" else _NOT_SENT
+        )
     key, if_absent = EVENT_KEYS[name], _IF_ABSENT.get(name)
     return lambda ctx: ctx.fields.get(key, if_absent)
 

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from remit_engine import numbers
+from remit_engine.eval.clauses.findings import Check, Fired
 from remit_engine.eval.context import CompiledExpr, EvalContext
-from remit_engine.eval.findings import Check, Fired
 from remit_engine.eval.loops import MAX_STEPS
 from remit_engine.functions.equality import identify
 from remit_engine.functions.kinds import KIND_OF, NUMBER
-from remit_engine.functions.time import Time
 from remit_engine.numbers import Exact
-from remit_engine.plan.model import Limit
+from remit_engine.plan.model import Limit, Measure, WindowKind
 from remit_engine.state.cells import COUNTER, TALLY, digest
 from remit_engine.state.windows import window_of
 from remit_engine.unknown import WRONG_TYPE, Unknown, unknown_among
@@ -37,8 +36,8 @@ class Counter:
     def __init__(
         self, limit: Limit, when: CompiledExpr | None, amount: CompiledExpr | None, keys: Sequence[CompiledExpr]
     ) -> None:
-        self.counts_events = limit.measure == "events"
-        self.is_timed = limit.window != "run"
+        self.counts_events = limit.measure == Measure.EVENTS
+        self.is_timed = limit.window != WindowKind.RUN
         self.limits: list[tuple[Check, CompiledExpr]] = []
         self._window = window_of(limit.window, limit.window_seconds)
         self._when, self._amount, self._keys = when, amount, keys
@@ -66,12 +65,10 @@ class Counter:
         return (name, TALLY) if self.is_timed else (ctx.scope, name)
 
     def spent(self, ctx: EvalContext, place: Place) -> Exact:
-        time = ctx.fields.get("time")
-        return self._window.spent(ctx.cells(place[0]), place[1], time.ns if type(time) is Time else None)
+        return self._window.spent(ctx.cells(place[0]), place[1], ctx.now_ns)
 
     def charge(self, ctx: EvalContext, place: Place, amount: Exact) -> dict[str, Any]:
-        time = ctx.fields.get("time")
-        return self._window.charge(ctx.cells(place[0]), place[1], time.ns if type(time) is Time else None, amount)
+        return self._window.charge(ctx.cells(place[0]), place[1], ctx.now_ns, amount)
 
     def check(self, ctx: EvalContext, fired: list[Fired], held: Mapping[str, Exact], counted: bool) -> Charge | None:
         """Adds the findings to `fired`. `counted` says that this event's amount is already in the total."""

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from remit_engine.decision import Decision, Finding
-from remit_engine.eval.context import EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.eval.loops import items_of
 from remit_engine.numbers import Exact
 from remit_engine.plan.describe import describe
-from remit_engine.plan.model import Clause, Limit, expressions_of
-from remit_engine.state.cells import MEMORY_CELLS
+from remit_engine.plan.model import Clause, expressions_of
+from remit_engine.state.reads import Address, ReadLog
+from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
 
 _ITEMS_TRIED = 200
@@ -22,7 +22,7 @@ _MOST_LOOPS = 3  # Inside one another.
 class Part(NamedTuple):
     text: str
     value: Any  # JSON, a `Decimal`, a `Value`, an `Unknown`, a list or map of those; or `None` if it is absent.
-    cells: Sequence[str]  # The run's marks and remembered values that it read, as `Changes` names them.
+    cells: Sequence[Address]  # The marks and remembered values that it read.
     parts: Sequence[Part]  # Its operands, but for literals. For a loop, also a few of its items.
 
 
@@ -30,6 +30,7 @@ class ExplainedClause(NamedTuple):
     rule: str
     clause: Clause
     applies: Any  # Its condition: true, false or an `Unknown`.
+    effect: Effect
     finding: Finding | None
     parts: Sequence[tuple[str, Part]]  # Each with its role: "when", "bound", "amount", "key" or "value".
     spent: Exact | None  # What a limit's counter held before the event.
@@ -37,39 +38,22 @@ class ExplainedClause(NamedTuple):
 
 class Explanation(NamedTuple):
     decision: Decision
-    scope: str | None  # The run's.
     clauses: Sequence[ExplainedClause]
 
 
-class _Witness:
-    """Stands in for both the state and a run's cells, and notes which cells are read."""
-
-    def __init__(self, ctx: EvalContext) -> None:
-        self._scope, self._cells = ctx.scope, ctx.cells(ctx.scope)
-        self.read: list[str] = []
-
-    def get(self, name: str, /) -> Any:
-        if name == self._scope:
-            return self
-        if name.startswith(MEMORY_CELLS):
-            self.read.append(name)
-        return self._cells.get(name)
-
-
-def explain(expressions: Expressions, ctx: EvalContext, decision: Decision) -> Explanation:
-    if "run_id" not in ctx.sent:
-        return Explanation(decision, None, ())
-    findings = {finding.at: finding for finding in decision.findings}
+def explain(expressions: Expressions, trace: Trace) -> Explanation:
+    ctx, traced = trace.event, list(trace.clauses())
     spent = {
         check.clause.at: counter.spent(ctx, place)
         for counter in ctx.program.counters
         if not isinstance(place := counter.place(ctx), Unknown)
         for check, _ in counter.limits
     }
-    witness = ctx.state = _Witness(ctx)
+    log = ctx.state = ReadLog(ctx.state)
 
     def value_of(index: int, bound: dict[int, Any]) -> Any:
-        ctx.variables, witness.read = dict(bound), []
+        ctx.variables = dict(bound)
+        log.read.clear()
         return expressions.whole(index, as_place=True)(ctx)
 
     def parts(index: int, shown: set[int], bound: dict[int, Any]) -> Iterator[Part]:
@@ -84,7 +68,7 @@ def explain(expressions: Expressions, ctx: EvalContext, decision: Decision) -> E
             told = [each for each in operands if op != "field" or expressions.nodes[each].op != "name"]
             inner = [part for operand in told for part in parts(operand, shown, bound)]
         value = value_of(index, bound)
-        yield Part(describe(expressions.nodes, index), value, list(dict.fromkeys(witness.read)), inner)
+        yield Part(describe(expressions.nodes, index), value, list(log.read), inner)
 
     def steps(loop: int, shown: set[int], bound: dict[int, Any]) -> Iterator[Part]:
         """The first item of a loop for each way that its body comes out."""
@@ -99,22 +83,9 @@ def explain(expressions: Expressions, ctx: EvalContext, decision: Decision) -> E
                 seen = set(shown)
                 yield Part(name, item, (), [part for each in body for part in parts(each, seen, within)])
 
-    clauses = [
-        ExplainedClause(
-            rule.name,
-            clause,
-            True if clause.when is None else expressions.whole(clause.when)(ctx),
-            findings.get(clause.at),
-            [
-                (role, part)
-                for role, index in expressions_of(clause)
-                if role != "what"
-                for part in parts(index, set(), {})
-            ],
-            spent.get(clause.at),
-        )
-        for rule in ctx.program.rules
-        for clause in rule.clauses
-        if ctx.program.is_call or not (isinstance(clause, Limit) and clause.measure == "calls")
-    ]
-    return Explanation(decision, ctx.scope, clauses)
+    def clause_parts(clause: Clause) -> list[tuple[str, Part]]:
+        shown = [(role, index) for role, index in expressions_of(clause) if role != "what"]
+        return [(role, part) for role, index in shown for part in parts(index, set(), {})]
+
+    clauses = [ExplainedClause(*each, clause_parts(each.clause), spent.get(each.clause.at)) for each in traced]
+    return Explanation(trace.decision, clauses)

@@ -5,28 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from remit_engine.decision import Finding
+from remit_engine.decision import EngineRule, Finding
 from remit_engine.plan.model import Limit, Objection, position_of
 from remit_engine.unknown import NOT_A_TRUTH, Unknown
 
 
 class Fired(NamedTuple):
-    """A finding, after what it sorts by."""
+    """A finding. The fields before it are its sort key."""
 
     leniency: int
     order: tuple[str, str, int, int]
     id: str  # Names the clause, whatever the layout of the sources.
     finding: Finding
     needs: Sequence[str] = ()
+    missing_key: str | None = None
 
 
 _LENIENCY = {"deny": 0, "ask": 1, "warn": 2}
 _UNCONDITIONAL = {"deny": "this is never allowed", "ask": "this always needs approval", "warn": "this always warns"}
 
 
-def engine_finding(rule: str, action: str, message: str, unknown: Unknown | None = None) -> Fired:
-    finding = Finding(rule, action, None, message, None if unknown is None else str(unknown))
-    return Fired(_LENIENCY[action], (rule, "", 0, 0), rule, finding)
+def engine_finding(rule: EngineRule, action: str, message: str, unknown: Unknown | None = None) -> Fired:
+    finding = Finding(rule.value, action, None, message, None if unknown is None else str(unknown))
+    return Fired(_LENIENCY[action], (rule.value, "", 0, 0), rule.value, finding)
 
 
 def _message(clause: Objection | Limit) -> str:
@@ -39,12 +40,18 @@ class Check:
 
     def __init__(self, rule: str, position: int, clause: Objection | Limit) -> None:
         self.clause = clause
-        finding = Finding(rule, clause.action, clause.at, _message(clause))
+        finding = Finding(rule, str(clause.action), clause.at, _message(clause))
         self.fired = Fired(_LENIENCY[clause.action], (rule, *position_of(clause.at)), f"{rule}#{position}", finding)
 
     def fired_on(self, unknown: Unknown, action: str) -> Fired:
-        _, order, id_, (rule, _, at, message, _), _ = self.fired
-        return Fired(_LENIENCY[action], order, id_, Finding(rule, action, at, message, str(unknown)), unknown.scores)
+        _, order, id_, finding, *_ = self.fired
+        return Fired(
+            _LENIENCY[action],
+            order,
+            id_,
+            Finding(finding.rule, str(action), finding.at, finding.message, str(unknown)),
+            unknown.scores,
+        )
 
     def in_doubt(self, truth: object) -> Fired:
         """The finding of an objection whose condition is neither true nor false."""

@@ -1,0 +1,38 @@
+"""A `redact` clause, compiled to a function that lists the places to mask.
+
+Places are found in the event as it was sent, so a call that fails its schema is still masked before it is stored.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, TypeAlias
+
+from remit_engine.decision import Redaction
+from remit_engine.eval.context import EvalContext
+from remit_engine.eval.expressions import Expressions
+from remit_engine.events.model import EVENT_KEYS, text_keys
+from remit_engine.redaction.find import find_field, find_matches
+
+Redactor: TypeAlias = Callable[[EvalContext], Iterable[Redaction]]
+
+
+def redactor(expressions: Expressions, index: int) -> Redactor:
+    if expressions.traits[index].constant:
+        patterns = expressions.constant(index)
+        if patterns == []:
+            return lambda _: ()
+        find = import_module("remit_engine.functions.text.patterns").finder(
+            patterns if type(patterns) is list else [patterns]
+        )
+        return lambda ctx: (
+            place for key in text_keys(ctx.sent["kind"]) for place in find_matches(find, ctx.sent.get(key), f"/{key}")
+        )
+    steps: list[Any] = []
+    while (node := expressions.nodes[index]).op != "name":
+        steps.insert(0, node.value if node.op == "field" else expressions.constant(node.operands[1]))
+        index = node.operands[0]
+    if node.value == "content":
+        return lambda ctx: (place for key in text_keys(ctx.sent["kind"]) for place in find_field(ctx.sent, [key]))
+    return lambda ctx: find_field(ctx.sent, [EVENT_KEYS[node.value], *steps])

@@ -1,0 +1,1 @@
+"""Redaction: finding the places in an event to mask, and masking them."""
