@@ -6,7 +6,19 @@ from collections.abc import Callable
 
 from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
-from remit_engine import FIRST_TIME, LOST, Decision, Engine, EngineRule, Evaluator, Mode, Trace, Verdict, refusal, run_scope
+from remit_engine import (
+    FIRST_TIME,
+    LOST,
+    Decision,
+    Engine,
+    EngineRule,
+    Evaluator,
+    Mode,
+    Trace,
+    Verdict,
+    refusal,
+    run_scope,
+)
 
 MALFORMED = EngineRule.EVENT
 REMEDIES = {"time": "--interval 1s", "actor": "--actor JSON", "facts": "--facts JSON"}

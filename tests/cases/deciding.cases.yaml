@@ -329,3 +329,10 @@
     - {call: book, with: {nights: 1, extras: cat}, is: deny remit.arguments, redactions: [{path: /arguments/extras}]}
     - {call: post.letter, with: {to: [a, b]}, is: allow, redactions: [{path: /arguments/to/0}]}
     - {call: post.letter, with: {to: []}, is: allow}
+
+- name: an error is not held to the schema of a success
+  rules: 'rule text on result of bill { warn when content contains "down" } rule owed on result of bill { warn when (result.owed ?? 0) > 5 }'
+  steps:
+    - {answer: bill, result: {error: down}, failed: true, is: allow owed text}
+    - {answer: bill, result: {error: busy}, failed: true, is: allow owed}
+    - {answer: bill, result: {error: busy}, is: deny remit.result}

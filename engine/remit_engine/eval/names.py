@@ -19,7 +19,8 @@ _NOT_SENT = Unknown("the event does not have the call's arguments")
 
 
 def _content(ctx: EvalContext) -> Any:
-    first, second = map(ctx.fields.get, text_keys(ctx.fields["kind"]))
+    fields = ctx.sent if ctx.fields.get("failed") is True else ctx.fields  # An error's text need fit no schema.
+    first, second = map(fields.get, text_keys(fields["kind"]))
     if second is None:
         return _as_text(first)
     one, other = _as_text(first), _as_text(second)

@@ -118,7 +118,9 @@ class EventValidator:
             else:
                 # The call has already run, so arguments that do not fit are unknown but no fault.
                 _conform(ctx, "arguments", sent.get("arguments"), program.arguments, None)
-                _conform(ctx, "result", sent.get("result"), program.result, EngineRule.RESULT)
+                # Nor is an error held to the schema of a success.
+                rule = None if sent.get("failed") is True else EngineRule.RESULT
+                _conform(ctx, "result", sent.get("result"), program.result, rule)
         except Exception as error:
             ctx = _unread(f"the event could not be read ({type(error).__name__})", None)
             if report_run is not None:
