@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from remit_compiler import types
@@ -12,6 +13,7 @@ from remit_compiler.definitions import Definitions
 from remit_compiler.imports import Read, Sources
 from remit_compiler.lowering.assembly import assemble
 from remit_compiler.lowering.rules import Rules
+from remit_compiler.lowering.targets import Targets
 from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems
 from remit_engine.functions import kinds
@@ -30,6 +32,7 @@ class Compiled(NamedTuple):
     sources: Mapping[str, str]
     used: frozenset[str]  # The lets, groups and scores that something uses, and `std.NAME`.
     spans: Mapping[str, Span]
+    warnings: Sequence[Diagnostic]  # Those that type checking finds. `lints.find_warnings` gives them all.
 
     def span(self, at: str) -> Span:
         """The place of a clause, or of a permission in a grant, by its `at` in the plan."""
@@ -59,7 +62,9 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
 
     data = types.type_of(catalogue.data) if catalogue.data else types.Type(kinds.MAP, fields={})
     constants = nodes.add("constant", catalogue.data), data if catalogue.complete else types.BROKEN
-    checker = Rules(Ruleset(definitions, nodes, constants, {}), catalogue, locate, problems)
+    targets, warnings = Targets(definitions, catalogue, problems), Problems()
+    ruleset = Ruleset(definitions, nodes, constants, {}, warnings, cache(targets.members))
+    checker = Rules(ruleset, catalogue, targets, locate, problems)
     try:
         grants, rules = checker.lower_grants(), checker.lower_rules()
         checker.check_unused_lets()
@@ -68,4 +73,4 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
     if problems:
         raise CompileError(problems, sources.texts)
     plan = assemble(definitions, catalogue, nodes.table, grants, rules)
-    return Compiled(plan, sources.modules, catalogue, sources.texts, frozenset(definitions.used), spans)
+    return Compiled(plan, sources.modules, catalogue, sources.texts, frozenset(definitions.used), spans, list(warnings))

@@ -23,6 +23,12 @@ from remit_lang.parsing.parser import parse
 
 BUILT_IN_NAMES = (*EVENT_KEYS, "tool", "content", "data")
 
+# A `let` may take the name of any other function, so that adding a function breaks no ruleset.
+_RESERVED_FUNCTIONS = frozenset({
+    "all", "any", "email", "find", "has", "host", "len", "lower", "marked", "number", "path", "phrase", "phrases",
+    "replace", "shell", "sum", "text", "time", "url",
+})  # fmt: skip
+
 Definition: TypeAlias = syntax.Let | syntax.Score | syntax.Remember | syntax.ImportStd
 _Named = TypeVar("_Named", bound=Definition | syntax.Group | syntax.Rule)
 
@@ -116,7 +122,7 @@ class Definitions:
     def _define_value(self, definition: Definition) -> None:
         name = definition.name
         is_function = isinstance(definition, syntax.Let) and definition.parameters
-        if name.text in BUILT_IN_NAMES or (is_function and name.text in built_in_functions()):
+        if name.text in BUILT_IN_NAMES or (is_function and name.text in _RESERVED_FUNCTIONS):
             self._problems.report("E204", name.span, f"`{name.text}` is already built in", "choose another name")
             return
         may_repeat = isinstance(definition, syntax.Remember | syntax.ImportStd)

@@ -6,6 +6,7 @@ from typing import Any
 
 from remit_compiler import types
 from remit_compiler.checking.functions import call
+from remit_compiler.checking.literals import check_literals
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.problems import listed
 from remit_compiler.types import BOOL, NUMBER, Type, a_kind, element_of, fits, fits_anything
@@ -15,6 +16,7 @@ from remit_engine.functions.dispatch import Overloads, read_item
 from remit_engine.functions.equality import equal, identify
 from remit_engine.functions.kinds import KIND_OF, READERS
 from remit_engine.functions.registry import TESTS
+from remit_engine.numbers import ORDER
 from remit_engine.plan.describe import shorten
 from remit_engine.unknown import Unknown
 from remit_lang.diagnostics.model import did_you_mean
@@ -26,12 +28,20 @@ _ON_LISTS = "test each item, as in `any(x {} … for x in {})`"
 def compare(builder: Builder, written: Written, operator: str, left: Term, right: Term) -> Term:
     if left.is_broken or right.is_broken:
         return builder.broken(written)._replace(type=BOOL)
+    before = builder.refusals
+    term = _compare(builder, written, operator, left, right)
+    if builder.refusals == before and operator not in ORDER:
+        check_literals(builder, operator, left, right)
+    return term
+
+
+def _compare(builder: Builder, written: Written, operator: str, left: Term, right: Term) -> Term:
     if operator in TESTS:
         return _test(builder, written, operator, left, right)
     if operator == "in":
         return _membership(builder, written, left, right)
     left, right = read_like(builder, left, right.type), read_like(builder, right, left.type)
-    if operator not in ("==", "!="):
+    if operator in ORDER:
         return _order(builder, written, operator, left, right)
     if not comparable(left.type, right.type):
         return _mismatch(builder, written, left, right)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, assert_never
 
@@ -39,6 +39,14 @@ _ONLY_ON = {
 }
 
 
+class GroupMembers(NamedTuple):
+    """What `tool in GROUP` tests."""
+
+    names: list[str]
+    globs: list[str]
+    all_but: list[str] | None  # If the group takes in every tool that is not listed: the listed tools.
+
+
 class Ruleset(NamedTuple):
     """What the checking of every expression shares."""
 
@@ -46,6 +54,8 @@ class Ruleset(NamedTuple):
     nodes: Nodes
     data: tuple[int, Type]
     constants: dict[int, Term]  # Of the lets that read nothing, by identity. A long list is then checked once.
+    warnings: Problems
+    group_members: Callable[[str], GroupMembers]
 
 
 class Checker:
@@ -53,7 +63,7 @@ class Checker:
 
     def __init__(self, ruleset: Ruleset, env: TypeEnv, slot_types: Mapping[Slot, SlotType]) -> None:
         self.env = env
-        self.builder = Builder(ruleset.nodes, Problems())
+        self.builder = Builder(ruleset.nodes, Problems(), ruleset.warnings)
         self.fields = Fields(self.builder)
         self.memory = Memory(self.builder, slot_types)
         self.names_read: set[str] = set()
@@ -142,12 +152,10 @@ class Checker:
                 return self._map(expr, scope, written)
             case syntax.Tuple():
                 return builder.refuse("E011", written, "a tuple is not supported yet")
-            case syntax.Comprehension(loops=[_, _, *_]):
-                return builder.refuse("E011", written, "a second `for` is not supported yet")
             case syntax.Binary(operator="from"):
                 return builder.refuse("E011", written, "`from` is not supported yet")
             case syntax.Comprehension():
-                return self._loop(expr, scope, written)
+                return self._loop(expr.element, expr.loops, scope, written)
             case syntax.Index():
                 return self._index(expr, scope, written)
             case syntax.FunctionCall():
@@ -168,6 +176,9 @@ class Checker:
     def _binary(self, expr: syntax.Binary, scope: Scope, written: Written) -> Term:
         builder, name = self.builder, expr.right
         if isinstance(name, syntax.Name) and self._is_undefined(name.text, scope):
+            if expr.operator == "in" and name.text in self._definitions.groups and not scope.namespace.library:
+                term = self._in_group(self._value(expr.left, scope), name.text, written)
+                return builder.make(written, BOOL, "not", term) if expr.negated else term
             if name.text in suggestions.NULLS and expr.operator in ("==", "!="):
                 test = f"{'not ' * (expr.operator == '==')}has({scope.written(expr.left)})"
                 return builder.refuse("E205", scope.written(name), f"there is no `{name.text}`", f"write `{test}`")
@@ -175,10 +186,35 @@ class Checker:
                 fix = f'for a key with a hyphen, write `{scope.written(key[0])}["{key[1]}"]`'
                 return builder.refuse("E205", scope.written(name), f"there is no name `{name.text}` to subtract", fix)
         left, right = self._value(expr.left, scope), self._value(expr.right, scope)
+        if expr.operator == "+" and {left.kind, right.kind} == {kinds.LIST, kinds.PATTERN}:
+            left, right = (self._as_list(side) for side in (left, right))  # As in `secrets.credential + pii.card`.
         if expr.operator in ("+", "-", "*"):
             return call(builder, written, expr.operator, [left, right])
         term = compare(builder, written, expr.operator, left, right)
         return builder.make(written, BOOL, "not", term) if expr.negated else term
+
+    def _as_list(self, term: Term) -> Term:
+        if term.kind == kinds.LIST:
+            return term
+        return self.builder.make(term.written, types.list_of(term.type), "list", term)
+
+    def _in_group(self, tool: Term, group: str, written: Written) -> Term:
+        """True for the same tools that the group selects as a target."""
+        builder, members = self.builder, self._ruleset.group_members(group)
+        if not fits(tool.type, kinds.STRING):
+            message = f"a group holds the names of tools, but {tool.in_words}"
+            return builder.refuse("E301", tool.written, message, f"write `tool in {group}`")
+
+        def test(operator: str, texts: list[str]) -> Term:
+            constant = builder.make(written, types.type_of(texts), "constant", value=texts)
+            return builder.make(written, BOOL, operator, tool, constant)
+
+        tests = [test("in", members.names)]
+        if members.globs:
+            tests.append(test("like", members.globs))
+        if members.all_but is not None:
+            tests.append(builder.make(written, BOOL, "not", test("in", members.all_but)))
+        return builder.make(written, BOOL, "or", *tests) if len(tests) > 1 else tests[0]
 
     def _is_undefined(self, name: str, scope: Scope) -> bool:
         is_known = name in scope.locals or name in scope.namespace.names or name in BUILT_IN_NAMES
@@ -264,8 +300,9 @@ class Checker:
         self.fields.guarded = before
         return self.builder.make(written, BOOL, expr.operator, *operands)
 
-    def _loop(self, expr: syntax.Comprehension, scope: Scope, written: Written) -> Term:
-        builder, (loop,) = self.builder, expr.loops
+    def _loop(self, expr: syntax.Expr, loops: Sequence[syntax.Loop], scope: Scope, written: Written) -> Term:
+        """A further loop gives a list for each item of this one, and those lists are joined."""
+        builder, (loop, *inner) = self.builder, loops
         source = self._value(loop.source, scope)
         if not (fits(source.type, kinds.LIST) or source.kind == kinds.MAP):
             source = builder.refuse("E301", source.written, f"`for` needs a list or a map, but {source.in_words}")
@@ -274,14 +311,16 @@ class Checker:
         item = item._replace(undeclared=source.undeclared)
         scope = scope._replace(locals={**scope.locals, loop.variable.text: item})
         builder.loop_depth += 1
+        builder.loop_sources[item.node] = source
         condition = self._truth(self._place(loop.condition, scope)) if loop.condition else None
         with self.assuming(condition):
-            element = self._value(expr.element, scope)
+            element = self._loop(expr, inner, scope, written) if inner else self._value(expr, scope)
         builder.loop_depth -= 1
         if element.is_broken:
             return builder.broken(written)
         parts = (source, element) if condition is None else (source, element, condition)
-        return builder.make(written, types.list_of(element.type), "for", *parts, value=variable)
+        term = builder.make(written, types.list_of(element.type), "for", *parts, value=variable)
+        return builder.make(written, element.type, "flat list", term) if inner else term
 
     def _call(self, expr: syntax.FunctionCall, scope: Scope, written: Written) -> Term:
         builder, function, arguments = self.builder, expr.function, expr.arguments

@@ -61,7 +61,7 @@ def for_name(name: str, scope: Scope, definitions: Definitions, env: TypeEnv) ->
     if name in definitions.marks:
         return f"a mark is read as `marked({name})`, or `marked({name}, VALUE)`"
     if name in definitions.groups:
-        return "a group stands only among the targets of a rule"
+        return "a group stands among the targets of a rule, or in `tool in GROUP`"
     for owner in ("args", "result", "actor", "facts"):
         if owner in env.names and name in (env.names[owner].fields or ()):
             return f"did you mean `{owner}.{name}`?"

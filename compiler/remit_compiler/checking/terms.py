@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 from remit_compiler import types
@@ -50,12 +50,17 @@ class Term(NamedTuple):
         return f"`{self}` is {types.in_words(self.type)}"
 
 
+FindLiterals = Callable[["Builder", Term], Iterator[tuple[Any, Written]]]
+
+
 class Builder:
-    def __init__(self, nodes: Nodes, problems: Problems) -> None:
+    def __init__(self, nodes: Nodes, problems: Problems, warnings: Problems) -> None:
         self.nodes = nodes
         self.problems = problems
         self.loop_depth = 0
-        self.refusals = 0  # Unlike `problems`, this counts a repeat.
+        self.loop_sources: dict[int, Term] = {}  # The list that each loop variable ranges over, by its node.
+        self.refusals = 0  # Errors and warnings. Unlike `problems`, this counts a repeat.
+        self._warnings = warnings
 
     def make(self, written: Written, type_: Type, op: str, *operands: Term, value: Any = None) -> Term:
         return Term(self.nodes.add(op, value, [operand.node for operand in operands]), type_, written)
@@ -68,6 +73,11 @@ class Builder:
         self.problems.report(code, written.span, message, fix)
         return self.broken(written)
 
+    def warn(self, code: str, written: Written, message: str, fix: str) -> None:
+        if written.span == written.expr.span:  # Otherwise it is in the standard library, which the author cannot edit.
+            self.refusals += 1
+            self._warnings.report(code, written.span, message, fix)
+
     def refuse_pattern(self, written: Written, flaw: Unknown) -> Term:
         message, _, fix = min(flaw.causes).why.partition("; ")
         return self.refuse("E305", written, message, fix or None)
@@ -77,11 +87,11 @@ class Builder:
         value = self.nodes.constant(term.node) if self.nodes.is_constant(term.node) else None
         return None if isinstance(value, Unknown) else value
 
-    def unchecked(self, term: Term, check: Hashable) -> Iterator[tuple[Any, Written]]:
+    def unchecked(self, term: Term, check: Hashable, find: FindLiterals | None = None) -> Iterator[tuple[Any, Written]]:
         """The term's literals, unless they have passed this check before. Many rules may share one long list."""
         if (term.node, check) not in self.nodes.checked_literals:
             before = self.refusals
-            yield from self.literals(term)
+            yield from find(self, term) if find else self.literals(term)
             if self.refusals == before:
                 self.nodes.checked_literals.add((term.node, check))
 

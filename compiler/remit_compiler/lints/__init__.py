@@ -6,8 +6,10 @@ A warning that is often wrong gets ignored along with those that are right, so w
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
+from remit_compiler.imports import SHIPPED
 from remit_compiler.lints.configuration import Risk, risks
 from remit_compiler.lints.ignore_comments import IgnoreComments
 from remit_compiler.lints.invisible_characters import hidden_characters
@@ -26,6 +28,7 @@ __all__ = ["Risk", "find_warnings", "risks"]
 def find_warnings(compiled: Compiled, more: Iterable[Diagnostic] = ()) -> list[Diagnostic]:
     """The ruleset's warnings and `more`, less those that a comment silences, in the order of the text."""
     found = [
+        *compiled.warnings,
         *unused(compiled),
         *avoidable_denials(compiled),
         *weak_operands(compiled),
@@ -35,8 +38,8 @@ def find_warnings(compiled: Compiled, more: Iterable[Diagnostic] = ()) -> list[D
         *more,
     ]
     ignores = IgnoreComments(compiled.modules, compiled.sources)
-    heard = (warning for warning in dict.fromkeys(found) if not ignores.covers(warning))
-    return sorted(heard, key=lambda warning: (warning.span, warning.code))
+    own = (warning for warning in dict.fromkeys(found) if not warning.file.startswith(SHIPPED))
+    return sorted(filterfalse(ignores.covers, own), key=lambda warning: (warning.span, warning.code))
 
 
 def _placed(risk: Risk, compiled: Compiled) -> Diagnostic:

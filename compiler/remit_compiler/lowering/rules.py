@@ -34,12 +34,17 @@ class _Outcome(NamedTuple):
 
 class Rules:
     def __init__(
-        self, ruleset: Ruleset, catalogue: Catalogue, locate: Callable[[Span], str], problems: Problems
+        self,
+        ruleset: Ruleset,
+        catalogue: Catalogue,
+        targets: Targets,
+        locate: Callable[[Span], str],
+        problems: Problems,
     ) -> None:
         self._ruleset, self._catalogue, self._locate, self._problems = ruleset, catalogue, locate, problems
         self._definitions = ruleset.definitions
         self._envs = TypeEnvs(catalogue, self._definitions.default_ask)
-        self._targets = Targets(self._definitions, catalogue, problems)
+        self._targets = targets
 
     def lower_rules(self) -> list[plan.Rule]:
         written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)

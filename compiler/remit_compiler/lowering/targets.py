@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from remit_compiler.catalogue import Catalogue
+from remit_compiler.checking.expressions import GroupMembers
 from remit_compiler.definitions import Definitions
 from remit_compiler.problems import Problems, quoted
 from remit_engine.plan.model import EFFECTS, KINDS, Target
@@ -38,6 +39,14 @@ class Targets:
                 message = "this exception removes nothing, since the rule selects no event of its kind"
                 self._problems.report("E216", exception.span, message, fix)
         return sorted(targets), sorted(self._all(rule.exceptions, ()))
+
+    def members(self, group: str) -> GroupMembers:
+        self._definitions.used.add(group)
+        targets, tools = self._group(group, ()), self._catalogue.tools
+        names = [name for name, tool in tools.items() if any(fits(t, "tool_call", name, tool.effects) for t in targets)]
+        takes_unlisted = any(target.by == "effect" and target.value != "read" for target in targets)
+        globs = sorted(target.value for target in targets if target.by == "glob")
+        return GroupMembers(sorted(names), globs, sorted(tools) if takes_unlisted else None)
 
     def _all(self, written: Iterable[syntax.Target], within: tuple[str, ...]) -> set[Target]:
         return {target for each in written for target in self._one(each, within)}

@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Sized
 from decimal import DecimalException
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 from remit_engine import numbers
-from remit_engine.functions.kinds import ANY, BOOL, KIND_OF, LIST, MAP, NUMBER, STRING, list_of
+from remit_engine.functions.kinds import ANY, BOOL, DURATION, KIND_OF, LIST, MAP, NUMBER, STRING, TIME, list_of
 from remit_engine.functions.registry import define
 from remit_engine.numbers import Exact, Number
 from remit_engine.unknown import WRONG_TYPE, Unknown, all_of, any_of, unknown_among
@@ -18,6 +19,7 @@ MAX_JOINED = 2**25
 """Characters or items in what `+` gives: twice the most that an event can hold."""
 
 _DECIMAL = re.compile(r"[+-]?[0-9]{1,400}(\.[0-9]{1,400})?")
+_EMPTY = Unknown("the list is empty")
 _TOO_PRECISE = Unknown(f"the result needs more than {numbers.MAX_DIGITS:,} digits")
 
 
@@ -60,6 +62,12 @@ def _as_list(value: Any) -> list[Any]:
     return value if type(value) is list else [value]
 
 
+@define("flat list", LIST, gives=LIST, doc="The items of each list in a list, for a second `for`.")
+def _flatten(lists: list[Any]) -> list[Any] | Unknown:
+    doubt = unknown_among(lists)
+    return [item for items in lists for item in _as_list(items)] if doubt is None else doubt
+
+
 @define("len", STRING, gives=NUMBER, doc="The number of code points.")
 @define("len", LIST, gives=NUMBER, doc="The number of items.")
 @define("len", MAP, gives=NUMBER, doc="The number of keys.")
@@ -83,5 +91,22 @@ def _sum(items: list[Any]) -> Exact | Unknown:
         return _TOO_PRECISE
 
 
+def _define_extreme(name: str, choose: Callable[..., Any], doc: str) -> None:
+    def extreme(items: list[Any]) -> Any:
+        if (doubt := unknown_among(items)) is not None:
+            return doubt
+        found = {KIND_OF.get(type(item)) for item in items}
+        if found == {NUMBER}:
+            return choose(items, key=numbers.exact)
+        if found in ({TIME}, {DURATION}):
+            return choose(items, key=attrgetter("ns"))
+        return WRONG_TYPE if items else _EMPTY
+
+    for kind in (NUMBER, TIME, DURATION):
+        define(name, list_of(kind), gives=kind, doc=doc)(extreme)
+
+
+_define_extreme("max", max, "The greatest item; unknown for an empty list.")
+_define_extreme("min", min, "The least item; unknown for an empty list.")
 define("any", list_of(BOOL), gives=BOOL, doc="Some item is true.")(any_of)
 define("all", list_of(BOOL), gives=BOOL, doc="No item is false or unknown.")(all_of)
