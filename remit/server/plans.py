@@ -134,23 +134,23 @@ def _validated_with(schema: Schema) -> Iterator[Any]:
         yield from (inner for inner, _ in (*entry.get("patterns", ()), *entry.get("cases", ())))
 
 
-def _graph_of(schema: Any) -> graph.Node:
+def _graph_of(schema: Any) -> graph.SchemaNode:
     """The schema as the compiler held it, before writing it out. It has no way to refer but `#/$defs/NAME`."""
     root = dict(schema) if isinstance(schema, dict) else {}
     definitions = {f"#/$defs/{name}": part for name, part in root.pop("$defs", {}).items()}
     if any(not re.fullmatch(r"#/\$defs/\w+", reference) for reference in definitions):
         raise PlanError("the plan has a schema with a name that the compiler never writes")  # `a/b` is also a path.
-    shared = {reference: graph.Node({}) for reference in definitions}
+    shared = {reference: graph.SchemaNode({}) for reference in definitions}
     nodes = list(shared.values())
 
-    def read(part: Any) -> graph.Node:
+    def read(part: Any) -> graph.SchemaNode:
         keywords = part if isinstance(part, dict) else {}
         if any(key == "dependencies" or (key.startswith("$") and key != "$ref") for key in keywords):
             raise PlanError("the plan has a schema with a keyword that the compiler never writes")
         held = {
             key: shared[value] if key == "$ref" else map_schemas(key, value, read) for key, value in keywords.items()
         }
-        nodes.append(graph.Node(held))
+        nodes.append(graph.SchemaNode(held))
         return nodes[-1]
 
     if root.get("$schema") == DRAFT:
