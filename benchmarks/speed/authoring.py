@@ -52,7 +52,7 @@ def measure(data: Path | None) -> Iterator[Figure]:
     ]
     parsing, formatting, compiling, warning = side_by_side(jobs, rounds=3)
     yield Figure("parse 1,000 rules", parsing, "a second", 1, at_most=0.6)
-    yield Figure("parse 10,000 rules", seconds(partial(parse, tenfold, "p"), 1), "1,000", parsing, at_most=15)
+    yield Figure("parse 10,000 rules", seconds(partial(parse, tenfold, "p"), 1), "1,000", parsing, at_most=12)
     yield Figure("format 1,000 rules", formatting, "parsing them", parsing, at_most=2.5)
     yield Figure(
         "format 10,000 rules", seconds(partial(format_source, tenfold, "p"), 1), "1,000", formatting, at_most=15

@@ -20,6 +20,7 @@ from remit_engine.functions import kinds
 from remit_engine.functions import registry as operators
 from remit_engine.plan.model import Plan
 from remit_lang import syntax
+from remit_lang.collector import collector_paused
 from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.diagnostics.render import CompileError
 from remit_lang.parsing.limits import PastLimit
@@ -39,6 +40,7 @@ class Compiled(NamedTuple):
         return self.spans[at]
 
 
+@collector_paused()
 def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str], folder: str = "") -> Compiled:
     """`text` is that of the file `entry`, and `library` has the standard library's. Raises `CompileError`.
 

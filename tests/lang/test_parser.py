@@ -1,3 +1,4 @@
+import gc
 import re
 from decimal import Decimal
 
@@ -134,6 +135,17 @@ def test_a_long_file_is_refused_before_its_start_is_read(deep):
 @pytest.mark.parametrize("near", ["let b = " + "[" * 64 + "]" * 64, "grant a" + ".b" * 99, "let b = " + "9" * 64])
 def test_a_long_file_that_only_looks_too_deep_is_read(near):
     assert codes(LONG_FILE + near) == ["E007"]
+
+
+def test_the_garbage_collector_is_paused_and_then_left_as_it_was():
+    collections = []
+    gc.callbacks.append(lambda phase, _: collections.append(phase))
+    try:
+        statements("let x = [1, 2]\n" * 2_000)
+    finally:
+        gc.callbacks.pop()
+    assert collections.count("start") <= 2
+    assert gc.isenabled()
 
 
 def test_long_chains_are_not_deep():

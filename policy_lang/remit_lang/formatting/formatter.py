@@ -9,6 +9,7 @@ from collections import deque
 from typing import assert_never
 
 from remit_lang import syntax
+from remit_lang.collector import collector_paused
 from remit_lang.diagnostics.model import Span
 from remit_lang.diagnostics.render import CompileError
 from remit_lang.formatting.layout import Break, Doc, fit, group
@@ -20,6 +21,7 @@ from remit_lang.source import clean
 WIDTH = 120
 
 
+@collector_paused()
 def format_source(text: str, file: str) -> str:
     """Raises CompileError if the text has a syntax error."""
     module, problems = parse(text, file)

@@ -8,6 +8,7 @@ from typing import Any
 
 import lark
 
+from remit_lang.collector import collector_paused
 from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.parsing import limits
 from remit_lang.parsing.grammar import CLAUSE_WORDS, STATEMENT_WORDS, lalr_parser, terminals
@@ -20,6 +21,7 @@ _MAX_OPEN_SYMBOLS = 10 * limits.MAX_DEPTH
 _LONG = 100_000  # Characters, which take about a fifth of a second to parse.
 
 
+@collector_paused()
 def parse(text: str, file: str) -> tuple[Module, list[Diagnostic]]:
     if len(text) > limits.MAX_CHARACTERS:
         return Module(file, (), ()), [limits.too_large(file).diagnostic]
