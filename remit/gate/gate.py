@@ -75,6 +75,10 @@ class Gate:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def observes(self) -> bool:
+        return self._given.mode == "observe"
+
     # A server's gates override these five.
 
     def _settings(self, tx: Transaction) -> Settings:
@@ -320,7 +324,7 @@ class Gate:
 
     def id_of(self, event_id: str) -> str:
         """The id that this event's record has, or would have."""
-        return digest(f"{self.agent}\0{readable(event_id)}")
+        return record_id(self.agent, event_id)
 
     def get(self, id: str) -> Record:
         with self.store.read(self.agent) as tx:
@@ -374,6 +378,10 @@ def _run_left_short(event: object, error: BaseException) -> str | None:
         return None
     run_id = event.get("run_id")
     return run_id if isinstance(run_id, str) and event.get("kind") != "tool_call" else None
+
+
+def record_id(agent: str, event_id: str) -> str:
+    return digest(f"{agent}\0{readable(event_id)}")
 
 
 def find_record(tx: Transaction, id: str) -> Record:

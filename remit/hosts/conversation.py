@@ -5,18 +5,25 @@ Nothing here raises. Whatever goes wrong refuses the call or withholds the text,
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from remit.answers import answer_fields, as_text, fits, join_parts, result_schema
 from remit.errors import InputError
+from remit.gate import Gate
+from remit.gate.errors import Invalid, StoreError
 from remit.hosts import wording
 from remit.hosts.screening import Screened, screen, withhold
 from remit_engine import Finding, Verdict, digest, readable
 
 if TYPE_CHECKING:
-    from remit.gate import Gate, Record
+    from remit.gate import Record
+    from remit.hosts.gates import HostGate, HostRecord
+    from remit.hosts.gates.remote import RemoteGate
+    from remit_engine import Schema
 
 USER = "user"
 """Who approves, where the host does not say."""
@@ -24,7 +31,16 @@ USER = "user"
 HOST = "host"
 """Who ends a wait that nobody can answer."""
 
+MAX_SILENCE_SECONDS = 120
+"""How long a queued call waits for a server that has stopped answering."""
+
 _MAX_CALL_ID_CHARACTERS = 200
+_OPENINGS = {
+    "pending": "This call needs a person's approval",
+    "rejected": "This call was not approved",
+    "expired": "This call was not approved in time",
+    "consumed": "This call was already let through once, and may have run",
+}
 
 
 class DecidedCall(NamedTuple):
@@ -32,19 +48,28 @@ class DecidedCall(NamedTuple):
 
     tool: str
     arguments: Any
-    record: Record | None  # `None` if Remit failed.
+    record: HostRecord | None  # `None` if Remit failed.
     failure: Finding | None = None
+    queued: bool = False  # It waits for an approver on a server, so the host asks nobody. See `Conversation.wait`.
+    silent_since: float | None = None  # Since when that server has not answered.
+    is_final: bool = False  # The gate need not hear that it ran.
 
     def __bool__(self) -> bool:
-        return bool(self.record)
+        return bool(self.record) and self.failure is None
 
     @property
     def status(self) -> str:
-        return "denied" if self.record is None else self.record.status
+        return "denied" if self.record is None or self.failure else self.record.status
 
     @property
     def waits(self) -> bool:
         return self.status == "pending"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it was let through, and has not been seen to end."""
+        was_let_through = self.status in ("allowed", "approved", "observed", "consumed")
+        return was_let_through and self.record is not None and self.record.outcome in (None, "outcome_unknown")
 
     @property
     def findings(self) -> Sequence[Finding]:
@@ -53,8 +78,7 @@ class DecidedCall(NamedTuple):
     @property
     def reason(self) -> str:
         """Why it did not run, for the model."""
-        openings = {"pending": "This call needs a person's approval", "rejected": "This call was not approved"}
-        return f"{openings.get(self.status, 'Remit denied this call')}: {wording.objections(self.findings)}"
+        return f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.findings)}"
 
     @property
     def shown_arguments(self) -> Any:
@@ -69,30 +93,83 @@ class DecidedCall(NamedTuple):
 
 
 class Conversation:
-    """One run of an agent, as a host sees it. Its `id` is the `run_id` of every event."""
+    """One run of an agent, as a host sees it. Its `id` is the `run_id` of every event.
 
-    def __init__(self, gate: Gate, id: str, vouched: Mapping[str, Any] | None = None) -> None:
+    A host decides or proposes a call, and waits while it is `queued`. If it then `waits`, the host asks its user. If it
+    is true, the host runs the tool and calls `finish`. These steps are the same for a local gate and a server.
+    """
+
+    def __init__(self, gate: HostGate, id: str, vouched: Mapping[str, Any] | None = None) -> None:
         """`vouched` holds the `actor` and `facts` that differ from the gate's."""
         self.gate, self.id = gate, id
+        self._server = None if isinstance(gate, Gate) else cast("RemoteGate", gate)
         self._common = {"run_id": id, **(vouched or {})}
 
     def decide(self, tool: str, arguments: Any) -> DecidedCall:
         """Decide a call that the host shows only once."""
-        return _attempt(tool, arguments, self.gate.decide, self._call_event(_new_id(), tool, arguments))
+        call = _attempt(tool, arguments, self.gate.decide, self._call_event(_new_id(), tool, arguments))
+        return call._replace(is_final=True) if self._server is None else self._claim(call)
 
     def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> DecidedCall:
         """Decide a call that has a model's id. Until it `ran`, the same call gets the same answer and one charge.
 
         `approved` is the host's word that a person said yes. It waives only what was asked under this id before.
         """
+        if self._server is not None:
+            return self._claim(self.look_ahead(call_id, tool, arguments))
         shown = self.proposed(call_id) if approved else None
-        call = _attempt(tool, arguments, self.gate.propose, self._call_event(_usable(call_id), tool, arguments))
+        call = self.look_ahead(call_id, tool, arguments)
         if shown is None or not shown.waits or shown.tool != tool:
             return call
         if call.record is not None and shown.record is not None and call.record.id != shown.record.id:
             self.reject(shown)  # The person changed its arguments.
         asks = {finding for finding in call.findings if finding.action == "ask"}
         return self.approve(call) if call.waits and asks <= set(shown.findings) else call
+
+    def look_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall:
+        """Propose a call that is not about to run, to learn its status. `propose` it again before it runs."""
+        call = _attempt(tool, arguments, self.gate.propose, self._call_event(_usable(call_id), tool, arguments))
+        return call._replace(queued=True) if self._server is not None and call.waits else call
+
+    def _claim(self, call: DecidedCall) -> DecidedCall:
+        """On a server, an allowed or approved call may run only once its permit is consumed."""
+        if call.status not in ("allowed", "approved"):
+            return call._replace(queued=call.waits)
+        return _attempt(call.tool, call.arguments, self._consume, call)
+
+    def _consume(self, call: DecidedCall) -> HostRecord:
+        assert self._server is not None
+        assert call.record is not None
+        return self._server.claim(call.record.id, call.record.decision.event_id, self.id, call.tool, call.arguments)
+
+    def refresh(self, call: DecidedCall) -> DecidedCall:
+        """Look once at a `queued` call. It stays queued while the server restarts, and is refused if that lasts."""
+        if not call.queued or call.record is None:
+            return call
+        try:
+            call = call._replace(record=self.gate.get(call.record.id), silent_since=None)
+            if call.status in ("allowed", "approved"):
+                return DecidedCall(call.tool, call.arguments, self._consume(call))
+        except Exception as error:
+            since = time.monotonic() if call.silent_since is None else call.silent_since
+            if isinstance(error, StoreError) and time.monotonic() < since + MAX_SILENCE_SECONDS:
+                return call._replace(silent_since=since)
+            return DecidedCall(call.tool, call.arguments, None, _failure(error))
+        return call._replace(queued=call.waits)
+
+    def wait(self, call: DecidedCall, seconds: float = math.inf) -> DecidedCall:
+        """Block while a call is `queued`. If time runs out, or the wait is interrupted, it is withdrawn."""
+        deadline = time.monotonic() + seconds
+        try:
+            for pause in poll_intervals():
+                if not call.queued or time.monotonic() >= deadline:
+                    break
+                time.sleep(pause)
+                call = self.refresh(call)
+        finally:
+            if call.queued:
+                call = self.reject(call, HOST)
+        return call
 
     def proposed(self, call_id: str) -> DecidedCall | None:
         """The latest call under a model's id, without its arguments."""
@@ -113,14 +190,16 @@ class Conversation:
         """The call is decided again, so it may now be denied, or wait with a new question."""
         assert call.record is not None
         id, round = call.record.id, call.record.round
-        return _attempt(call.tool, call.arguments, lambda: self.gate.approve(id, by, round=round))
+        approved = _attempt(call.tool, call.arguments, lambda: self.gate.approve(id, by, round=round))
+        return approved._replace(is_final=call.is_final)
 
     def reject(self, call: DecidedCall, by: str = USER) -> DecidedCall:
+        """Record a no, or withdraw a queued call. Whatever its status was, the call that this gives may not run."""
         if call.record is None:
             return call
         if call.waits:
             return _attempt(call.tool, call.arguments, self.gate.reject, call.record.id, by)
-        return call._replace(record=call.record._replace(status="rejected"))
+        return DecidedCall(call.tool, call.arguments, cast("Record", call.record)._replace(status="rejected"))
 
     def unsettled(self, call_id: str) -> DecidedCall | None:
         """The host has an answer to this call. Gives the call if it was let through, but has not been seen to end.
@@ -130,12 +209,18 @@ class Conversation:
         call = self.proposed(call_id)
         if call is not None and call.waits:
             self.reject(call)
-        return call if call and call.record is not None and call.record.outcome is None else None
+        return call if call is not None and call.is_open else None
 
     def ran(self, call: DecidedCall, *, failed: bool = False) -> DecidedCall:
-        """A proposed call is over, so its id is free for a new one. If it was not charged yet, it is now."""
+        """A call is over, so its id is free for a new one. If it was not charged yet, it is now."""
         assert call.record is not None
+        if call.is_final:
+            return call
         return _attempt(call.tool, call.arguments, self.gate.ran, call.record.id, "failed" if failed else "succeeded")
+
+    def lose(self) -> None:
+        """A report could not be read or sent, so the run's marks are unknown from now on."""
+        self.gate.note_failure({"kind": "context", "run_id": self.id}, Invalid("a report was lost"))
 
     def finish(self, call: DecidedCall, answer: Any, *, failed: bool = False, typed: bool = False) -> Screened:
         """Record that a proposed call ran, and report its answer as `result` does."""
@@ -159,10 +244,16 @@ class Conversation:
         return screened._replace(value=as_text(screened.value) if joined is answer else screened.in_parts(answer))
 
     def answer_fields(self, tool: str, answer: Any, *, failed: bool = False, typed: bool = False) -> dict[str, Any]:
-        return answer_fields(answer, failed=failed, typed=typed, schema=result_schema(self.gate.policy.plan, tool))
+        return answer_fields(answer, failed=failed, typed=typed, schema=self._result_schema(tool))
 
     def fits_result(self, tool: str, value: Any) -> bool:
-        return fits(result_schema(self.gate.policy.plan, tool), value)
+        return fits(self._result_schema(tool), value)
+
+    def _result_schema(self, tool: str) -> Schema | None:
+        try:
+            return result_schema(self.gate.policy.plan, tool)
+        except InputError:  # The server cannot be reached, as the report will find too.
+            return None
 
     def text(self, kind: str, content: str, source: str | None = None) -> Screened:
         fields = {"content": content, "source": source} if source else {"content": content}
@@ -182,8 +273,17 @@ class Conversation:
             return _screened(kind, fields, first).field("content")
         return self.report(kind, fields, event_id if first is None else None).field("content")
 
-    def _find(self, event_id: str) -> Record:
+    def _find(self, event_id: str) -> HostRecord:
         return self.gate.get(self.gate.id_of(event_id))
+
+    def preview_report(self, kind: str, fields: dict[str, Any]) -> Screened:
+        """Screen as `report` does, but record nothing and set no mark. It is for a copy of what was reported."""
+        try:
+            decision = self.gate.preview({**self._common, "kind": kind, **fields})
+            status = "observed" if self.gate.observes else "allowed" if decision else "denied"
+            return screen(kind, fields, status, decision)
+        except Exception as error:
+            return withhold(kind, [_failure(error)])
 
     def usage(self, cost_usd: float) -> Screened:
         return self.report("usage", {"reported_cost_usd": cost_usd})
@@ -199,15 +299,23 @@ class Conversation:
             return withhold(kind, [_failure(error)])
 
 
+def poll_intervals() -> Iterator[float]:
+    """The pauses between looks at a queued call, in seconds. They start short, and grow to one."""
+    pause = 0.02
+    while True:
+        yield pause
+        pause = min(pause * 1.5, 1.0)
+
+
 def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _screened(kind: str, fields: dict[str, Any], record: Record) -> Screened:
+def _screened(kind: str, fields: dict[str, Any], record: HostRecord) -> Screened:
     return screen(kind, fields, record.status, record.decision)
 
 
-def _attempt(tool: str, arguments: Any, operation: Callable[..., Record | None], *given: Any) -> DecidedCall:
+def _attempt(tool: str, arguments: Any, operation: Callable[..., HostRecord | None], *given: Any) -> DecidedCall:
     try:
         return DecidedCall(tool, arguments, operation(*given))
     except Exception as error:

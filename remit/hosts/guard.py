@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import os
+import time
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
 import remit
+from remit.errors import InputError
 from remit.gate import Gate
 from remit.gate.stores import DEFAULT_STORE
 from remit.gate.stores.memory import MemoryStore
 from remit.hosts import wording
-from remit.hosts.conversation import Conversation
+from remit.hosts.conversation import HOST, Conversation, DecidedCall, poll_intervals
 from remit.hosts.errors import blocked
 from remit.hosts.python.decorator import guarded
 from remit.hosts.screening import Screened
@@ -61,25 +64,40 @@ def passed(screened: Screened) -> Any:
 
 
 class Guard:
-    """Safe to share between threads and tasks.
+    """Decides by a ruleset, or asks the `remit serve` at the URL `server`. Safe to share between threads and tasks.
 
-    `ask` puts a guarded function's question to a person, and returns `True` to approve. `price` gives the dollars for a
-    model's name, input tokens and output tokens. Other options, such as `mode`, `actor` and `facts`, are the gate's.
+    `ask` puts a guarded function's question to a person, and returns `True` to approve. With a server, a call waits in
+    its queue instead, for up to `wait` seconds. `price` gives the dollars for a model's name, input tokens and output
+    tokens. Other options, such as `mode`, `actor` and `facts`, are the gate's.
     """
 
     def __init__(
         self,
-        ruleset: Policy | str | os.PathLike[str],
+        ruleset: Policy | str | os.PathLike[str] | None = None,
         store: Store | str | os.PathLike[str] = DEFAULT_STORE,
         *,
+        server: str | None = None,
         ask: Callable[[str], bool | Awaitable[bool]] | None = None,
+        wait: float = math.inf,
         price: Callable[[str, int, int], float] | None = None,
         **options: Any,
     ) -> None:
-        policy = remit.load(ruleset) if isinstance(ruleset, str | os.PathLike) else ruleset
-        self.gate = Gate(policy, store, **options)
-        self.ask, self.price = ask, price
-        self._may_block = not isinstance(self.gate.store, MemoryStore) or options.get("scorer") is not None
+        self.ask, self.wait, self.price = ask, wait, price
+        self.gate: Any  # A `Gate`, or with `server` a `RemoteGate`.
+        if (ruleset is None) == (server is None):
+            raise TypeError("give a guard either a ruleset or `server=`")
+        if ruleset is not None:
+            policy = remit.load(ruleset) if isinstance(ruleset, str | os.PathLike) else ruleset
+            self.gate = Gate(policy, store, **options)
+            self._may_block = not isinstance(self.gate.store, MemoryStore) or options.get("scorer") is not None
+        else:
+            from remit.hosts.gates.remote import RemoteGate
+
+            local = {"store": store is not DEFAULT_STORE, "ask": ask is not None}
+            local |= {name: name not in ("actor", "facts") for name in options}
+            if given := [name for name, is_given in local.items() if is_given]:
+                raise TypeError(f"`{given[0]}` cannot go with `server=`: the server's settings and approvers decide")
+            self.gate, self._may_block = RemoteGate(str(server), **options), True
         self._current: ContextVar[Conversation | None] = ContextVar("remit_run", default=None)
         self._delegated = ContextVar("remit_delegated", default=False)
         self._default = Conversation(self.gate, new_run_id())
@@ -138,8 +156,9 @@ class Guard:
         """Name, once, the rules that can never fire in a host."""
         if host not in self._announced:
             self._announced.add(host)
-            for note in wording.blind_spots(self.gate.policy.plan, kinds, host):
-                log.warning("%s", note)
+            with suppress(InputError):  # A server that cannot be reached is reported with the first call.
+                for note in wording.blind_spots(self.gate.policy.plan, kinds, host):
+                    log.warning("%s", note)
 
     def announce_framework(self, name: str) -> None:
         if self.price is None:
@@ -168,6 +187,20 @@ class Guard:
             self._delegated.reset(outer_delegated)
             self._current.reset(outer_run)
             del self._in_hand[key]
+
+    async def waited(self, run: Conversation, call: DecidedCall) -> DecidedCall:
+        """`Conversation.wait` for a task, which holds no thread meanwhile. Cancelling it withdraws the call."""
+        deadline = time.monotonic() + self.wait
+        try:
+            for pause in poll_intervals():
+                if not call.queued or time.monotonic() >= deadline:
+                    break
+                await asyncio.sleep(pause)
+                call = await self.off_loop(run.refresh, call)
+        finally:
+            if call.queued:
+                call = await asyncio.shield(self.off_loop(run.reject, call, HOST))
+        return call
 
     async def off_loop(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Use the gate without holding up the event loop for a disk, a database or a model."""

@@ -153,8 +153,8 @@ def _admit(run: Conversation, call_id: str, request: ToolCallRequest) -> Decided
     """On resuming, LangGraph runs this from the top, and each `interrupt` gives the next answer so far."""
     earlier = run.proposed(call_id)
     call = run.propose(call_id, request.tool_call["name"], request.tool_call["args"])
-    if call.record is None:
-        return call
+    if call.record is None or call.queued:
+        return run.wait(call)
     # If its wait ran out, the call may be allowed by now, but the person's answer could still be no.
     was_waiting = earlier is not None and earlier.status in ("pending", "expired")
     given, answered = max(call.record.round, bool(call) and was_waiting), 0

@@ -191,6 +191,7 @@ class _GuardedTool:
     async def _needs_approval(self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:
         run = _run_of(self._guard)
         call = await self._guard.off_loop(run.propose, call_id, self.tool.qualified_name, arguments)
+        call = await self._guard.waited(run, call)
         if call.waits:
             return True
         if call:

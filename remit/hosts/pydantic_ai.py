@@ -145,6 +145,7 @@ class RemitCapability(AbstractCapability[Any]):
         decided = await self.guard.off_loop(
             execution.run.propose, execution.call_id, call.tool_name, arguments, approved=ctx.tool_call_approved
         )
+        decided = await self.guard.waited(execution.run, decided)
         if decided.waits:
             raise ApprovalRequired(metadata={"question": decided.question})
         if not decided:

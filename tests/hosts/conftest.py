@@ -3,6 +3,7 @@ import pytest
 from remit.hosts.guard import Guard
 from tests.cli.conftest import command  # noqa: F401
 from tests.hosts import shop
+from tests.hosts.serving import serve, site  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -21,11 +21,16 @@ ROOT = Path(__file__).parents[2]
 
 
 class Driver:
-    def __init__(self, ruleset, *, observe=False, **options):
+    def __init__(self, ruleset, *, observe=False, server=None, **options):
+        """With `server`, a `tests.hosts.serving.Served`, the host uses that in place of the ruleset."""
         self.ran, self.questions, self.answer = [], [], None
         self.ruleset, self.observe, self.cleanup = ruleset, observe, ExitStack()
         self.functions = shop.tools(self.ran.append)
-        self.guard = Guard(ruleset, mode="observe" if observe else "enforce", **options)
+        self.server = server
+        if server is None:
+            self.guard = Guard(ruleset, mode="observe" if observe else "enforce", **options)
+        else:
+            self.guard, server.approver = Guard(server=server.url, **options), self.person
         self.cleanup.callback(self.guard.gate.close)
         self.start()
 
@@ -61,7 +66,7 @@ class AsyncDecorator(Driver):
         async def function(**given):
             return next(each for each in self.functions if each.__name__ == tool)(**given)
 
-        self.guard.ask = ask
+        self.guard.ask = None if self.server else ask
         try:
             return asyncio.run(self.guard.tool(tool)(function)(**arguments))
         except Blocked as blocked:
@@ -275,3 +280,4 @@ class PydanticAI(Framework):
 
 FRAMEWORKS = [LangChain, AsyncLangChain, OpenAIAgents, PydanticAI]
 HOSTS = [Decorator, AsyncDecorator, ClaudeCode, Proxy, LegacyProxy, *FRAMEWORKS]
+SERVED_HOSTS = [Decorator, AsyncDecorator, *FRAMEWORKS]

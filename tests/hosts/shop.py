@@ -1,6 +1,9 @@
 """The ruleset and tools that every adapter is tested with."""
 
+from itertools import product
+
 import remit.gate
+from remit.hosts.gates.remote import RemoteGate
 
 CATALOGUE = """
 tools:
@@ -79,11 +82,11 @@ def tools(note_run):
 
 def plant_crash(assign=setattr):
     """Make Remit itself fail on a call for the order `crash`."""
-    for name in ("decide", "propose"):
+    for kind, name in product((remit.gate.Gate, RemoteGate), ("decide", "propose")):
 
-        def crashing(gate, event, real=getattr(remit.gate.Gate, name)):  # noqa: B008
+        def crashing(gate, event, real=getattr(kind, name)):  # noqa: B008
             if event["kind"] == "tool_call" and "crash" in str(event["arguments"]):
                 raise RuntimeError("planted")
             return real(gate, event)
 
-        assign(remit.gate.Gate, name, crashing)
+        assign(kind, name, crashing)

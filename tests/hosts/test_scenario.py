@@ -3,7 +3,7 @@
 import pytest
 
 from tests.hosts import shop
-from tests.hosts.drivers import HOSTS, Proxy
+from tests.hosts.drivers import HOSTS, SERVED_HOSTS, Proxy
 
 NOT_ASKED = None
 
@@ -30,7 +30,20 @@ SCENARIO = [
 @pytest.mark.parametrize("host", HOSTS)
 def test_scenario(host, ruleset, monkeypatch):
     shop.plant_crash(monkeypatch.setattr)
-    driver = host(ruleset)
+    play(host(ruleset))
+
+
+@pytest.mark.parametrize("host", SERVED_HOSTS)
+def test_scenario_through_a_server(host, ruleset, serve, monkeypatch):
+    shop.plant_crash(monkeypatch.setattr)
+    server = serve(ruleset)
+    driver = host(ruleset, server=server)
+    play(driver)
+    let_through = server.records(status="consumed")
+    assert [(each["tool"], each["outcome"]) for each in let_through] == [(tool, "succeeded") for tool in driver.ran]
+
+
+def play(driver):
     with driver.cleanup:
         for what, tool, arguments, answer, runs, told in SCENARIO:
             before, driver.questions = list(driver.ran), []

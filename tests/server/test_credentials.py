@@ -43,6 +43,12 @@ TABLE = {
     "POST /v1/executor/receipt": ({"executor"}, True),
     "POST /v1/executor/runs": ({"executor"}, False),
     "POST /v1/executor/events": ({"executor"}, False),
+    "POST /v1/runtime/proposals": ({"agent"}, False),
+    "POST /v1/runtime/proposals/latest": ({"agent"}, False),
+    "POST /v1/runtime/decisions/{id}/withdraw": ({"agent"}, True),
+    "POST /v1/executor/preview": ({"executor"}, False),
+    "POST /v1/executor/lost": ({"executor"}, False),
+    "POST /v1/executor/rules": ({"executor"}, False),
 }
 
 
@@ -69,6 +75,10 @@ def request_for(line, site, bot):
             "invitations": {"name": bot.id, "role": "member"},
             "events": event("usage", reported_cost_usd=0),
             "runs": {"run_id": "r1"},
+            "lost": {"run_id": "r1"},
+            "proposals": refund(1),
+            "latest": {"run_id": "r1", "call_id": "c1"},
+            "rules": {},
         }.get(last)
     return line.replace("{id}", id), body, {"If-Match": '"1"'}
 

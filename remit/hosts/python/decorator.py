@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
+from remit.errors import InputError
+from remit.hosts import wording
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import ApprovalRequired, blocked
 from remit.hosts.python.json_values import answer_json
@@ -14,6 +16,7 @@ from remit.hosts.python.parameters import Binder, Bound
 
 if TYPE_CHECKING:
     from remit.hosts.guard import Guard
+    from remit_engine import Plan
 
 DECLARED = "__remit_tool__"
 """The attribute of a guarded function that holds its tool's name and the parameters that rules do not see."""
@@ -27,11 +30,12 @@ def guarded(guard: Guard, name: str | None, ignore: Collection[str], function: C
 
     def call(*args: Any, **kwargs: Any) -> Any:
         run, bound = guard.current(reports=False), tool.bind(args, kwargs)
-        return tool.proceed(run, bound, run.decide(name, bound.arguments))
+        return tool.proceed(run, bound, run.wait(run.decide(name, bound.arguments), guard.wait))
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
         run, bound = guard.current(reports=False), tool.bind(args, kwargs)
-        return await tool.proceed_async(run, bound, await guard.off_loop(run.decide, name, bound.arguments))
+        decided = await guard.off_loop(run.decide, name, bound.arguments)
+        return await tool.proceed_async(run, bound, await guard.waited(run, decided))
 
     wrapper = wraps(function)(call_async if inspect.iscoroutinefunction(function) else call)
     setattr(wrapper, DECLARED, (name, ignore))
@@ -40,10 +44,24 @@ def guarded(guard: Guard, name: str | None, ignore: Collection[str], function: C
 
 class _Tool:
     def __init__(self, guard: Guard, name: str, function: Callable[..., Any], ignore: Collection[str]) -> None:
-        self._guard, self._function = guard, function
-        plan = guard.gate.policy.plan
-        schema = plan.schemas[plan.tools[name].arguments].schema if name in plan.tools else None
-        self.bind = Binder(function, ignore, schema.get("properties") if isinstance(schema, dict) else None).bind
+        self._guard, self._name, self._function = guard, name, function
+        self._binder = Binder(function, ignore)
+        self._plan: Plan | None = None
+        self._defaults: dict[str, Any] = {}
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Bound:
+        """Rules see the function's own defaults for the arguments that the catalogue lists."""
+        try:
+            plan = self._guard.gate.policy.plan  # A server's may change.
+        except InputError as error:
+            findings = [wording.failure(error)]
+            raise blocked(f"Remit denied this call: {wording.objections(findings)}", findings=findings) from None
+        if plan is not self._plan:
+            schema = plan.schemas[plan.tools[self._name].arguments].schema if self._name in plan.tools else None
+            listed = schema.get("properties", ()) if isinstance(schema, dict) else ()
+            self._defaults = self._binder.defaults_of(listed)
+            self._plan = plan
+        return self._binder.bind(args, kwargs, self._defaults)
 
     def proceed(self, run: Conversation, bound: Bound, call: DecidedCall) -> Any:
         while not call:
@@ -97,7 +115,7 @@ def _answered(run: Conversation, call: DecidedCall, answer: object) -> DecidedCa
 
 
 def _checked(run: Conversation, call: DecidedCall, value: Any) -> Any:
-    screened = run.result(call.tool, call.arguments, answer_json(value), typed=True)
+    screened = run.finish(call, answer_json(value), typed=True)
     if screened.withheld:
         raise blocked(screened.value, findings=screened.findings)
     return screened.value if screened.changed else value
@@ -105,6 +123,6 @@ def _checked(run: Conversation, call: DecidedCall, value: Any) -> Any:
 
 def _check_error(run: Conversation, call: DecidedCall, error: Exception) -> None:
     """An error's text reaches the model as a result does."""
-    screened = run.result(call.tool, call.arguments, error_text(error), failed=True)
+    screened = run.finish(call, error_text(error), failed=True)
     if screened.changed:
         raise blocked(screened.value, findings=screened.findings) from None

@@ -29,34 +29,35 @@ def tool_parameters(function: Callable[..., Any], ignore: Collection[str]) -> li
 
 
 class Binder:
-    def __init__(self, function: Callable[..., Any], ignore: Collection[str], listed: Collection[str] | None) -> None:
-        """`listed` are the arguments that the catalogue knows. Rules see the function's own defaults for those."""
+    def __init__(self, function: Callable[..., Any], ignore: Collection[str]) -> None:
         self._signature = signature(function)
         self._seen = {parameter.name: parameter for parameter in tool_parameters(function, ignore)}
-        self._defaults = {
-            name: each.default
-            for name, each in self._seen.items()
-            if each.default is not Parameter.empty and each.default is not None and name in (listed or ())
-        }
         parameters = self._signature.parameters
         is_plain = all(each.kind is Parameter.POSITIONAL_OR_KEYWORD for each in parameters.values())
         self._names = tuple(parameters) if is_plain and len(self._seen) == len(parameters) else None
         self._required = {name for name, each in parameters.items() if each.default is Parameter.empty}
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Bound:
+    def defaults_of(self, names: Collection[str]) -> dict[str, Any]:
+        return {
+            name: each.default
+            for name, each in self._seen.items()
+            if each.default is not Parameter.empty and each.default is not None and name in names
+        }
+
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any], defaults: dict[str, Any]) -> Bound:
         """Raises `TypeError` where the call itself would."""
         # The usual call, with nothing to copy, is several times faster without `Signature.bind`.
         if self._names is not None:
             given = dict(zip(self._names, args, strict=False), **kwargs)
             if len(given) == len(args) + len(kwargs) and self._required <= given.keys() <= self._seen.keys():
-                arguments = self._defaults | given
+                arguments = defaults | given
                 if SCALARS.issuperset(map(type, arguments.values())):
                     return Bound(arguments, args, kwargs)
-        return self._bind_any(args, kwargs)
+        return self._bind_any(args, kwargs, defaults)
 
-    def _bind_any(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Bound:
+    def _bind_any(self, args: tuple[Any, ...], kwargs: dict[str, Any], defaults: dict[str, Any]) -> Bound:
         bound = self._signature.bind(*args, **kwargs)
-        arguments = dict(self._defaults)
+        arguments = dict(defaults)
         for name, value in bound.arguments.items():
             if name in self._seen:
                 bound.arguments[name] = value = _copied(value)

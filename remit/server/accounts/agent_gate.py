@@ -10,10 +10,10 @@ import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, cast
 
-from remit.gate import retention, runs
+from remit.gate import approvals, retention, runs
 from remit.gate.audit import chain as audit
 from remit.gate.clock import spell_time
-from remit.gate.errors import Forbidden, Invalid
+from remit.gate.errors import Conflict, Forbidden, Invalid
 from remit.gate.gate import Gate, find_record
 from remit.gate.permits import masked_note
 from remit.gate.records.model import INCIDENTS, Record
@@ -89,6 +89,28 @@ class AgentGate(Gate):
                 runs.invalidate_run(tx, scope, {runs.VOUCHED: text})
                 audit.log(tx, self._who, "vouch", scope)
             retention.touch(tx, scope)
+
+    def settings(self) -> Settings:
+        with self.store.read(self.agent) as tx:
+            return self._settings(tx)
+
+    def withdraw(self, id: str) -> Record:
+        """End a wait that the agent has given up on."""
+        with self.store.write(self.agent) as tx:
+            self._settings(tx)
+            record = find_record(tx, id).at(tx.now)
+            if record.status != "pending":
+                raise Conflict(f"it is not waiting for approval: its status is {record.status}")
+            return approvals.settle(tx, record._replace(status="expired", since=tx.now), self._who, "withdraw")
+
+    def lose(self, run_id: str) -> None:
+        """One of the run's reports could not be sent, so its marks are unknown from now on."""
+        scope = run_scope(check_name(run_id, "`run_id`"))
+        with self.store.write(self.agent) as tx:
+            self._settings(tx)
+            runs.lose(tx, scope)
+            retention.touch(tx, scope)
+            audit.log(tx, self._who, "lose", scope)
 
     def set_incident(self, id: str, status: str, note: str) -> Record:
         """Note what people made of a decision. It changes no authority."""

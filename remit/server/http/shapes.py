@@ -126,6 +126,14 @@ RECEIPT = _taken(
 )
 RUN = _taken("Run", {"run_id": _NAME}, actor=_MAYBE_OBJECT, facts=_MAYBE_OBJECT)
 
+# Adapters
+
+RUN_ID = _taken("RunId", {"run_id": _NAME})
+CALL_ID = _taken("CallId", {"run_id": _NAME, "call_id": _NAME})
+PROPOSAL = _given("Proposal", {"tool": _MAYBE_TEXT, "decision": {"anyOf": [DECISION, {"type": "null"}]}})
+KNOWN_PLAN = _taken("KnownPlan", {}, unless={**_MAYBE_TEXT, "description": "The digest of the plan that you have."})
+RULES = _given("Rules", {"agent": TEXT, "mode": TEXT, "plan": _MAYBE_TEXT})
+
 # Agents
 
 _PLAN = {"type": ["object", "string"], "description": "What `remit compile` writes, as JSON or as its text."}
