@@ -112,7 +112,7 @@ def test_a_call_that_times_out_or_is_cancelled_leaves_the_queue(ruleset, serve):
 
 
 def test_the_executor_key_vouches_for_the_user(tmp_path, serve):
-    rules = 'import "tools.yaml"\ngrant refund when actor.role == "agent"\n'
+    rules = 'import "tools.yaml"\ngrant refund when (actor.role ?? "") == "agent"\n'
     ruleset = shop.write_ruleset(tmp_path, rules)
     (tmp_path / "tools.yaml").write_text(shop.CATALOGUE + "actor: {type: object, properties: {role: {type: string}}}")
     server = serve(ruleset, trusted_runs=True, actor={"role": "guest"})

@@ -17,7 +17,7 @@ from remit.errors import InputError
 from remit.gate.errors import Conflict, Forbidden, GateError, NotFound, StoreError
 from remit.gate.gate import record_id
 from remit.policy import Policy
-from remit_engine import Decision, Finding, Plan, Redaction, Verdict
+from remit_engine import Action, Decision, Finding, Plan, Redaction, Verdict
 
 AGENT_TOKEN, EXECUTOR_TOKEN = "REMIT_AGENT_TOKEN", "REMIT_EXECUTOR_TOKEN"
 """The environment variables that hold the keys."""
@@ -218,14 +218,9 @@ def _record(answer: Json, tool: str | None = None) -> RemoteRecord:
 
 
 def _decision(answer: Json) -> Decision:
-    decision = Decision()
-    decision.verdict, decision.event_id, decision.needs = (
-        Verdict(answer["verdict"]),
-        answer["event_id"],
-        answer["needs"],
+    findings = tuple(
+        Finding(each["rule"], Action(each["action"]), each["at"], each["message"], each.get("unknown"))
+        for each in answer["findings"]
     )
-    decision.findings = [
-        Finding(*map(each.get, ("rule", "action", "at", "message", "unknown"))) for each in answer["findings"]
-    ]
-    decision.redactions = [Redaction(**each) for each in answer.get("redactions", ())]
-    return decision
+    redactions = tuple(Redaction(**each) for each in answer.get("redactions", ()))
+    return Decision(Verdict(answer["verdict"]), answer["event_id"], findings, tuple(answer["needs"]), redactions)
