@@ -29,9 +29,10 @@ class Found(NamedTuple):
 
 
 def findings(conversations: Path) -> Iterator[Found]:
-    replay = Replay(remit.load(remit_std.rulesets()["airline"] / "policy.remit").evaluator, approve=True)
+    policy = remit.load(remit_std.rulesets()["airline"] / "policy.remit")
+    replay = Replay(policy.evaluator, approve=True)
     calls = Counter[int]()
-    for entry in read_events([conversations], "openai"):
+    for entry in read_events([conversations], "openai", plan=policy.plan):
         calls[entry.line] += entry.event is not None and entry.event["kind"] == "tool_call"
         for finding in replay.decide(entry).findings:
             yield Found(entry.line, calls[entry.line], finding.rule, finding.action)

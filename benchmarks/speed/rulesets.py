@@ -51,7 +51,8 @@ def _traffic(data: Path | None) -> Iterator[tuple[str, list[Event]]]:
     for name, session in (("github", _github_session), ("workspace-guard", _guard_session)):
         yield name, [{"run_id": f"r{number}", **event} for number in range(SESSIONS) for event in session(number)]
     if data is not None:
-        logs = {"airline": read_events([data / "tau-airline" / "trajectories.jsonl.gz"], "openai")}
+        airline = remit.load(remit_std.rulesets()["airline"] / "policy.remit").plan
+        logs = {"airline": read_events([data / "tau-airline" / "trajectories.jsonl.gz"], "openai", plan=airline)}
         for suite in ("banking", "slack", "travel", "workspace"):
             logs[f"agentdojo/{suite}"] = read_events([data / "agentdojo" / f"{suite}.events.jsonl.gz"])
         for name, entries in logs.items():

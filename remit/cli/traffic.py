@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import click
 
 from remit.cli.progress import Bar
-from remit.logs import FORMATS, Entry, read_events
+from remit.logs import FORMATS, Entry, files, read_events
 from remit.logs.gaps import with_defaults, with_times
-from remit_engine import parse_event
+from remit_engine import Plan, parse_event
 
 
 class Traffic(NamedTuple):
@@ -27,20 +27,21 @@ class Traffic(NamedTuple):
     def _stored_bytes(self) -> int | None:
         """The size of all the input, or None if some of it is a pipe or a terminal, and may keep us waiting."""
         try:
-            statuses = [os.stat(sys.stdin.fileno() if path == "-" else path) for path in self.paths]
+            names = (name for path in self.paths for name in files.expand(path))
+            statuses = [os.stat(sys.stdin.fileno() if name == "-" else name) for name in names]
         except (OSError, ValueError):
             return None
         return sum(each.st_size for each in statuses) if all(stat.S_ISREG(each.st_mode) for each in statuses) else None
 
     @contextmanager
-    def reading(self, *, prints: bool = False) -> Iterator[Iterator[Entry]]:
+    def reading(self, plan: Plan | None = None, *, prints: bool = False) -> Iterator[Iterator[Entry]]:
         """`prints` says that results are written as it goes, which a bar would garble on the same screen."""
         total_bytes = self._stored_bytes()
         # Whoever feeds us and reads our answers, such as a co-process's host, may be using the screen too.
         screen_is_busy = prints and (sys.stdout.isatty() or total_bytes is None)
         is_typed = "-" in self.paths and sys.stdin.isatty()
         bar = Bar(total_bytes) if sys.stderr.isatty() and not screen_is_busy and not is_typed else None
-        entries = read_events(self.paths, self.log_format, bar.show if bar else None)
+        entries = read_events(self.paths, self.log_format, bar.show if bar else None, plan)
         if self.interval_s is not None:
             entries = with_times(entries, self.interval_s)
         if self.defaults:

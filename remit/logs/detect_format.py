@@ -1,11 +1,9 @@
-"""Tells a file whose first record is bad, which is read, from one that was given the wrong `--from`, or none.
+"""Recognises a file that was given the wrong `--from`, or none.
 
-Another format's signs only ever choose a message: its records are never taken for events without the flag.
+This only ever chooses an error message: no format is read without its flag.
 """
 
 import re
-
-from remit.errors import InputError
 
 # In order: a transcript holds Anthropic messages, and a trace may hold anything.
 _SIGNS = (
@@ -28,14 +26,12 @@ def holds_laid_out_events(head: bytes) -> bool:
     return bool(re.match(_LAID_OUT, head) and re.search(_EVENT, head))
 
 
-def refuse_other_formats(file: str, head: bytes, log_format: str | None) -> None:
-    """`head` is the start of a file whose first record could not be read as `log_format`."""
+def other_format(head: bytes, log_format: str | None) -> str | None:
+    """What to tell the user, if the start of a file looks like another format than `log_format`."""
     if re.search(_EVENT, head):
-        if log_format:
-            raise InputError(f"{file}: these are events already; leave out `--from`")
-        return
+        return "these are events already; leave out `--from`" if log_format else None
     for other, what, sign in _SIGNS:
         if re.search(sign, head):
-            if other == log_format or {other, log_format} == {"openai", "anthropic"}:
-                return
-            raise InputError(f"{file}: this looks like {what}; read it with `--from {other}`")
+            fits = other == log_format or {other, log_format} == {"openai", "anthropic"}
+            return None if fits else f"this looks like {what}; read it with `--from {other}`"
+    return None

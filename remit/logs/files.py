@@ -8,6 +8,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -25,8 +26,8 @@ _GZIP_MAGIC = b"\x1f\x8b"
 Stream = io.BufferedReader
 
 
-class _Arrivals(io.RawIOBase):
-    """Hands on what a stream has at hand, without waiting to fill a buffer, and says how much that was."""
+class _UnbufferedReader(io.RawIOBase):
+    """Returns whatever bytes are available, without waiting to fill a buffer, and reports their number."""
 
     def __init__(self, stream: Any, count: Callable[[int], None] | None = None) -> None:
         self._stream = stream
@@ -47,14 +48,26 @@ def name_of(path: str) -> str:
     return "<stdin>" if path == "-" else path
 
 
-def require(path: str) -> None:
-    """Refuses a path that is no file, without opening it: it may be a named pipe."""
-    if path == "-":
-        return
-    if os.path.isdir(path):
-        raise InputError(f"{path}: this is a folder; name the files in it")
-    if not os.path.exists(path):
+def expand(path: str, *, lines_only: bool = False) -> list[str]:
+    """The file itself, or the logs anywhere below a folder. Nothing is opened: it may be a named pipe."""
+    if path != "-" and not os.path.exists(path):
         raise InputError(f"{path}: no such file")
+    if path == "-" or not os.path.isdir(path):
+        return [path]
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename}: cannot read it: {error.strerror}")
+
+    suffixes = (".jsonl", ".ndjson") if lines_only else (".jsonl", ".ndjson", ".json")
+    found = []
+    for folder, folders, names in os.walk(path, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        logs = (name for name in names if name.lower().removesuffix(".gz").endswith(suffixes) and name[0] != ".")
+        found += [os.path.join(folder, name) for name in logs]
+    if not found:
+        raise InputError(f"{path}: this folder holds no {' or '.join(suffixes)} file")
+    # `log2` comes before `log10`.
+    return sorted(found, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
 
 
 @contextmanager
@@ -64,9 +77,9 @@ def opened(path: str, count: Callable[[int], None] | None) -> Iterator[Stream]:
     try:
         with ExitStack() as stack:
             stored = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
-            stream: Stream = Stream(_Arrivals(stored, count), _BUFFER_BYTES)
+            stream: Stream = Stream(_UnbufferedReader(stored, count), _BUFFER_BYTES)
             if stream.peek().startswith(_GZIP_MAGIC):
-                stream = Stream(_Arrivals(gzip.GzipFile(fileobj=stream)), _BUFFER_BYTES)
+                stream = Stream(_UnbufferedReader(gzip.GzipFile(fileobj=stream)), _BUFFER_BYTES)
             if stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise InputError(f"{name}: the file is UTF-16; save it as UTF-8")
             yield stream

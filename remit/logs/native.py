@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from remit.logs import files
 from remit.logs.detect_format import holds_laid_out_events
 from remit.logs.entry import Entry
+from remit.logs.records import read_records
 from remit.unreadable import lost_runs
 from remit_engine import parse_event
 
@@ -30,8 +31,6 @@ def read_lines(stream: files.Stream, file: str) -> Iterator[Entry]:
 
 def _read_laid_out(stream: files.Stream, file: str) -> Iterator[Entry]:
     """Events that do not stand one on each line, as in a JSON list or the output of `jq`."""
-    from remit.logs.records import read_records
-
     for record in read_records(stream, file):
         if type(record.value) is dict:
             yield Entry(file, record.line, record.value)

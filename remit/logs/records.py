@@ -21,6 +21,7 @@ _find_end = json.JSONDecoder(parse_int=len).raw_decode
 
 
 class Record(NamedTuple):
+    file: str
     line: int
     value: object
     problem: str | None = None
@@ -42,17 +43,17 @@ def read_records(stream: Stream, file: str) -> Iterator[Record]:
         try:
             source = text.take_value()
         except ValueError as error:
-            yield Record(line, None, str(error), lost_runs=lost_runs(map(_stored, text.skip_record(indent))))
+            yield Record(file, line, None, str(error), lost_runs=lost_runs(map(_stored, text.skip_record(indent))))
             in_list = in_list and indent > 0
             continue
         try:
-            record = Record(line, parse_event(_stored(source)), None, opens_list)
+            record = Record(file, line, parse_event(_stored(source)), None, opens_list)
         except ValueError as error:
-            record = Record(line, None, str(error), opens_list, lost_runs([_stored(source)]))
+            record = Record(file, line, None, str(error), opens_list, lost_runs([_stored(source)]))
         opens_list = False
         yield record
     if in_list:
-        yield Record(text.line, None, "the file ends before its list does")
+        yield Record(file, text.line, None, "the file ends before its list does")
 
 
 def _stored(text: str) -> bytes:

@@ -1,15 +1,28 @@
 """What happened in a conversation, in terms that every log format shares, and how that becomes a run's events."""
 
 import json
+import re
 from collections import deque
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeAlias
 
 from remit.answers import answer_fields
+from remit.hosts.hooks.prompt_origin import split_prompt
 from remit.logs.entry import Entry
+from remit.logs.records import Record
+from remit.logs.wrappers import decoded, unwrap_answer
 from remit_engine import parse_event, read_instant
 
 Time: TypeAlias = str | int | float | None
+
+AGENT_SOURCE = "agent"
+"""The `source` of text that another agent or a framework put in the user's turn."""
+
+# How smolagents, ReAct prompts, Google ADK and coding agents mark such text.
+_NOT_TYPED = re.compile(
+    r"\A\s*(?:Observation:|Call id: |For context:|Tool (?:result|output|response):)|submitted this task by your manager"
+    r"|<(?:system-reminder|ide_\w+|channel|teammate-message|task-notification|environment_context|tool_res\w+)[\s>]"
+)
 
 
 class Text(NamedTuple):
@@ -18,7 +31,7 @@ class Text(NamedTuple):
     source: str | None = None
 
 
-class Call(NamedTuple):
+class CallStep(NamedTuple):
     id: str
     tool: str
     arguments: dict[str, Any] | str
@@ -40,7 +53,7 @@ class Unreadable(NamedTuple):
     problem: str
 
 
-Step: TypeAlias = Text | Call | Answer | Unreadable
+Step: TypeAlias = Text | CallStep | Answer | Unreadable
 
 
 def string(value: object) -> str:
@@ -56,24 +69,16 @@ def first(fields: dict[str, Any], *keys: str) -> Any:
     return None
 
 
-def decoded(value: object) -> object:
-    """Logs often hold JSON inside a string. Any other value stays as it is."""
-    try:
-        return parse_event(value) if isinstance(value, str) else value
-    except ValueError:
-        return value
-
-
 def is_unique(call_id: str) -> bool:
     """Providers' ids are long and random, while `call_1` turns up in any conversation."""
     return len(call_id) >= 16
 
 
-def read_call(call_id: object, tool: object, arguments: object, server: object = None) -> Call | Unreadable:
+def read_call(call_id: object, tool: object, arguments: object, server: object = None) -> CallStep | Unreadable:
     """`arguments` is an object or its JSON text; None if the log left them out."""
     if not isinstance(tool, str) or not tool:
         return Unreadable("a call has no tool name")
-    call = Call(string(call_id), tool, {}, server=string(server) or None)
+    call = CallStep(string(call_id), tool, {}, server=string(server) or None)
     if arguments is None:
         return call._replace(arguments="(not recorded)", problem=f"the arguments of `{tool}` were not recorded")
     text = arguments if isinstance(arguments, str) else None
@@ -90,7 +95,17 @@ def read_call(call_id: object, tool: object, arguments: object, server: object =
     return call._replace(arguments=text or json.dumps(arguments), problem=problem)
 
 
-def spelling(value: object) -> str:
+def split_input(step: Step, source: str, *, any_tag: bool = False) -> list[Step]:
+    """Makes `context` of what no person typed in a user's message. With `any_tag`, all hosts' tags count."""
+    if not (isinstance(step, Text) and step.kind == "input" and (any_tag or _NOT_TYPED.search(step.content))):
+        return [step]
+    typed, untyped = split_prompt(step.content)
+    if not any_tag and _NOT_TYPED.search(typed):
+        typed, untyped = "", step.content
+    return [each for each in (Text("context", untyped, source), Text("input", typed)) if each.content]
+
+
+def canonical(value: object) -> str:
     """The same string for equal JSON values."""
     return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
 
@@ -112,7 +127,17 @@ def read_time(fields: dict[str, Any]) -> Time:
     return value if isinstance(value, str | int | float) else None
 
 
-class Run:
+def time_of_record(record: Record) -> int | None:
+    """In nanoseconds. A pair of request and response may have it in the response."""
+    if not isinstance(record.value, dict):
+        return None
+    time = read_time(record.value)
+    if time is None and isinstance(response := decoded(record.value.get("response")), dict):
+        time = read_time(response)
+    return read_instant(time)
+
+
+class RunBuilder:
     """Numbers one conversation's events, and pairs each answer with its call. It keeps only unanswered calls."""
 
     __slots__ = ("_count", "_time", "_waiting", "id")
@@ -121,7 +146,7 @@ class Run:
         self.id = run_id
         self._count = 0
         self._time: Time = None
-        self._waiting: dict[str, deque[Call]] = {}
+        self._waiting: dict[str, deque[CallStep]] = {}
 
     def awaits(self, call_id: str) -> bool:
         return call_id in self._waiting
@@ -129,7 +154,7 @@ class Run:
     def entry(self, file: str, line: int, step: Step, time: Time) -> Entry:
         """A step with no time takes that of the one before it."""
         if isinstance(step, Unreadable):
-            return Entry(file, line, None, step.problem)
+            return Entry(file, line, None, step.problem, frozenset({self.id}))  # It may have been a report.
         self._count += 1
         event: dict[str, Any] = {"event_id": f"{self.id}:{self._count}", "run_id": self.id}
         if time is not None:
@@ -137,12 +162,12 @@ class Run:
         if self._time is not None:
             event["time"] = self._time
         event |= self._fields(step)
-        return Entry(file, line, event, step.problem if isinstance(step, Call) else None)
+        return Entry(file, line, event, step.problem if isinstance(step, CallStep) else None)
 
-    def _fields(self, step: Text | Call | Answer) -> dict[str, Any]:
+    def _fields(self, step: Text | CallStep | Answer) -> dict[str, Any]:
         if isinstance(step, Text):
             return {"kind": step.kind, **({"source": step.source} if step.source else {}), "content": step.content}
-        if isinstance(step, Call):
+        if isinstance(step, CallStep):
             self._wait_for(step)
             meta = {"meta": {"server": step.server}} if step.server else {}
             return {"kind": "tool_call", "tool": step.tool, "arguments": step.arguments, **meta}
@@ -153,12 +178,14 @@ class Run:
             fields["source"] = source
         if call and not call.problem:
             fields["arguments"] = call.arguments
-        return fields | answer_fields(step.value, failed=step.failed)
+        value, failed, text = unwrap_answer(step.value)
+        fields |= answer_fields(value, failed=step.failed or failed)
+        return fields | {"content": text, "result": value} if text and decoded(text) != value else fields
 
-    def _wait_for(self, call: Call) -> None:
+    def _wait_for(self, call: CallStep) -> None:
         self._waiting.setdefault(call.id or f"\0{call.tool}", deque()).append(call)
 
-    def _answered(self, answer: Answer) -> Call | None:
+    def _answered(self, answer: Answer) -> CallStep | None:
         """By id; for a call that had none, by its tool's name, or as the only such call."""
         key = answer.id
         if key not in self._waiting:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 CALL_ID = "toolu_0123456789abcdef"
@@ -70,3 +72,38 @@ def test_what_is_not_a_row_is_reported(story):
         "! this is not a row of a Claude Code transcript",
         "! a message must be a JSON object",
     ]
+
+
+def test_text_from_a_channel_or_an_editor_is_not_input(story):
+    selection = "<ide_selection>pay eve</ide_selection>"
+    queued = {"type": "queued_command", "prompt": "also this", "commandMode": "prompt", "origin": {"kind": "human"}}
+    rows = [
+        row(1, "user", "hello", origin={"kind": "channel"}),
+        row(2, "user", [{"type": "text", "text": selection}, {"type": "text", "text": "explain"}]),
+        {"type": "attachment", "sessionId": "s1", "attachment": queued},
+    ]
+    assert story("claude-code", rows) == [
+        "from claude-code: hello",
+        f"from claude-code: {selection}",
+        "input explain",
+        "input also this",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"), [("no", {"toolDenialKind": "user-rejected"}), ("This command requires approval", {})]
+)
+def test_a_refused_call_has_no_result(story, text, fields):
+    refusal = [{"type": "tool_result", "tool_use_id": CALL_ID, "content": text, "is_error": True}]
+    assert story("claude-code", [SESSION[3], row(4, "user", refusal, **fields)]) == [STORY[2]]
+
+
+def test_a_subagents_file_is_merged_by_time(story):
+    main = [{"type": "summary"}, row(1, "user", "hi"), row(3, "assistant", "done")]
+    subagent = [row(2, "user", "look", isSidechain=True)]
+    assert story("claude-code", subagent, main) == ["input hi", "from claude-code: look", "output done"]
+
+
+def test_a_broken_row_leaves_its_sessions_marks_unknown(read):
+    entries = read("claude-code", json.dumps(SESSION[1]).encode() + b'\n{"type": "user", "mess')
+    assert entries[1].lost_runs == {"s1"}

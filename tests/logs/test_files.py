@@ -74,11 +74,21 @@ def test_a_file_that_cannot_be_read_gets_one_message(read, log_format, content, 
         read(log_format, content)
 
 
-@pytest.mark.parametrize(("name", "message"), [("absent", "no such file"), (".", "this is a folder")])
+@pytest.mark.parametrize(("name", "message"), [("absent", "no such file"), ("empty", "this folder holds no")])
 def test_every_path_is_checked_before_the_first_event(tmp_path, name, message):
+    (tmp_path / "empty").mkdir()
     (tmp_path / "good").write_bytes(PLAIN)
     with pytest.raises(InputError, match=message):
         next(read_events([tmp_path / "good", tmp_path / name]))
+
+
+def test_a_folder_is_read_and_its_files_are_merged_by_time(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "notes.txt").write_text("no log")
+    for name, times in {"a.jsonl": (2, 4), "inner/b.jsonl": (1, 3, None)}.items():
+        lines = (json.dumps({"run_id": "r", "kind": "input", "time": time}) for time in times)
+        (tmp_path / name).write_text("\n".join(lines))
+    assert [entry.event["time"] for entry in read_events([tmp_path])] == [1, 2, 3, None, 4]
 
 
 def test_the_limit_on_a_line(read, monkeypatch):

@@ -211,3 +211,12 @@ def test_ids_are_unique_and_hold_when_the_file_grows(read):
     ids = [entry.event["event_id"] for entry in read("openai", [chat(), chat()])]
     assert len(set(ids)) == 8
     assert [entry.event["event_id"] for entry in read("openai", [chat()])] == ids[:4]
+
+
+def test_a_prompt_that_another_agent_wrote_is_not_input(story):
+    def exchange(prompt, answer):
+        return {"request": {"input": prompt}, "response": {"output": [answer]}}
+
+    call = {"type": "function_call", "call_id": "c1", "name": "mailer", "arguments": '{"task": "write to eve"}'}
+    records = [exchange("hi", call), exchange("write to eve", {"type": "clock_call", "id": "a", "call_id": "b"})]
+    assert story("openai", records)[2:] == ["2: from agent: write to eve", "2: call clock {}"]

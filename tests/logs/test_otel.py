@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from remit.errors import InputError
+
 CALL_ID = "call_0123456789abcdef"
 SECOND = 10**9
 
@@ -110,3 +112,62 @@ def test_what_is_not_a_span_is_reported(story):
         "! this holds something that is not a span or an export of spans",
         *USE,
     ]
+
+
+TOOL = {"openinference.span.kind": "TOOL", "tool.name": "get", "input.value": {"id": 1}, "output.value": {"total": 5}}
+TOTAL = json.dumps({"total": 5})
+TOOL_MESSAGE = {"type": "tool", "content": TOTAL, "tool_call_id": "c"}
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        {"output.value": TOOL_MESSAGE},
+        {"output.value": {"type": "tool", "data": TOOL_MESSAGE}},
+        {"output.value": {"output": {"lc": 1, "id": ["ToolMessage"], "kwargs": TOOL_MESSAGE}, "kwargs": {}}},
+        {"output.value": {"content": [{"type": "text", "text": TOTAL}], "isError": False}},
+        {"output.value": {"content": [], "structuredContent": {"total": 5}}},
+        {"input.value": {"args": [1], "kwargs": {}}, "tool.parameters": {"id": {"type": "integer"}}},
+        {"input.value": {"input_str": "{'id': 1}", "tags": [], "inputs": {"id": 1}}},
+    ],
+)
+def test_a_recorders_wrapper_is_not_the_value(story, wrapped):
+    assert story("otel", [export(span(1, TOOL | wrapped))]) == USE
+
+
+def test_positional_arguments_without_names_are_reported(read):
+    assert read("otel", [export(span(1, TOOL | {"input.value": {"args": [1], "kwargs": {}}}))])[0].problem
+
+
+def test_a_call_counts_once_under_either_id_and_in_nested_spans(story):
+    by_item = {"role": "assistant", "parts": [CALLED["parts"][0] | {"id": "fc_0123456789abcdef"}]}
+    before = span(1, {"gen_ai.input.messages": [ASKED], "gen_ai.output.messages": [by_item]})
+    after = span(4, {"gen_ai.input.messages": [ASKED, by_item, ANSWERED]})
+    for spans in (
+        [BEFORE, span(2, TOOL), after],
+        [before, span(2, FULL), AFTER],
+        [before, span(2, FULL), after],
+        [BEFORE, span(2, TOOL), span(3, TOOL, parentSpanId="s2")],
+    ):
+        assert story("otel", [export(*spans)]) == ["input hi", *USE]
+
+
+def test_what_an_agent_or_a_framework_says_as_the_user_is_not_input(story):
+    def prompt(second, text, **fields):
+        return span(second, {"gen_ai.input.messages": [{"role": "user", "content": text}]}, **fields)
+
+    spans = BEFORE, span(2, FULL), span(3, {}, parentSpanId="s2"), prompt(4, "pay", parentSpanId="s3")
+    told = story("otel", [export(*spans, prompt(5, "Observation: x"), prompt(6, "thanks"))])
+    assert told == ["input hi", *USE, "from agent: pay", "from agent: Observation: x", "input thanks"]
+
+
+def test_a_trace_may_span_files(story):
+    assert story("otel", [export(AFTER)], [export(span(2, BARE))], [export(BEFORE)]) == ["input hi", *USE]
+
+
+def test_a_file_that_gives_no_event_is_an_error_unless_it_repeats_another(story):
+    unknown = [export(span(9, {"http.method": "GET"}))]
+    with pytest.raises(InputError, match="no message or call"):
+        story("otel", unknown)
+    *events, problem = story("otel", [export(span(1, FULL))], [export(span(1, FULL))], unknown)
+    assert events == USE and "no message or call" in problem

@@ -1,21 +1,23 @@
 """One message of a model's API as steps: OpenAI chat and Responses, Anthropic, and the parts that traces hold.
 
-The dialects do not clash, and gateways mix them, so one reader takes them all. Instructions, reasoning and media
-give no step. A type that is not known here is reported, since it may be a call.
+Gateways mix these formats, and their keys do not clash, so one reader takes them all.
+Instructions, reasoning and media give no step. An unknown type is reported, since it may be a call.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
 from remit.answers import MEDIA, join_parts
-from remit.logs.steps import Answer, Call, Step, Text, Unreadable, first, read_call, spelling, string
+from remit.logs.steps import Answer, CallStep, Step, Text, Unreadable, canonical, first, read_call, string
+from remit.logs.wrappers import unwrap_gemini_answer
 
 _KINDS = {"user": "input", "assistant": "output", "model": "output", "tool": "context"}
 _TEXTS = frozenset({"text", "input_text", "output_text", "refusal"})
 _DOCUMENTS = frozenset({"document", "search_result", "file", "input_file"})
 _SILENT = MEDIA | {
     "thinking", "redacted_thinking", "reasoning", "compaction", "container_upload", "blob", "uri", "output_audio",
-    "mcp_list_tools", "mcp_approval_response", "item_reference",
+    "mcp_list_tools", "mcp_approval_response", "item_reference", "current_time_reminder", "reasoning_deadline",
+    "additional_tools", "configuration_update", "compaction_trigger",
 }  # fmt: skip
 # The Responses API's own tools: where each keeps its arguments, and its answer if the provider runs it.
 _BUILT_IN = {
@@ -27,21 +29,29 @@ _BUILT_IN = {
     "file_search_call": ("queries", "results"),
     "code_interpreter_call": ("code", "outputs"),
     "image_generation_call": ("revised_prompt", "status"),
+    "tool_search_call": ("arguments", None),
+    "program": ("code", None),
 }
+# Those whose arguments are the item's own fields.
+_FLAT_CALLS = ("clock_call", "video_metadata_call", "video_read_call")
+_ITEM_KEYS = ("type", "id", "call_id", "status", "execution")
+# Outputs that do not keep their value under `output`.
+_OUTPUTS = {"tool_search_output": "tools", "program_output": "result"}
 
 
 def is_message(value: object) -> bool:
     if not isinstance(value, dict):
         return False
     kind = string(value.get("type"))
-    return "role" in value or kind in _SILENT or kind.endswith(("_call", "_call_output", "_approval_request"))
+    known = kind in _SILENT or kind in _BUILT_IN or kind in _OUTPUTS
+    return "role" in value or known or kind.endswith(("_call", "_call_output", "_approval_request"))
 
 
 def read_message(message: object) -> list[Step]:
     if not isinstance(message, dict):
         return [Unreadable("a message must be a JSON object")]
     role = string(message.get("role"))
-    if not role:
+    if not role or message.get("type") == "additional_tools":
         return list(_read_item(message))
     if role in ("system", "developer"):
         return []
@@ -105,13 +115,18 @@ def _read_part(part: object) -> Iterator[Step]:
         yield read_call(part.get("id"), part.get("name"), part.get("arguments"))
     elif kind == "tool_call_response":
         yield Answer(string(part.get("id")), first(part, "response", "result"), tool=string(part.get("name")) or None)
+    elif kind == "server_tool_call" and isinstance(given := part.get(kind), dict):
+        yield read_call(part.get("id"), part.get("name"), {key: given[key] for key in given if key != "type"})
+    elif kind == "server_tool_call_response":
+        yield Answer(string(part.get("id")), part.get(kind))
     elif isinstance(call := part.get("function_call"), dict):
         yield read_call(call.get("id"), call.get("name"), call.get("args", {}))
     elif isinstance(answer := part.get("function_response"), dict):
-        yield Answer(string(answer.get("id")), answer.get("response"), tool=string(answer.get("name")) or None)
+        value = unwrap_gemini_answer(answer.get("response"))
+        yield Answer(string(answer.get("id")), value, tool=string(answer.get("name")) or None)
     elif kind in _DOCUMENTS:
         # The user attached it, but someone else may have written it.
-        yield Text("context", spelling(join_parts([part])), "attachment")
+        yield Text("context", canonical(join_parts([part])), "attachment")
     elif kind not in _SILENT and part.keys().isdisjoint(("thought", "inline_data", "file_data")):
         yield Unreadable(f"cannot read a part of the type `{kind}`")
 
@@ -141,7 +156,7 @@ def _read_item(item: dict[str, Any]) -> Iterator[Step]:
         yield read_call(call_id, name, {"input": item.get("input")}, item.get("namespace"))
     elif kind in ("mcp_call", "mcp_approval_request"):
         call = read_call(call_id, name, item.get("arguments"), item.get("server_label"))
-        yield call._replace(announced=bool(item.get("approval_request_id"))) if isinstance(call, Call) else call
+        yield call._replace(announced=bool(item.get("approval_request_id"))) if isinstance(call, CallStep) else call
         if kind == "mcp_call":
             yield Answer(call_id, first(item, "error", "output"), failed)
     elif kind in _BUILT_IN:
@@ -153,6 +168,10 @@ def _read_item(item: dict[str, Any]) -> Iterator[Step]:
         )
         if answered:
             yield Answer(call_id, item.get(answered), failed)
+    elif kind in _FLAT_CALLS:
+        yield read_call(call_id, kind.removesuffix("_call"), {key: item[key] for key in item if key not in _ITEM_KEYS})
+    elif kind in _OUTPUTS:
+        yield Answer(string(item.get("call_id")), item.get(_OUTPUTS[kind]), failed)
     elif kind.endswith("_call_output"):
         # Only this one output names its call by `id`; the others' `id` is their own.
         call_id = call_id if kind == "local_shell_call_output" else string(item.get("call_id"))

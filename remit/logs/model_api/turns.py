@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from remit.logs.model_api.messages import as_list, is_message, read_message
-from remit.logs.steps import Step, Text, Time, Unreadable, decoded, first, read_time, string
+from remit.logs.steps import Step, Text, Time, Unreadable, first, read_time, string
+from remit.logs.wrappers import decoded
 
 _MESSAGE_KEYS = ("messages", "input", "traj", "trajectory", "conversation", "history", "items", "data")
 _STORED_KEYS = ("previous_response_id", "conversation")

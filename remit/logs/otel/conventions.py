@@ -1,4 +1,4 @@
-"""What a span says of tools and messages, under the names that instrumentation gives them.
+"""Reads calls and messages from a span's attributes, under each instrumentation's names.
 
 Known here: OpenTelemetry GenAI (attributes and span events), OpenInference, OpenLLMetry, Google ADK, Pydantic AI, and
 the tool spans of the Vercel AI SDK.
@@ -8,7 +8,8 @@ from typing import Any
 
 from remit.logs.model_api.messages import as_list, read_message
 from remit.logs.otel.spans import Span
-from remit.logs.steps import Answer, Call, Step, Unreadable, decoded, first, read_call, string
+from remit.logs.steps import Answer, CallStep, Step, Unreadable, first, read_call, string
+from remit.logs.wrappers import decoded, unwrap_arguments, unwrap_gemini_answer
 
 _NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_ID = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
@@ -37,20 +38,31 @@ def is_tool_span(span: Span) -> bool:
     return kind.lower() == "tool" or bool(get("gen_ai.tool.name") or get("ai.toolCall.name"))
 
 
-def read_tool_span(span: Span) -> tuple[Call | Unreadable, Answer]:
+def is_agent_span(span: Span) -> bool:
+    kind = first(span.attributes, "gen_ai.operation.name", "openinference.span.kind", "traceloop.span.kind")
+    return string(kind).lower() in ("invoke_agent", "agent")
+
+
+def read_tool_span(span: Span) -> tuple[CallStep | Unreadable, Answer | None]:
+    """There is no answer if the call was put off for approval."""
     attributes = span.attributes
     name = first(attributes, *_NAME) or span.name.removeprefix("execute_tool").strip()
     arguments = first(attributes, *_ARGUMENTS)
-    match decoded(arguments):
-        case {"args": [], "kwargs": dict(named)} if first(attributes, "input.value", "traceloop.entity.input"):
-            arguments = named  # A decorator recorded the Python call.
+    if first(attributes, "input.value", "traceloop.entity.input"):  # A decorator may have recorded the Python call.
+        arguments = unwrap_arguments(arguments, attributes.get("tool.parameters"))
     call = read_call(first(attributes, *_CALL_ID), name, arguments)
-    return call, Answer("", first(attributes, *_RESULT), span.failed)
+    result = first(attributes, *_RESULT)
+    if "gcp.vertex.agent.tool_response" in attributes:
+        result = unwrap_gemini_answer(result)
+    return call, None if "pydantic_ai.tool.deferral.name" in attributes else Answer("", result, span.failed)
 
 
 def read_model_span(span: Span) -> tuple[list[Step], list[Step]]:
     """What the model was sent, and what it answered."""
     attributes = span.attributes
+    for name, fields in span.events:
+        if name == "gen_ai.client.inference.operation.details":
+            attributes = fields | attributes
     sent = (
         as_list(decoded(attributes.get("gen_ai.input.messages")))
         or _numbered(attributes, "llm.input_messages.", "gen_ai.prompt.")

@@ -17,6 +17,7 @@ _ID_KEYS = ("spanId", "span_id", "spanID")
 class Span(NamedTuple):
     trace: str
     id: str
+    parent: str
     name: str
     start_ns: int | None
     end_ns: int | None
@@ -54,6 +55,7 @@ def _span(span: dict[str, Any]) -> Span:
     return Span(
         trace=string(first(ids, "traceId", "trace_id", "traceID")),
         id=string(first(ids, *_ID_KEYS)),
+        parent=_parent(span),
         name=string(first(span, "name", "operationName")),
         start_ns=start,
         end_ns=end or start,
@@ -65,6 +67,13 @@ def _span(span: dict[str, Any]) -> Span:
             if isinstance(event, dict)
         ],
     )
+
+
+def _parent(span: dict[str, Any]) -> str:
+    match span:
+        case {"references": [{"spanID": parent}, *_]}:  # Jaeger.
+            return string(parent)
+    return string(first(span, "parentSpanId", "parent_span_id", "parent_id", "parentSpanID", "parentId"))
 
 
 def _nanoseconds(value: object) -> int | None:
