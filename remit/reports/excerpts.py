@@ -1,18 +1,20 @@
-"""An event in a line, for a report. The text is not yet escaped for any medium.
+"""One-line descriptions of events, for reports. The text is not yet escaped for any medium.
 
 Masking comes before shortening, since half of a credential no longer looks like one.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from remit.logs import Entry
-from remit_engine import MASK, TOOL_KEY, Bounds, NotPlain, Redaction, mask, plain, shorten
+from remit.policy import Policy
+from remit.reports.value_masker import VALUE_KEYS, ValueMasker
+from remit_engine import KEYS, KINDS, TOOL_KEY, Bounds, Decision, EngineRule, NotPlain, Redaction, mask, plain, shorten
 
 _NAME_WIDTH = 80
 _PAYLOAD_KEYS = ("result", "content", "arguments", "reported_cost_usd")
-_OUT_OF_BOUNDS = "(not shown: it is out of bounds)"
+_NOT_SHOWN = "(not shown: it could not be searched for secrets)"
 
 
 def tool_of(event: dict[str, Any]) -> str | None:
@@ -39,60 +41,54 @@ def _subject_of(event: dict[str, Any]) -> str:
     return excerpt(tool if kind == "tool_call" else f"result of {tool}")
 
 
-def payload_of(event: dict[str, Any], redactions: Iterable[Redaction], width: int) -> str:
-    """The arguments, result or text as JSON, without credentials or what `redact` names."""
-    key = next((key for key in _PAYLOAD_KEYS if event.get(key) is not None), None)
-    if key is None:
-        return ""
-    try:
-        return shorten(json.dumps(_shown(event, key, redactions), ensure_ascii=False), width)
-    except NotPlain:
-        return _OUT_OF_BOUNDS
-
-
 def excerpt(text: str, width: int = _NAME_WIDTH) -> str:
     """The start of a text, without credentials."""
-    return shorten(_without_secrets(text), width)
+    from remit.masking import mask_secrets  # It loads the pattern library, which a clean run does not need.
+
+    return shorten(mask_secrets(text)[0], width)
 
 
-class Veil:
-    """Keeps what is masked in an event out of values that were worked out from it, as far as their text shows."""
+class Excerpts:
+    """Shows the events of a replay, without what any of the policies masked in them or in an earlier event."""
 
-    def __init__(self, event: dict[str, Any], redactions: Iterable[Redaction]) -> None:
-        self._hidden: dict[str, str] = {}
-        for key in event.keys() & {"arguments", "result", "content", "purpose", "actor", "facts"}:
-            try:
-                self._hidden.update(_differences(plain(event[key], Bounds()), _shown(event, key, redactions)))
-            except NotPlain:
-                continue  # Rules see it as unknown.
+    def __init__(self, *policies: Policy) -> None:
+        self._policies = policies
+        self.masker = ValueMasker()
 
-    def text(self, text: str) -> str:
-        folded = text.casefold()
-        for original, shown in self._hidden.items():
-            if folded in original.casefold() and folded not in shown.casefold() and text != original:
-                return MASK
-            text = text.replace(original, shown)
-        return text
+    def follow(self, entry: Entry, *decisions: Decision) -> None:
+        """Every event must pass through here, in order, whether or not it is shown."""
+        if entry.event is not None:
+            self.masker.learn(entry.event, [place for decision in decisions for place in decision.redactions])
 
-    def number(self, spelt: str) -> str:
-        return self._hidden.get(spelt, spelt)
+    def shown(self, event: dict[str, Any], *decisions: Decision) -> dict[str, Any]:
+        """The event's arguments, result and other values, masked. Those that cannot be shown are left out."""
+        if not isinstance(event.get("run_id"), str) or event.get("kind") not in KINDS or any(map(_failed, decisions)):
+            return {}  # No `redact` has seen it.
+        places = [place for decision in decisions for place in decision.redactions]
+        places = self.masker.learn(event, [*places, *self._redacted_in_call(event)])
+        shown = {}
+        for key in event.keys() & {*VALUE_KEYS, *_PAYLOAD_KEYS}:
+            with suppress(NotPlain):
+                own = [place for place in places if place.path.split("/")[1] == key]
+                shown[key] = mask({key: plain(event[key], Bounds())}, own)[key]
+        return shown
+
+    def payload(self, event: dict[str, Any], shown: dict[str, Any], width: int) -> str:
+        """The arguments, result or text as JSON."""
+        key = next((key for key in _PAYLOAD_KEYS if event.get(key) is not None), None)
+        if key not in shown:
+            return "" if key is None else _NOT_SHOWN
+        return shorten(json.dumps(self.masker.value(shown[key]), ensure_ascii=False), width)
+
+    def _redacted_in_call(self, event: dict[str, Any]) -> list[Redaction]:
+        """A tool's answer repeats the arguments of its call, which the log may not hold."""
+        if event["kind"] != "context" or not event.get("arguments"):
+            return []
+        call = {key: event[key] for key in event.keys() & KEYS["tool_call"]}
+        call |= {"kind": "tool_call", "tool": event.get("source")}
+        places = (place for policy in self._policies for place in policy.engine().decide(call).redactions)
+        return [place for place in places if place.path.startswith("/arguments")]
 
 
-def _shown(event: dict[str, Any], key: str, redactions: Iterable[Redaction]) -> Any:
-    places = [place for place in redactions if place.path.split("/")[1] == key]
-    return _without_secrets(mask({key: plain(event[key], Bounds())}, places)[key])
-
-
-def _without_secrets(value: Any) -> Any:
-    from remit.masking import mask_secrets  # It needs the pattern library, which a clean run need not load.
-
-    return mask_secrets(value)[0]
-
-
-def _differences(original: Any, shown: Any) -> Iterator[tuple[str, str]]:
-    """Each string and number that masking changed, with what stands for it."""
-    if isinstance(original, dict | list):
-        for key in original if isinstance(original, dict) else range(len(original)):
-            yield from _differences(original[key], MASK if shown == MASK else shown[key])
-    elif original != shown and original not in ("", None) and not isinstance(original, bool):
-        yield str(original), shown
+def _failed(decision: Decision) -> bool:
+    return any(finding.rule == EngineRule.ERROR for finding in decision.findings)

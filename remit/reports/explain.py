@@ -10,7 +10,7 @@ from remit.authoring.replay import Replay, missing_key, remedy
 from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
 from remit.reports import colours as paint
-from remit.reports.excerpts import Veil, excerpt, heading_of, payload_of
+from remit.reports.excerpts import Excerpts, excerpt, heading_of
 from remit.reports.expression_tree import VALUE_WIDTH, PartPrinter
 from remit.reports.run_summary import finding_lines
 from remit.reports.terminal import count, safe
@@ -43,11 +43,12 @@ class Explainer(Replay):
         super().__init__(policy.evaluator, approve=approve, tracer=self._note_writes)
         self._policy = policy
         self._origins = SpillingState()
+        self._excerpts = Excerpts(policy)
         self._entry: Entry
 
     def follow(self, entry: Entry) -> None:
         self._entry = entry
-        self.decide(entry)
+        self._excerpts.follow(entry, self.decide(entry))
 
     def _note_writes(self, trace: Trace) -> None:
         if written := memory_written(trace.changes):
@@ -61,9 +62,10 @@ class Explainer(Replay):
             yield from self._verdict_lines(self.decide(entry))
             return
         decision, clauses = self.engine.explain(entry.event)
-        if payload := payload_of(entry.event, decision.redactions, 3 * VALUE_WIDTH):
+        shown = self._excerpts.shown(entry.event, decision)
+        if payload := self._excerpts.payload(entry.event, shown, 3 * VALUE_WIDTH):
             yield f"  {safe(payload)}"
-        parts = PartPrinter(self._origins, Veil(entry.event, decision.redactions))
+        parts = PartPrinter(self._origins, self._excerpts.masker, shown)
         for rule, own in groupby(clauses, lambda each: each.rule):
             yield from ("", f"rule {paint.bold(rule)}")
             for each in sorted(own, key=lambda each: position_of(each.clause.at)):
@@ -92,7 +94,7 @@ def _clause_lines(each: ExplainedClause, outcome: str | None, parts: PartPrinter
     if outcome is None:
         return
     if each.spent is not None:
-        yield f"    counted before this event: {numbers.spell(each.spent)}"
+        yield f"    counted before this event: {parts.masker.text(numbers.spell(each.spent))}"
     for role, part in each.parts:
         yield from parts.lines(part, "    ", _LABELS.get(role, ""))
 

@@ -6,23 +6,25 @@ from decimal import Decimal
 from typing import Any
 
 from remit.reports import colours as paint
-from remit.reports.excerpts import Veil, excerpt, heading_of
+from remit.reports.excerpts import excerpt, heading_of
 from remit.reports.terminal import count, safe
-from remit_engine import Part, State, Unknown, numbers, shorten
+from remit.reports.value_masker import ValueMasker, fold
+from remit_engine import MASK, Part, State, Unknown, numbers, shorten
 
 VALUE_WIDTH = 160
 _SHOWN_ORIGINS = 3
 
 
 class PartPrinter:
-    """`origins` holds, for each cell of memory, the event that last wrote it."""
+    """`origins` holds the event that last wrote each cell of memory. `shown` is the explained event, masked."""
 
-    def __init__(self, origins: State, veil: Veil) -> None:
+    def __init__(self, origins: State, masker: ValueMasker, shown: dict[str, Any]) -> None:
         self._origins = origins
-        self._veil = veil
+        self.masker = masker
+        self._shown = fold(json.dumps(masker.value([*shown.values()]), ensure_ascii=False).replace(MASK, ""))
 
     def lines(self, part: Part, indent: str, label: str = "") -> Iterator[str]:
-        value = shorten(self._spell(part.value), VALUE_WIDTH)
+        value = shorten(self._spell(part.value, derived=self._reads_masked(part)), VALUE_WIDTH)
         yield f"{indent}{label}{safe(part.text)} {paint.dim('→')} {safe(value)}"
         notes = self._origin_notes(part)
         yield from (f"{indent}  {safe(note)}" for note in notes[:_SHOWN_ORIGINS])
@@ -32,7 +34,7 @@ class PartPrinter:
             yield from self.lines(inner, indent + "  ")
 
     def _origin_notes(self, part: Part) -> list[str]:
-        """Of the cells that this part reads itself. A name's head cell is `mark:NAME`; a value's has a third piece."""
+        """Which events wrote the state that this part itself reads. Cells are `mark:NAME` or `mark:NAME:VALUE`."""
         inner = {cell for each in part.parts for cell in each.cells}
         pieces = {address: address[1].split(":") for address in part.cells if address not in inner}
         by_value = {name for _, name, *value in pieces.values() if value}
@@ -41,12 +43,27 @@ class PartPrinter:
         notes = (
             f"{name} was {verb} by {heading_of(origin)}"
             for (scope, cell), (_, name, *value) in pieces.items()
-            # Any value's mark moves the head, so it tells nothing of one value, unless it put them all in doubt.
+            # Marking any value writes `mark:NAME`, so that cell explains one value only if it made them all unknown.
             if (origin := (self._origins.get(scope) or {}).get(cell)) and (value or name not in by_value or in_doubt)
         )
         return list(dict.fromkeys(notes))
 
-    def _spell(self, value: Any, depth: int = 0) -> str:
+    def _reads_masked(self, part: Part) -> bool:
+        return any(self._holds_masked(inner.value) or self._reads_masked(inner) for inner in part.parts)
+
+    def _holds_masked(self, value: Any) -> bool:
+        if isinstance(value, list | dict):
+            return any(map(self._holds_masked, value.values() if isinstance(value, dict) else value))
+        return not isinstance(value, Unknown | bool | None) and self.masker.text(_text(value)) != _text(value)
+
+    def _masked(self, text: str, derived: bool) -> str:
+        """What was computed from a masked value may give it away, so only text that is shown anyway stays."""
+        masked = self.masker.text(text)
+        if derived or self.masker.holds_part(text):
+            return masked if all(fold(piece) in self._shown for piece in masked.split(MASK)) else MASK
+        return masked
+
+    def _spell(self, value: Any, depth: int = 0, *, derived: bool) -> str:
         """A value as a ruleset would write it, masked. What is past the width is not worked out."""
         if isinstance(value, Unknown):
             return "unknown" if depth else f"unknown ({value})"
@@ -54,16 +71,18 @@ class PartPrinter:
             return "null" if depth else "absent"
         if isinstance(value, bool):
             return json.dumps(value)
-        if isinstance(value, int | float | Decimal):
-            return self._veil.number(numbers.spell(value))
         if not isinstance(value, list | dict):
-            text = excerpt(self._veil.text(str(value)), VALUE_WIDTH)
+            text = excerpt(self._masked(_text(value), derived), VALUE_WIDTH)
             return json.dumps(text, ensure_ascii=False) if isinstance(value, str) else text
         text = ""
         for item in value:
             if len(text) > VALUE_WIDTH:
                 break
-            text += ", " * bool(text) + self._spell(item, depth + 1)
+            text += ", " * bool(text) + self._spell(item, depth + 1, derived=derived and isinstance(value, list))
             if isinstance(value, dict):
-                text += f": {self._spell(value[item], depth + 1)}"
+                text += f": {self._spell(value[item], depth + 1, derived=derived)}"
         return f"[{text}]" if isinstance(value, list) else f"{{{text}}}"
+
+
+def _text(value: object) -> str:
+    return numbers.spell(value) if isinstance(value, int | float | Decimal) else str(value)

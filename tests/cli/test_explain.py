@@ -90,6 +90,16 @@ def test_secrets_and_what_redact_names_are_masked_in_every_part(explain):
     assert not any(secret in told for secret in ("4242", TOKEN[4:].lower(), "hunter2", "77777"))
 
 
+@pytest.mark.parametrize(
+    "value", ['replace(args.note, /\\s/, "")', 'replace(args.note, /2/, "x")', "text(args.amount + 1)", 'last["page"]']
+)
+def test_a_masked_value_is_not_shown_once_reworked_or_repeated(explain, value):
+    rules = f"""rule a on result of fetch {{ redact /[0-9 ]{{9}}/  remember last["page"] = content }}
+        rule b on refund {{ redact args.amount  warn when {value} == "x" or last["page"] == "y" }}"""
+    told = explain(rules, fetched("pin:8642 9753"), refund(86420, "it is 8642 9753"))
+    assert 'it is [redacted]"' in told and "864" not in told and "9753" not in told
+
+
 def test_an_event_is_found_by_its_place_and_a_second_of_that_name_is_noted(command):
     words = "explain", ruleset(RULES), log("oops", refund(1, event_id="x"), refund(900, event_id="x")), "--event"
     assert "remit.event: it is not JSON" in command(*words, "events.jsonl:1").stdout

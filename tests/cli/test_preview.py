@@ -124,6 +124,18 @@ def test_examples_are_masked_by_either_side_before_they_are_cut(preview, output)
     assert not any(secret in report for secret in ("4242", "ghp_", "hunter2"))
 
 
+@pytest.mark.parametrize("output", ["text", "markdown", "html", "json"])
+def test_a_value_that_was_masked_earlier_stays_masked(preview, output):
+    old = "rule hide on refund { redact args.note }"
+    call = refund(1, "Blue Heron 4821")
+    call["arguments"]["password"] = "hunter2"
+    later = fetched("set BLUE-HERON-4821 for ann, with hunter2", run_id="r2")
+    alone = {"run_id": "r3", "kind": "context", "source": "refund", "arguments": {"amount": 1, "note": "Kestrel"}}
+    report = preview(old, old + "\nrule stop on context { deny }", [call, later, alone], "--format", output).stdout
+    assert "e3" in report and not any(secret in report for secret in ("HERON", "4821", "hunter2", "Kestrel"))
+    assert output == "json" or "set [redacted] for ann, with [redacted]" in report
+
+
 def test_markdown_fits_a_comment(preview):
     new = "\n".join(f"rule r{number} on refund {{ ask }}" for number in range(80))
     report = preview("", new, [refund(1, "é" * 999)] * 3, "--format", "markdown").stdout
@@ -255,6 +267,7 @@ def test_the_page_filters_and_hostile_text_stays_text(preview):
 
     hostile = "</pre></script><img src=x onerror=document.title=1><script>document.title=1</script>"
     events = [*TRAFFIC, refund(600, hostile, run_id=hostile[:60])]
+    events += [refund(700 + number, f"order-{number}!") for number in range(16)]
     Path("page.html").write_text(preview(OLD, NEW, events, "--format", "html").stdout, encoding="utf-8")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
@@ -268,7 +281,13 @@ def test_the_page_filters_and_hostile_text_stays_text(preview):
 
         assert hostile in page.inner_text("main") and page.locator("img").count() == 0
         assert shown() == ["size", "tiny"]
+        assert page.locator("li:visible").count() == 21
+        page.fill("[type=search]", "order-15!")
+        assert page.locator("li:visible pre").all_text_contents() == ['{"amount": 715, "note": "order-15!"}']
+        assert page.locator("dd:visible code").all_inner_texts() == [f"deny when args.amount > {n}" for n in (500, 900)]
+        assert page.inner_text("output") == "Showing 1 of 21"
         page.fill("[type=search]", "TINY")
+        assert page.inner_text(".old:visible") == "no such rule"
         assert shown() == ["tiny"]
         page.fill("[type=search]", "")
         page.uncheck("[value=tightened]")

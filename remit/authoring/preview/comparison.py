@@ -1,6 +1,6 @@
 """How two policies' decisions on the same events differ.
 
-It keeps counts and a few examples, never all the changes. Examples are masked before they are kept.
+It keeps counts, and as many examples as the report will show. Examples are masked before they are kept.
 """
 
 from __future__ import annotations
@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from remit.authoring.replay import is_malformed, missing_key
 from remit.logs import Entry
-from remit.reports.excerpts import heading_of, payload_of, tool_of
+from remit.policy import Policy
+from remit.reports.excerpts import Excerpts, heading_of, tool_of
 from remit_engine import STRICTNESS, Decision, Finding, Verdict
 
-KEPT_EXAMPLES = 5
 KEPT_TOOLS = 50
 EXAMPLE_WIDTH = 400
 WARN = "warn"
@@ -42,12 +42,14 @@ class Example(NamedTuple):
     heading: str
     payload: str
     finding: Finding
+    others: tuple[Finding, ...]  # What the more lenient policy found.
 
 
 class Group:
     """The events that one rule moved in one way. `new` is "warn" for a warning that the old policy did not give."""
 
-    def __init__(self, old: str, new: str, rule: str, masked: bool) -> None:
+    def __init__(self, old: str, new: str, rule: str, masked: bool, kept: int) -> None:
+        self._kept = kept
         self.old, self.new, self.rule, self.masked = old, new, rule, masked
         self.events = 0
         self.tools: Counter[str] = Counter()
@@ -65,17 +67,17 @@ class Group:
 
     @property
     def examples(self) -> list[Example]:
-        """From as many runs as there are."""
-        return (self._first_of_run + self._later)[:KEPT_EXAMPLES]
+        """The first of each run come first."""
+        return (self._first_of_run + self._later)[: self._kept]
 
     def add(self, run: int, tool: str | None) -> list[Example] | None:
-        """Count an event, and give the list that wants it as an example, if any does."""
+        """Counts an event. Gives the list to add its example to, unless that is full."""
         self.events += 1
         if tool is not None and (tool in self.tools or len(self.tools) < KEPT_TOOLS):
             self.tools[tool] += 1
         examples = self._later if run in self._runs else self._first_of_run
         self._runs.add(run)
-        return examples if len(examples) < KEPT_EXAMPLES else None
+        return examples if len(examples) < self._kept else None
 
 
 def direction_of(old: str, new: str) -> str:
@@ -83,7 +85,10 @@ def direction_of(old: str, new: str) -> str:
 
 
 class Comparison:
-    def __init__(self) -> None:
+    def __init__(self, old: Policy, new: Policy, kept_examples: int) -> None:
+        self.old, self.new = old, new
+        self._kept_examples = kept_examples  # For each group.
+        self._excerpts = Excerpts(old, new)
         self._groups: dict[tuple[str, str, str, bool], Group] = {}
         self._runs: set[int] = set()  # Hashes, so a long id costs no more than a short one.
         self.events = 0
@@ -91,7 +96,7 @@ class Comparison:
         """Events whose `meta.masked` lists a path."""
         self.moved: Counter[tuple[str, bool]] = Counter()
         """Events by direction, and by whether they are masked."""
-        self.redacted_otherwise = 0
+        self.redactions_changed = 0
         self.malformed = 0
         """Events that neither policy could read, so that they show nothing."""
         self.first_malformed: str | None = None
@@ -133,12 +138,14 @@ class Comparison:
     def add(self, entry: Entry, old: Decision, new: Decision) -> Change | None:
         event = entry.event or {}
         self.events += 1
+        if self._kept_examples:
+            self._excerpts.follow(entry, old, new)
         if type(run_id := event.get("run_id")) is str:
             self._runs.add(hash(run_id))
         masked = type(meta := event.get("meta")) is dict and type(paths := meta.get("masked")) is list and bool(paths)
         self.masked += masked
         if old.redactions != new.redactions and (old.redactions or new.redactions):
-            self.redacted_otherwise += 1
+            self.redactions_changed += 1
         if not old.findings and not new.findings:
             return None
         self._note_malformed(entry, old, new)
@@ -168,12 +175,15 @@ class Comparison:
     ) -> None:
         assert entry.event is not None
         payload = None
+        lenient = new if direction_of(old.verdict, outcome) == "loosened" else old
         for rule, finding in findings.items():
             key = (old.verdict, outcome, rule, masked)
-            group = self._groups.get(key) or self._groups.setdefault(key, Group(*key))
+            group = self._groups.get(key) or self._groups.setdefault(key, Group(*key, self._kept_examples))
             if (examples := group.add(hash(entry.event["run_id"]), tool_of(entry.event))) is not None:
-                payload = payload or payload_of(entry.event, [*old.redactions, *new.redactions], EXAMPLE_WIDTH)
-                examples.append(Example(heading_of(entry), payload, finding))
+                if payload is None:
+                    shown = self._excerpts.shown(entry.event, old, new)
+                    payload = self._excerpts.payload(entry.event, shown, EXAMPLE_WIDTH)
+                examples.append(Example(heading_of(entry), payload, finding, tuple(lenient.findings)))
 
 
 def _by_rule(decision: Decision, action: str) -> dict[str, Finding]:

@@ -59,7 +59,7 @@ def _row(group: Group) -> str:
 
 
 def _examples(group: Group) -> str:
-    lines = wording.example_lines(group, group.examples[: wording.SHOWN_EXAMPLES])
+    lines = wording.example_lines(group)
     body = code_block(["  " * depth + shorten(line, _LINE_WIDTH) for depth, line in lines])
     summary = f"{_move(group)}{' (masked)' * group.masked}: <code>{html_text(group.rule)}</code>"
     return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"

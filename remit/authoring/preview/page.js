@@ -1,17 +1,24 @@
 const form = document.querySelector("form");
-const groups = [...document.querySelectorAll("details")];
+// A word may stand in the event itself, in its conditions, or in the name of its rule.
+const events = [...document.querySelectorAll(".cause")].flatMap((cause) => {
+  const group = cause.closest("details");
+  const shared = `${group.querySelector("summary code").textContent} ${cause.querySelector("dl").textContent}`.toLowerCase();
+  return [...cause.querySelectorAll("li")].map((item) => ({ item, group, shared, own: item.textContent.toLowerCase() }));
+});
 
 function filter() {
-  const words = form.querySelector("[type=search]").value.toLowerCase().split(/\s+/);
+  const words = form.querySelector("[type=search]").value.toLowerCase().split(/\s+/).filter(Boolean);
   const directions = [...form.querySelectorAll(":checked")].map((box) => box.value);
-  for (const group of groups) {
-    const text = group.textContent.toLowerCase();
-    group.hidden = !directions.includes(group.dataset.direction) || !words.every((word) => text.includes(word));
+  for (const { item, group, shared, own } of events) {
+    const matches = words.every((word) => own.includes(word) || shared.includes(word));
+    item.hidden = !matches || !directions.includes(group.dataset.direction);
+    if (words.length && !item.hidden) group.open = true;
   }
-  for (const section of document.querySelectorAll("section")) {
-    section.hidden = !section.querySelector("details:not([hidden])");
+  for (const holder of document.querySelectorAll(".cause, details, section")) {
+    holder.hidden = !holder.querySelector("li:not([hidden])");
   }
-  form.querySelector("output").value = `Showing ${groups.filter((group) => !group.hidden).length} of ${groups.length}`;
+  const shown = events.filter(({ item }) => !item.hidden).length;
+  form.querySelector("output").value = `Showing ${shown} of ${events.length}`;
 }
 
 if (form) {

@@ -19,7 +19,7 @@ def lines(comparison: Comparison) -> Iterator[str]:
         for group in groups:
             move = f"{paint.verdict(group.old)} {wording.sign(group)} {paint.verdict(group.new)}"
             yield f"  {move}  {paint.bold(group.rule)}  {wording.size(group)}"
-            for depth, line in wording.example_lines(group, group.examples[: wording.SHOWN_EXAMPLES]):
+            for depth, line in wording.example_lines(group):
                 indent = "  " * (depth + 2)
                 yield indent + (paint.dim(shorten(line, columns - len(indent))) if depth == 2 else safe(line))
             yield ""

@@ -6,7 +6,6 @@ from remit.authoring.preview.comparison import Comparison, Example, Group
 from remit.authoring.replay import remedy
 from remit.reports.terminal import count
 
-SHOWN_EXAMPLES = 3
 _TITLES = {"loosened": "Loosened", "tightened": "Tightened", "warned": "New warnings"}
 
 
@@ -47,15 +46,17 @@ def reason(group: Group, example: Example) -> str:
     return f"{'was' if group.direction == 'loosened' else 'now'}: {finding.message}{place}{unknown}"
 
 
-def example_lines(group: Group, examples: list[Example]) -> Iterator[tuple[int, str]]:
+def example_lines(group: Group) -> Iterator[tuple[int, str]]:
     """Each line with its depth: a reason, the events that it holds for, and what each of them carried."""
-    for why in dict.fromkeys(reason(group, example) for example in examples):
+    by_reason: dict[str, list[Example]] = {}
+    for example in group.examples:
+        by_reason.setdefault(reason(group, example), []).append(example)
+    for why, examples in by_reason.items():
         yield 0, why
         for example in examples:
-            if reason(group, example) == why:
-                yield 1, example.heading
-                if example.payload:
-                    yield 2, example.payload
+            yield 1, example.heading
+            if example.payload:
+                yield 2, example.payload
 
 
 def notes(comparison: Comparison) -> Iterator[tuple[str, str]]:
@@ -67,8 +68,8 @@ def notes(comparison: Comparison) -> Iterator[tuple[str, str]]:
             comparison.first_malformed,
         )
     yield from map(remedy, sorted(comparison.missing_keys))
-    if comparison.redacted_otherwise:
-        yield f"What is redacted changes in {count(comparison.redacted_otherwise, 'event')}.", ""
+    if comparison.redactions_changed:
+        yield f"What is redacted changes in {count(comparison.redactions_changed, 'event')}.", ""
     if comparison.masked:
         yield (
             f"Counted apart: {count(comparison.masked, 'event')} stored with parts masked, so not as decided live.",

@@ -20,10 +20,11 @@ def command(ruleset: str, traffic: Traffic, wanted: str, approve: bool) -> None:
     """
     from remit.reports.explain import Explainer
 
-    explainer = Explainer(remit.load(ruleset), approve=approve)
+    policy = remit.load(ruleset)
+    explainer = Explainer(policy, approve=approve)
     found = second = None
     seen = 0
-    with traffic.reading() as entries:
+    with traffic.reading(policy.plan) as entries:
         for entry in entries:
             seen += 1
             if wanted in ((entry.event or {}).get("event_id"), entry.place):

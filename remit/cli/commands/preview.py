@@ -17,6 +17,9 @@ from remit.reports.terminal import safe
 if TYPE_CHECKING:
     from remit.authoring.preview import Change, Comparison
 
+KEPT_EXAMPLES = {"text": 3, "markdown": 3, "html": 10_000, "json": 0}
+"""For each rule and change of verdict, by format."""
+
 
 @click.command("preview")
 @click.argument("old")
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "output",
-    type=click.Choice(["text", "markdown", "html", "json"]),
+    type=click.Choice([*KEPT_EXAMPLES]),
     default="text",
     help="For a terminal (the default), a pull-request comment, a browser or a program.",
 )
@@ -42,8 +45,8 @@ def command(old: str, new: str, traffic: Traffic, output: str, no_approve: bool,
     from remit.authoring.revisions import load_sides
 
     policies = load_sides(old, new)
-    comparison = Comparison()
-    with traffic.reading(prints=output == "json") as entries:
+    comparison = Comparison(*policies, KEPT_EXAMPLES[output])
+    with traffic.reading(policies[1].plan, prints=output == "json") as entries:
         changes = filter(None, starmap(comparison.add, decide_both(*policies, entries, approve=not no_approve)))
         if output == "json":
             _write_json(comparison, changes)
