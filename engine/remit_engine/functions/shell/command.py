@@ -1,13 +1,13 @@
-"""Simple commands, and the list of them that grows while a line is read.
+"""A simple command, and the list of commands that the parser fills.
 
-Whatever a line may run that its text does not spell out stands in the list as a command of which nothing is known.
-Every rule about "any" or "all" commands is unknown for it, so once it is there the list cannot wrongly leave one out.
+If a line may run something that its text does not show, the list gets a command whose every part is unknown.
+A rule about "any" or "all" commands is then unknown, and never wrongly true or false.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from remit_engine.functions.kinds import COMMAND, Value
@@ -38,15 +38,17 @@ class Unreadable(Exception):
         self.unknown = Unknown(why)
 
 
-class Gap(NamedTuple):
+class DynamicWord(NamedTuple):
     """A word that is known only when the line runs."""
 
     start: str = ""  # What it surely starts with.
     single: bool = False  # It is exactly one word.
     operator: bool = True  # It could give a word such as `-exec`, `-v` or `;`.
+    written: str = ""  # Its text in the line, quotes included.
+    glob: str = ""  # Its pattern, if only a glob makes it unknown.
 
 
-Word: TypeAlias = str | Gap
+Word: TypeAlias = str | DynamicWord
 Item: TypeAlias = str | Unknown
 
 
@@ -61,15 +63,45 @@ def start_of(word: Word) -> str:
 class Command(Value, kind=COMMAND):
     """`spelling` is the first word as written. It and `program` are empty for a bare assignment or redirection."""
 
-    __slots__ = ("args", "assigns", "program", "reads", "spelling", "writes")
+    # Most commands keep these defaults, which cost nothing to make.
+    assignments: Sequence[Word] = ()  # Each is `NAME=value`.
+    read_words: Sequence[Word] = ()  # The files of its redirections.
+    write_words: Sequence[Word] = ()
+    stdin: Word | Command | None = None  # A here-document or here-string, or the command before it in a pipeline.
+    parent: Command | None = None  # The wrapper or shell that runs it.
+    subshell: tuple[int, ...] = ()  # The subshells that it is in, outermost first.
+    deferred = False  # It is in a script that the call only writes.
 
-    def __init__(self, spelling: str, args: list[Item]) -> None:
+    def __init__(self, spelling: str, words: Sequence[Word], source: str = "") -> None:
         self.spelling = spelling
         self.program: Item = spelling.rpartition("/")[2]
-        self.args = args
-        self.reads: list[Item] = []
-        self.writes: list[Item] = []
-        self.assigns = False
+        self.words = words
+        self.args = items(words)
+        self.source = source  # Its own text in the line.
+
+    @property
+    def reads(self) -> list[Item]:
+        return items(self.read_words) if type(self.program) is str else [self.program]
+
+    @property
+    def writes(self) -> list[Item]:
+        return items(self.write_words) if type(self.program) is str else [self.program]
+
+    def bare(self) -> Command:
+        """The command without its assignments, and with each glob as its pattern. For the unknown command that
+        stands for what `source FILE` runs, it is `source FILE`."""
+        if type(self.program) is not str:
+            return self.parent.bare() if self.parent and self.parent.spelling in ("source", ".") else self
+        words = [word if isinstance(word, str) else word.glob or word for word in self.words]
+        command = Command(self.spelling, words, self.source)
+        command.read_words, command.write_words, command.parent = self.read_words, self.write_words, self.parent
+        return command
+
+    def excerpts(self) -> Iterator[str]:
+        command: Command | None = self
+        while command is not None:
+            yield command.source
+            command = command.parent
 
     def parts(self) -> list[Item]:
         """What `text` lists."""
@@ -80,26 +112,41 @@ class Command(Value, kind=COMMAND):
         return " ".join(word if isinstance(word, str) else "<unknown>" for word in words)
 
 
-class Found:
+class CommandList:
     """The commands of one line so far, and how much of each limit it has used."""
 
-    __slots__ = ("commands", "depth", "length")
+    __slots__ = ("commands", "depth", "functions", "length", "loops", "parent", "subshell", "subshell_count")
 
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.depth = 0
         self.length = 0
+        self.parent: Command | None = None
+        self.subshell: tuple[int, ...] = ()
+        self.subshell_count = 0
+        self.functions: set[str] = set()  # The names of those that the line defines.
+        self.loops: dict[str, list[Word]] = {}  # The words that each variable of a `for` loop ranges over.
 
     def add(self, command: Command) -> None:
         if len(self.commands) == MAX_COMMANDS:
             raise Unreadable(f"it has over {MAX_COMMANDS:,} commands")
+        if self.depth:
+            command.parent, command.subshell = self.parent, self.subshell
         self.commands.append(command)
 
-    def add_unknown(self, args: Sequence[Word] = (), why: Unknown = UNKNOWN_COMMAND) -> None:
-        """It could be `eval`, so it may have any words and any redirections."""
-        command = Command("", [why, *items(args)])
-        command.program, command.reads, command.writes = why, [why], [why]
+    def add_unknown(self, words: Sequence[Word] = (), source: str = "") -> None:
+        """It could be `eval`, so it may have any words and any redirections. `words` start with its program."""
+        why = UNKNOWN_WORD if words else UNKNOWN_COMMAND
+        command = Command("", words, source)
+        command.program, command.args = why, [why, *command.args[1:]]
         self.add(command)
+
+    def enter_subshell(self) -> tuple[int, ...]:
+        """Gives what to set `subshell` back to."""
+        outer = self.subshell
+        self.subshell_count += 1
+        self.subshell = (*outer, self.subshell_count)
+        return outer
 
     def note_assignment(self, name: str) -> None:
         if _EVALUATED.fullmatch(name):
@@ -115,16 +162,23 @@ class Found:
         """Give these files to every command from the `first` on."""
         if first == len(self.commands):
             self.add(Command("", []))
-        read, written = items(reads), items(writes)
         for command in self.commands[first:]:
-            command.reads += read
-            command.writes += written
-            if len(command.reads) + len(command.writes) > MAX_FILES:
+            command.read_words = (*command.read_words, *reads)
+            command.write_words = (*command.write_words, *writes)
+            if len(command.read_words) + len(command.write_words) > MAX_FILES:
                 raise Unreadable(f"a command has over {MAX_FILES} redirections")
 
-    def mark_assigned(self, first: int) -> None:
+    def assign(self, first: int, assignments: Sequence[Word]) -> None:
+        """Give these assignments to every command from the `first` on."""
         for command in self.commands[first:]:
-            command.assigns = True
+            command.assignments = (*assignments, *command.assignments)
+            self.charge(len(command.assignments))
+
+    def feed(self, first: int, stdin: Word | Command) -> None:
+        """Give this standard input to those of the commands that have none yet."""
+        for command in self.commands[first:]:
+            if command.stdin is None:
+                command.stdin = stdin
 
     def charge(self, length: int) -> None:
         self.length += length

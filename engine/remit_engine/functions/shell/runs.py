@@ -1,32 +1,39 @@
 """The test `runs`: whether a command starts with a phrase's plain words and has its flags.
 
-It knows no program's options, so any option between plain words may or may not take the next word as its value.
-Phrases are indexed by their first two plain words: a command is compared only with those that could fit.
+Apart from those in `options.PLACE_OPTIONS`, an option between plain words may or may not take the next word as its
+value, which makes the answer unknown. Phrases are indexed by their first two plain words.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from remit_engine.functions.shell.command import Command, Item
-from remit_engine.unknown import Truth, Unknown, any_of
+from remit_engine.functions.shell.options import PLACE_OPTIONS, after_place_options, flags_in, is_flag, option_values
+from remit_engine.unknown import Truth, Unknown, all_of, any_of
 
-_SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin"})
+SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin"})
 
 _NO_PROGRAM = Unknown("a phrase for `runs` must start with a program")
 _OPTIONS_BETWEEN = Unknown("other options stand between the words")
 _AFTER_DASHES = Unknown("a flag stands only after `--`")
+_OTHER_DASHES = Unknown("a flag has another number of dashes")
 _OTHER_PATH = Unknown("the program is given by another path")
 _ASSIGNS = Unknown("the command has a variable assignment")
 _WRITES = Unknown("the command writes to a file")
+_TWO_VALUES = Unknown("an option is given more than one value")
+_MAYBE_A_VALUE = Unknown("a word of the phrase may be an option's value")
 
 
 class Phrase(NamedTuple):
     spelling: str
     program: str
     words: tuple[str, ...]  # The plain words after the program.
-    flags: frozenset[str]
+    flags: tuple[str, ...] = ()  # As written.
+    values: tuple[tuple[Sequence[str], str], ...] = ()  # The spellings of an option, and the value that it must have.
+    other_reading: Phrase | None = None  # With each plain word that follows a flag taken as that flag's value.
 
 
 def read_phrase(text: str) -> Phrase | Unknown:
@@ -34,30 +41,53 @@ def read_phrase(text: str) -> Phrase | Unknown:
     program = spelling.rpartition("/")[2]
     if not program or spelling.startswith("-"):
         return _NO_PROGRAM
+    if rest[-1:] == ["*"]:  # Any words may follow a phrase anyway.
+        rest.pop()
     if "-" not in text:  # Most have no flags, and a hook reads hundreds each time that it starts.
-        return Phrase(spelling, program, tuple(rest), frozenset())
-    flags = frozenset(flag for word in rest if _is_flag(word) for flag in _spelt(word, program))
-    return Phrase(spelling, program, tuple(word for word in rest if not _is_flag(word)), flags)
+        return Phrase(spelling, program, tuple(rest))
+    phrase, other = (_with_options(spelling, program, rest, guess) for guess in (False, True))
+    return phrase if other == phrase else phrase._replace(other_reading=other)
+
+
+def _with_options(spelling: str, program: str, rest: list[str], guess_values: bool) -> Phrase:
+    known = PLACE_OPTIONS.get(program, {})
+    words, flags, values = [], [], []
+    at = 0
+    while at < len(rest):
+        word, at = rest[at], at + 1
+        name, equals, value = word.partition("=")
+        if not is_flag(word):
+            words.append(word)
+        elif equals:
+            values.append((known.get(name) or (name,), value))
+        elif at < len(rest) and not is_flag(rest[at]) and (known.get(word) or guess_values):
+            values.append((known.get(word) or (word,), rest[at]))
+            at += 1
+        else:
+            flags.append(word)
+    return Phrase(spelling, program, tuple(words), tuple(flags), tuple(values))
 
 
 def prepare(phrases: Sequence[Phrase]) -> Callable[[Command], Truth]:
     index: dict[str, dict[str | None, list[Phrase]]] = {}
+    globbed = [phrase for phrase in phrases if "*" in phrase.program]
     for phrase in phrases:
-        index.setdefault(phrase.program, {}).setdefault(phrase.words[0] if phrase.words else None, []).append(phrase)
+        indexed = phrase.words and "*" not in phrase.words[0] and phrase.other_reading is None
+        index.setdefault(phrase.program, {}).setdefault(phrase.words[0] if indexed else None, []).append(phrase)
     # A phrase of one or two words alone, which is the usual kind, needs no comparing.
-    simple = {(phrase.spelling, *phrase.words) for phrase in phrases if not phrase.flags}
+    simple = {(phrase.spelling, *phrase.words) for phrase in phrases if not phrase.flags and not phrase.values}
 
     def test(command: Command) -> Truth:
         program, args = command.program, command.args
         if not isinstance(program, str):
             return program if phrases else False
         by_word = index.get(program)
-        if by_word is None:
+        if by_word is None and not globbed:
             return False
         if (command.spelling,) in simple or (args and (command.spelling, args[0]) in simple):
-            return _doubt(command) if command.assigns or command.writes else True
-        candidates = _candidates(by_word, args)
-        return any_of(_fits(command, phrase) for phrase in candidates) if candidates else False
+            return _unless_altered(command)
+        candidates = _candidates(by_word or {}, args) + [each for each in globbed if _fits(program, each.program)]
+        return any_of(_runs(command, program, phrase) for phrase in candidates) if candidates else False
 
     return test
 
@@ -70,37 +100,32 @@ def _candidates(by_word: dict[str | None, list[Phrase]], args: list[Item]) -> li
     return [phrase for key in keys for phrase in by_word.get(key, ())]
 
 
-def _is_flag(word: str) -> bool:
-    return word.startswith("-") and word not in ("-", "--")
+def _fits(word: str, wanted: str) -> bool:
+    """Only `*` is special in a phrase."""
+    return word == wanted or ("*" in wanted and fnmatchcase(word, wanted.replace("[", "[[]").replace("?", "[?]")))
 
 
-def _spelt(word: str, program: str) -> Iterable[str]:
-    """The flags in a word. Those of `find` are whole words: `-delete` is not `-depth` and `-ls`."""
-    return (word,) if word.startswith("--") or program == "find" else ("-" + letter for letter in word[1:])
-
-
-def _fits(command: Command, phrase: Phrase) -> Truth:
-    flags = _has_flags(command.args, phrase) if phrase.flags else True
-    if flags is False:
-        return False
-    words = _starts_with(command.args, phrase)
-    if words is not True:
-        return words
-    if flags is not True:
-        return flags
-    if command.spelling != phrase.spelling and (
-        phrase.spelling != phrase.program or command.spelling.rpartition("/")[0] not in _SYSTEM_FOLDERS
-    ):
+def _runs(command: Command, program: str, phrase: Phrase) -> Truth:
+    truth = all_of(_has_flag(command.args, program, flag) for flag in phrase.flags) if phrase.flags else True
+    if truth is not False:
+        values = (_has_value(command, *each) for each in phrase.values)
+        truth = all_of((_starts_with(after_place_options(program, command.args), program, phrase), truth, *values))
+    if truth is False and phrase.other_reading is not None:
+        return False if _runs(command, program, phrase.other_reading) is False else _MAYBE_A_VALUE
+    if truth is not True:
+        return truth
+    folder, own_folder = command.spelling.removesuffix(program), phrase.spelling.removesuffix(phrase.program)
+    if not _fits(folder, own_folder) and (own_folder or folder[:-1] not in SYSTEM_FOLDERS):
         return _OTHER_PATH
-    return _doubt(command) if command.assigns or command.writes else True
+    return _unless_altered(command)
 
 
-def _doubt(command: Command) -> Unknown:
-    return _ASSIGNS if command.assigns else _WRITES
+def _unless_altered(command: Command) -> Truth:
+    return _ASSIGNS if command.assignments else _WRITES if command.write_words else True
 
 
-def _has_flags(args: list[Item], phrase: Phrase) -> Truth:
-    missing = set(phrase.flags)
+def _has_flag(args: list[Item], program: str, flag: str) -> Truth:
+    missing = set(flags_in(flag, program))
     answer: Truth = True
     otherwise: Truth = False
     for word in args:
@@ -108,15 +133,25 @@ def _has_flags(args: list[Item], phrase: Phrase) -> Truth:
             otherwise = word
         elif word == "--":
             answer = _AFTER_DASHES
-        elif _is_flag(word):
-            missing.difference_update(_spelt(word, phrase.program), (word.partition("=")[0],))
-            if not missing:
+        elif is_flag(word):
+            name = word.partition("=")[0]
+            missing.difference_update(flags_in(word, program), flags_in(name, program))
+            if not missing or _fits(name, flag):
                 return answer
+            if len(flag.lstrip("-")) > 1 and name.lstrip("-") == flag.lstrip("-"):
+                otherwise = _OTHER_DASHES
     return otherwise
 
 
-def _starts_with(args: list[Item], phrase: Phrase) -> Truth:
+def _has_value(command: Command, names: Sequence[str], wanted: str) -> Truth:
+    truths = [_fits(value, wanted) if isinstance(value, str) else value for value in option_values(command, names)]
+    some, every = any_of(truths), all_of(truths)
+    return some if some is not True else _TWO_VALUES if every is False else every
+
+
+def _starts_with(args: list[Item], program: str, phrase: Phrase) -> Truth:
     wanted = phrase.words
+    own_flags = {each for flag in phrase.flags for each in flags_in(flag, program)}
     counts = {0}  # How many of the plain words may have been seen.
     sure = True
     after_option = False
@@ -125,9 +160,9 @@ def _starts_with(args: list[Item], phrase: Phrase) -> Truth:
             break
         if not isinstance(word, str):
             return word
-        advanced = {count + 1 for count in counts if wanted[count] == word}
+        advanced = set() if is_flag(word) else {count + 1 for count in counts if _fits(word, wanted[count])}
         if word.startswith(("-", "+")) and word != "-" and not advanced:
-            sure = sure and _is_flag(word) and phrase.flags.issuperset(_spelt(word, phrase.program))
+            sure = sure and is_flag(word) and own_flags.issuperset(flags_in(word, program))
             after_option = word != "--" and "=" not in word
         else:
             sure = sure and bool(advanced)
@@ -139,5 +174,5 @@ def _starts_with(args: list[Item], phrase: Phrase) -> Truth:
 
 
 def _is_prefix(args: list[Item], wanted: tuple[str, ...]) -> bool:
-    plain = [word for word in args if not isinstance(word, str) or not _is_flag(word)]
-    return tuple(plain[: len(wanted)]) == wanted
+    plain = [word for word in args if not isinstance(word, str) or not is_flag(word)]
+    return all(isinstance(word, str) and _fits(word, each) for word, each in zip(plain, wanted, strict=False))

@@ -1,7 +1,7 @@
 import pytest
 
 from remit_engine.functions.shell import shell
-from tests.engine.functions.asking import ask
+from tests.engine.functions.asking import ask, call
 
 # For each phrase, the lines whose last command runs it, does not, and may.
 CASES = {
@@ -13,7 +13,7 @@ CASES = {
     "git push --force": (
         ["git push --force", "git push origin main --force", "git push 2>&1 --force", "git push --force=yes $v"],
         ["git push", "git push -f", "git push --force-with-lease", "git log --force", "git log push --force", "git"],
-        ["git -C repo push --force", "git --no-pager push --force", "git push $v", "git $v", "git push -- --force"],
+        ["git -C repo push --force", "git -p push --force", "git push $v", "git $v", "git push -- --force"],
     ),
     "rm -rf": (
         ["rm -rf x", "rm -fr x", "rm -r x -f", "rm -vrf x"],
@@ -32,6 +32,30 @@ CASES = {
     ),
     "find -delete": (["find . -name x -delete"], ["find . -depth -ls -true"], ["find . -name *.py"]),
     "./gradlew build": (["./gradlew build"], ["./gradlew clean"], ["gradlew build", "/bin/gradlew build"]),
+    "kubectl get": (
+        ["kubectl -n prod get pods", "kubectl --context=a -nprod get pods", "kubectl --namespace get get"],
+        ["kubectl -n get delete pod api", "kubectl -n prod delete get"],
+        ["kubectl --kubeconfig mine get pods", "kubectl -n $ns get pods", "kubectl -n a --server=b get pods"],
+    ),
+    "kubectl delete -n prod": (
+        ["kubectl delete pod a -n prod", "kubectl --namespace=prod delete pod a"],
+        ["kubectl delete prod -n dev", "kubectl get pods -n prod", "kubectl delete prod"],
+        ["kubectl delete pod a -n $ns", "kubectl delete pod a -n prod -n dev"],
+    ),
+    "tool wipe --env prod": (["tool wipe --env prod"], ["tool wipe a --env dev"], ["tool wipe a --env=prod"]),
+    "tool wipe --env=prod": (["tool wipe a --env prod", "tool wipe --env=prod"], ["tool wipe --env=dev"], []),
+    "tool -force": (["tool -force"], ["tool --forced"], ["tool --force"]),
+    "terraform apply -auto-approve": (
+        ["terraform apply --auto-approve", "terraform -chdir=infra apply -auto-approve=true"],
+        ["terraform apply -var-out-p -e", "terraform -chdir=apply plan -auto-approve"],
+        ["terraform -chdir infra apply -auto-approve"],
+    ),
+    "aws rds delete-*": (
+        ["aws rds delete-db-instance", "aws --profile a rds delete-db-cluster"],
+        ["aws rds describe-db-instances delete-a", "aws rds"],
+        ["aws --endpoint-url a rds delete-b", "aws rds $action"],
+    ),
+    "mkfs.* *": (["mkfs.ext4 disk", "/sbin/mkfs.xfs"], ["mkfs"], ["./mkfs.ext4", "/mkfs.ext4"]),
 }  # fmt: skip
 
 
@@ -60,3 +84,35 @@ def test_a_list_means_any_of_its_phrases():
 @pytest.mark.parametrize("phrase", ["", " ", "-rf", "bin/"])
 def test_a_phrase_needs_a_program(phrase):
     assert ask(shell("ls")[0], "runs", phrase) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("kubectl get -n a --namespace b --namespace=c -nd -n=e", ["a", "b", "c", "d", "e"]),
+        ("kubectl get n --namespaces a --no-headers", []),
+        ("kubectl get $more -n a", [None, "a"]),
+        ("kubectl get -An a", [None]),
+        ("kubectl exec pod -- ls -n a", [None]),
+        ("kubectl get -n", [None]),
+        ("terraform plan -namespace=a -no-color", ["a"]),
+        ("$tool", [None]),
+    ],
+)
+def test_option(line, values):
+    found = call("option", shell(line)[-1], ["-n", "--namespace"])
+    assert [value if isinstance(value, str) else None for value in found] == values
+
+
+def test_a_command_shows_its_assignments_and_globs():
+    command = shell("A=1 env B='x y' cat src/*.py '*' \"$d\"/*")[-1]
+    assert call(".assignments", command) == ["A=1", "B=x y"]
+    assert call(".globs", command) == ["src/*.py"]
+    assert ask(command, "runs", "cat") is None
+    assert ask(call(".bare", command), "runs", "cat") is True
+    assert str(call(".bare", command)) == "cat src/*.py * <unknown>"
+    assert [str(call(".bare", each)) for each in shell("source f; $tool")] == [
+        "source f",
+        "source f",
+        "<unknown> <unknown>",
+    ]

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from remit_engine.functions.shell import shell
-from remit_engine.functions.shell.command import MAX_COMMANDS, MAX_DEPTH, MAX_FILES, MAX_LENGTH, Found
-from remit_engine.functions.shell.parser import Parser
-from remit_engine.functions.shell.plain import plain_commands
+from remit_engine.functions.shell.command import MAX_COMMANDS, MAX_DEPTH, MAX_FILES, MAX_LENGTH, CommandList
+from remit_engine.functions.shell.parsing.parser import Parser
+from remit_engine.functions.shell.parsing.plain import plain_commands
 from remit_engine.unknown import Unknown
 from tests.engine.functions.asking import call, known
 
@@ -141,7 +141,7 @@ def test_the_short_cut_agrees_with_the_parser(random):
     lines = ("a " + "".join(random.choice(PIECES) + random.choice(["", " ", " ", "  "]) for _ in range(size))
              for size in range(8))  # fmt: skip
     for line in filter(plain_commands, lines):
-        found = Found()
+        found = CommandList()
         Parser(line, found).read()
         assert [(c.spelling, c.parts(), c.assigns) for c in shell(line)] == [
             (c.spelling, c.parts(), c.assigns) for c in found.commands

@@ -1,17 +1,17 @@
 """The programs that run another: which of their words are that command, or are a script.
 
-The tables of options join those of GNU and BSD. One that is left out hides the command (see `options`).
+The tables of options join those of GNU and BSD. One that is left out hides the command (see `getopt`).
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from remit_engine.functions.shell.builtins import changes_reading
-from remit_engine.functions.shell.command import Gap, Word, start_of
-from remit_engine.functions.shell.effects import HIDDEN, Effects, LookInto, Runs, Script, Sets, hides, script_of
-from remit_engine.functions.shell.find import fill_in, find
-from remit_engine.functions.shell.options import Given, Reader, with_options
+from remit_engine.functions.shell.command import DynamicWord, Word, start_of
+from remit_engine.functions.shell.parsing.builtins import changes_reading
+from remit_engine.functions.shell.parsing.find import FOUND_FILE, fill_in, find
+from remit_engine.functions.shell.parsing.getopt import ParsedOptions, Reader, with_options
+from remit_engine.functions.shell.parsing.nested import HIDDEN, Actions, Inspector, Runs, Script, Sets, hides, script_of
 from remit_engine.functions.shell.regex import regex
 
 # Dash, which is often `sh`, reads these otherwise than Bash does: in it, `[[ a || b ]]` and `a &>f b` run b.
@@ -26,10 +26,10 @@ _DIGITS = " ".join("0123456789")
 def _wraps(*, operands: int = 0, idle: str = "", or_shell: bool = False) -> Reader:
     """The command follows so many operands. With an `idle` option there is none; `or_shell` starts one by default."""
 
-    def read(given: Given, rest: Sequence[Word]) -> Effects:
+    def read(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
         if any(option in given for option in idle):
             return
-        if any(isinstance(word, Gap) and not word.single for word in rest[:operands]):
+        if any(isinstance(word, DynamicWord) and not word.single for word in rest[:operands]):
             yield HIDDEN
         elif rest[operands:]:
             yield Runs(rest[operands:])
@@ -39,48 +39,48 @@ def _wraps(*, operands: int = 0, idle: str = "", or_shell: bool = False) -> Read
     return read
 
 
-def _after_assignments(words: Sequence[Word]) -> Effects:
+def _after_assignments(words: Sequence[Word]) -> Actions:
     for index, word in enumerate(words):
         name, equals, _ = start_of(word).partition("=")
-        if not equals or (isinstance(word, Gap) and not word.single):
-            yield Runs(words[index:], assigns=index > 0)
+        if not equals or (isinstance(word, DynamicWord) and not word.single):
+            yield Runs(words[index:], words[:index])
             return
         yield Sets(name)
 
 
-def _env(_: Given, rest: Sequence[Word]) -> Effects:
+def _env(_: ParsedOptions, rest: Sequence[Word]) -> Actions:
     yield from _after_assignments(rest[1:] if rest and rest[0] == "-" else rest)
 
 
 _env_options = with_options("i,ignore-environment 0,null v,debug u,unset= C,chdir=", _env)
 
 
-def _env_splitting(words: Sequence[Word]) -> Effects:
+def _env_splitting(words: Sequence[Word]) -> Actions:
     """`env -S` has a quoting of its own, so it is followed only where it splits plain words."""
     if len(words) > 1 and words[0] == "-S" and isinstance(words[1], str) and _UNQUOTED_WORDS.fullmatch(words[1]):
         words = [*words[1].split(), *words[2:]]
     return _env_options(words)
 
 
-def _time(_: Given, rest: Sequence[Word]) -> Effects:
+def _time(_: ParsedOptions, rest: Sequence[Word]) -> Actions:
     """As a keyword, it may be followed by a redirection and then assignments."""
     if rest and "[" in start_of(rest[0]):
         yield HIDDEN
     yield from _after_assignments(rest)
 
 
-def _sudo(given: Given, rest: Sequence[Word]) -> Effects:
+def _sudo(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     if "e" in given or "l" in given:
         return
     through_shell = "s" in given or "i" in given
     if through_shell and not (rest and all(isinstance(word, str) and _INERT.fullmatch(word) for word in rest)):
         yield HIDDEN
     # Options may follow its assignments.
-    for effect in _after_assignments(rest):
-        yield HIDDEN if isinstance(effect, Runs) and start_of(effect.words[0]).startswith("-") else effect
+    for action in _after_assignments(rest):
+        yield HIDDEN if isinstance(action, Runs) and start_of(action.words[0]).startswith("-") else action
 
 
-def _su(given: Given, rest: Sequence[Word]) -> Effects:
+def _su(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     """Words after the user's name go to the shell, where they could be another `-c`."""
     if "c" not in given or "s" in given or len([word for word in rest if word != "-"]) > 1:
         yield HIDDEN
@@ -88,39 +88,39 @@ def _su(given: Given, rest: Sequence[Word]) -> Effects:
         yield from _posix_script([given["c"]])
 
 
-def _flock(given: Given, rest: Sequence[Word]) -> Effects:
+def _flock(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     if len(rest) > 2 and rest[1] in ("-c", "--command") and isinstance(rest[0], str):
         yield from _posix_script(rest[2:3])
     else:
         yield from _wraps(operands=1)(given, rest)
 
 
-def _watch(given: Given, rest: Sequence[Word]) -> Effects:
+def _watch(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     yield from _wraps()(given, rest) if "x" in given else _posix_script(rest)
 
 
-def _xargs(given: Given, rest: Sequence[Word]) -> Effects:
+def _xargs(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     words = list(rest) or ["echo"]
     marks = [given[option] or "{}" for option in "IiJ" if option in given]
     for mark in marks:
         if not isinstance(mark, str):
             yield HIDDEN
             return
-        words = fill_in(words, mark, Gap(single="J" not in given))
+        words = fill_in(words, mark, DynamicWord(single="J" not in given))
     # A count given after `-I` cancels it.
     adds = not marks or any(option in given for option in "JLln")
-    yield Runs([*words, Gap()] if adds else words)
+    yield Runs([*words, DynamicWord(written=FOUND_FILE)] if adds else words)
 
 
-def _posix_script(words: Sequence[Word]) -> Effects:
+def _posix_script(words: Sequence[Word]) -> Actions:
     script = script_of(words)
     if isinstance(script, Script) and _BASH_ONLY.search(script.text):
         yield HIDDEN
     yield script
 
 
-def _shell(*, bash: bool) -> LookInto:
-    def look_into(words: Sequence[Word]) -> Effects:
+def _shell(*, bash: bool) -> Inspector:
+    def inspect(words: Sequence[Word]) -> Actions:
         if list(words) in (["--version"], ["--help"]):
             return
         letters, rest = _shell_options(words)
@@ -133,7 +133,7 @@ def _shell(*, bash: bool) -> LookInto:
         elif not isinstance(rest[0], str) or _STREAM.search(rest[0]):
             yield HIDDEN
 
-    return look_into
+    return inspect
 
 
 def _shell_options(words: Sequence[Word]) -> tuple[set[str] | None, Sequence[Word]]:
@@ -157,17 +157,17 @@ def _shell_options(words: Sequence[Word]) -> tuple[set[str] | None, Sequence[Wor
 _sh = _shell(bash=False)
 
 
-def _other_shell(words: Sequence[Word]) -> Effects:
+def _other_shell(words: Sequence[Word]) -> Actions:
     """Its script is read as Bash for what that shows, but its own language has more ways to run a command."""
-    effects = list(_sh(words))
-    yield from effects
-    if any(isinstance(effect, Script) for effect in effects):
+    actions = list(_sh(words))
+    yield from actions
+    if any(isinstance(action, Script) for action in actions):
         yield HIDDEN
 
 
 _plain = with_options("", _wraps())
 
-WRAPPERS: dict[str, LookInto] = {
+WRAPPERS: dict[str, Inspector] = {
     "sudo": with_options(
         "A,askpass b,background B,bell E preserve-env? e,edit H,set-home i,login K,remove-timestamp k,reset-timestamp "
         "l,list n,non-interactive N,no-update P,preserve-groups S,stdin s,shell V v,validate C,close-from= D,chdir= "

@@ -10,7 +10,7 @@ import re
 from abc import ABC, abstractmethod
 from enum import Enum, auto
 
-from remit_engine.functions.shell.command import Found, Gap, Unreadable, Word
+from remit_engine.functions.shell.command import CommandList, DynamicWord, Unreadable, Word
 from remit_engine.functions.shell.regex import regex
 
 NAME = r"[A-Za-z_][A-Za-z0-9_]*+"
@@ -59,7 +59,7 @@ def is_constant_arithmetic(text: str) -> bool:
 class WordReader(ABC):
     """A place in a text. Each method starts at what it reads, and leaves the place just after it."""
 
-    def __init__(self, text: str, found: Found) -> None:
+    def __init__(self, text: str, found: CommandList) -> None:
         if _UNSAFE_CHARACTER.search(text) or ("\\\n" in text and _SPLIT_OPERATOR.search(text)):
             raise Unreadable
         self.text = text
@@ -110,7 +110,7 @@ class WordReader(ABC):
         written = text[start : self.at]
         if not shape or ("\\\n" in written and _hides_keyword(written)):
             raise Unreadable
-        return self._assemble(parts, "".join(shape))
+        return self._assemble(parts, "".join(shape), written)
 
     def _special(self, character: str, parts: list[_Part]) -> None:
         if character == "'":
@@ -135,12 +135,12 @@ class WordReader(ABC):
         else:
             parts.append(self._dollar(quoted=False))
 
-    def _assemble(self, parts: list[_Part], shape: str) -> Word:
+    def _assemble(self, parts: list[_Part], shape: str, written: str) -> Word:
         literal = [part for part in parts if isinstance(part, str)]
         braces = _in_order(shape, "{", ",", "}") or _in_order(shape, "{", "..", "}")
         glob = "*" in shape or "?" in shape or _in_order(shape, "[", "]")
         if "~" in shape and _DIRECTORY_STACK.search(shape):
-            return Gap(single=not (braces or glob or _Expansion.MANY in parts))
+            return DynamicWord(single=not (braces or glob or _Expansion.MANY in parts), written=written)
         if len(literal) == len(parts) and not braces and not glob:
             return "".join(literal)
         # Braces expand first, and can put together an expansion: `{$,}{x@P}`, or the backquote in `{Z..a}`.
@@ -151,11 +151,12 @@ class WordReader(ABC):
         if braces or glob:
             start = re.split(r"[*?\[{]", start, maxsplit=1)[0]
         if _Expansion.MANY in parts:
-            return Gap(start)
+            return DynamicWord(start, written=written)
         inert = parts == [_Expansion.INERT]
         file_name = not braces and "[" not in shape and any("." in part or "/" in part for part in literal)
         operator = _OPERATOR_START.match(start) is not None and not inert and not file_name
-        return Gap(start, single=not (braces or glob or _Expansion.INERT in parts), operator=operator)
+        pattern = "".join(literal) if len(literal) == len(parts) and not braces else ""
+        return DynamicWord(start, not (braces or glob or _Expansion.INERT in parts), operator, written, pattern)
 
     def _single_quoted(self) -> str:
         start = self.at + 1

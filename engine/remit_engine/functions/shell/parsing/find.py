@@ -5,10 +5,11 @@ An unknown word could itself be `-exec`, or the `;` that ends one. Where that wo
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 
-from remit_engine.functions.shell.command import Gap, Word, start_of
-from remit_engine.functions.shell.effects import HIDDEN, Effects, Runs
+from remit_engine.functions.shell.command import DynamicWord, Word, start_of
+from remit_engine.functions.shell.parsing.nested import HIDDEN, Actions, Runs
 from remit_engine.functions.shell.regex import regex
 
 _ACTIONS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
@@ -17,17 +18,25 @@ _TAKES_VALUE = regex(
     r"|perm|size|links|inum|samefile|used|m(?:ax|in)depth|regextype|f?printf|fprint0?|fls|context|files0-from|[Df])"
 )
 
+FOUND_FILE = "${_}"
+"""Stands, in a word's `written` text, for a name that `find` or `xargs` supplies."""
 
-def fill_in(words: Sequence[Word], mark: str, gap: Gap) -> list[Word]:
+
+def fill_in(words: Sequence[Word], mark: str, filled: DynamicWord) -> list[Word]:
     """The words, with each that may hold the mark made unknown."""
-    return [
-        word if isinstance(word, str) and mark not in word else gap if isinstance(word, str) or word.single else Gap()
-        for word in words
-    ]
+
+    def fill(word: Word) -> Word:
+        if isinstance(word, DynamicWord):
+            return (filled if word.single else DynamicWord())._replace(written=word.written.replace(mark, FOUND_FILE))
+        if mark not in word:
+            return word
+        return filled._replace(written=FOUND_FILE.join(map(shlex.quote, word.split(mark))))
+
+    return list(map(fill, words))
 
 
-def find(words: Sequence[Word]) -> Effects:
-    doubtful = {at: word for at, word in enumerate(words) if isinstance(word, Gap) and word.operator}
+def find(words: Sequence[Word]) -> Actions:
+    doubtful = {at: word for at, word in enumerate(words) if isinstance(word, DynamicWord) and word.operator}
     if not doubtful and _ACTIONS.isdisjoint(words):
         return
     hidden = any(not word.single for word in doubtful.values())
@@ -41,7 +50,7 @@ def find(words: Sequence[Word]) -> Effects:
             command = words[at:end]
             hidden = hidden or _may_hold_another(command)
             if command:
-                yield Runs(fill_in(command, "{}", Gap(single=end == len(words) or words[end] == ";")))
+                yield Runs(fill_in(command, "{}", DynamicWord(single=end == len(words) or words[end] == ";")))
             at = end + 1
         elif isinstance(word, str) and _TAKES_VALUE.fullmatch(word):
             values = words[at : at + (2 if word == "-fprintf" else 1)]
@@ -54,7 +63,7 @@ def find(words: Sequence[Word]) -> Effects:
 
 
 def _may_be_operator(word: Word) -> bool:
-    return isinstance(word, Gap) and word.operator
+    return isinstance(word, DynamicWord) and word.operator
 
 
 def _is_shifted(following: Sequence[Word]) -> bool:

@@ -5,11 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from remit_engine.functions.shell.command import Gap, Word, start_of
-from remit_engine.functions.shell.effects import HIDDEN, Binds, Effect, Effects, LookInto, Runs, Sets, hides, script_of
-from remit_engine.functions.shell.options import Given, Reader, with_options
+from remit_engine.functions.shell.command import DynamicWord, Word, start_of
+from remit_engine.functions.shell.parsing.getopt import ParsedOptions, Reader, with_options
+from remit_engine.functions.shell.parsing.nested import (
+    HIDDEN,
+    Action,
+    Actions,
+    Binds,
+    Inspector,
+    Runs,
+    Sets,
+    hides,
+    script_of,
+)
+from remit_engine.functions.shell.parsing.words import NAME, is_constant_arithmetic
 from remit_engine.functions.shell.regex import regex
-from remit_engine.functions.shell.words import NAME, is_constant_arithmetic
 
 DECLARERS = frozenset({"declare", "typeset", "local", "export", "readonly"})
 
@@ -28,7 +38,7 @@ def changes_reading(option: Word) -> bool:
     return not isinstance(option, str) or _REREADING.fullmatch(option) is not None
 
 
-def _binding(word: Word) -> Effect:
+def _binding(word: Word) -> Action:
     variable = _VARIABLE.fullmatch(word) if isinstance(word, str) else None
     return Binds(variable[1]) if variable else HIDDEN
 
@@ -36,7 +46,7 @@ def _binding(word: Word) -> Effect:
 def _binds(option: str = "", *, operands: bool = False) -> Reader:
     """The builtin sets the variables that this option names, and perhaps those that its operands name."""
 
-    def read(given: Given, rest: Sequence[Word]) -> Effects:
+    def read(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
         if option in given:
             yield _binding(given[option])
         if operands:
@@ -45,10 +55,10 @@ def _binds(option: str = "", *, operands: bool = False) -> Reader:
     return read
 
 
-def _declarer(*, rereads_arrays: bool) -> LookInto:
+def _declarer(*, rereads_arrays: bool) -> Inspector:
     """`declare x=$y` reads a value such as `($(…))` as an array if x is one; `export` does so only with `-a`."""
 
-    def look_into(words: Sequence[Word]) -> Effects:
+    def inspect(words: Sequence[Word]) -> Actions:
         arrays = rereads_arrays
         for word in words:
             if isinstance(word, str) and word.startswith(("-", "+")):
@@ -58,42 +68,42 @@ def _declarer(*, rereads_arrays: bool) -> LookInto:
                     yield HIDDEN
                 continue
             declaration = _DECLARATION.match(start_of(word))
-            if not declaration or (isinstance(word, Gap) and not (word.single and declaration[2])):
+            if not declaration or (isinstance(word, DynamicWord) and not (word.single and declaration[2])):
                 yield HIDDEN
                 continue
             value = start_of(word)[declaration.end() :]
-            if arrays and (value.startswith("(") or (isinstance(word, Gap) and not value)):
+            if arrays and (value.startswith("(") or (isinstance(word, DynamicWord) and not value)):
                 yield HIDDEN
             yield Sets(declaration[1])
 
-    return look_into
+    return inspect
 
 
-def _eval(words: Sequence[Word]) -> Effects:
+def _eval(words: Sequence[Word]) -> Actions:
     yield script_of(words[1:] if words and words[0] == "--" else words)
 
 
-def _trap(given: Given, rest: Sequence[Word]) -> Effects:
-    if not given and rest and rest[0] != "-" and (len(rest) > 1 or isinstance(rest[0], Gap)):
+def _trap(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
+    if not given and rest and rest[0] != "-" and (len(rest) > 1 or isinstance(rest[0], DynamicWord)):
         yield script_of(rest[:1])
 
 
-def _let(words: Sequence[Word]) -> Effects:
+def _let(words: Sequence[Word]) -> Actions:
     if not all(isinstance(word, str) and is_constant_arithmetic(word) for word in words):
         yield HIDDEN
 
 
-def _test(words: Sequence[Word]) -> Effects:
+def _test(words: Sequence[Word]) -> Actions:
     """`-v` evaluates a subscript, and an unknown word could be `-v`."""
-    splits = any(isinstance(word, Gap) and word.operator and not word.single for word in words)
+    splits = any(isinstance(word, DynamicWord) and word.operator and not word.single for word in words)
     if splits or any(
-        (word == "-v" or (isinstance(word, Gap) and word.operator)) and names_a_subscript(following)
+        (word == "-v" or (isinstance(word, DynamicWord) and word.operator)) and names_a_subscript(following)
         for word, following in pairwise(words)
     ):
         yield HIDDEN
 
 
-def _set(words: Sequence[Word]) -> Effects:
+def _set(words: Sequence[Word]) -> Actions:
     for word in words:
         if word == "--":
             return
@@ -102,7 +112,7 @@ def _set(words: Sequence[Word]) -> Effects:
             return
 
 
-def _printf(given: Given, rest: Sequence[Word]) -> Effects:
+def _printf(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     """`%n` stores a count in the variable that its operand names."""
     if "v" in given:
         yield _binding(given["v"])
@@ -110,28 +120,28 @@ def _printf(given: Given, rest: Sequence[Word]) -> Effects:
         yield from map(_binding, rest[1:])
 
 
-def _getopts(_: Given, rest: Sequence[Word]) -> Effects:
-    if rest and isinstance(rest[0], Gap):
+def _getopts(_: ParsedOptions, rest: Sequence[Word]) -> Actions:
+    if rest and isinstance(rest[0], DynamicWord):
         yield HIDDEN
     yield from map(_binding, rest[1:2])
 
 
-def _alias(words: Sequence[Word]) -> Effects:
+def _alias(words: Sequence[Word]) -> Actions:
     if any(not isinstance(word, str) or "=" in word for word in words):
         yield HIDDEN
 
 
-def _jobs(given: Given, rest: Sequence[Word]) -> Effects:
+def _jobs(given: ParsedOptions, rest: Sequence[Word]) -> Actions:
     if "x" in given and rest:
         yield Runs(rest)
 
 
-def _nothing(_: Given, __: Sequence[Word]) -> Effects:
+def _nothing(_: ParsedOptions, __: Sequence[Word]) -> Actions:
     yield from ()
 
 
 # An option that is left out here, such as `mapfile -C`, `hash -p` or `compgen -W`, hides a command.
-BUILTINS: dict[str, LookInto] = {
+BUILTINS: dict[str, Inspector] = {
     "eval": _eval,
     "trap": with_options("l p P", _trap),
     "let": _let,

@@ -9,15 +9,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from remit_engine.functions.shell.builtins import BUILTINS, DECLARERS, names_a_subscript
-from remit_engine.functions.shell.command import UNKNOWN_WORD, Command, Found, Gap, Unreadable, Word, items
-from remit_engine.functions.shell.effects import Binds, Effect, Hidden, Runs, Script, Sets
-from remit_engine.functions.shell.plain import plain_commands
+from remit_engine.functions.shell.command import Command, CommandList, DynamicWord, Unreadable, Word
+from remit_engine.functions.shell.parsing.builtins import BUILTINS, DECLARERS, names_a_subscript
+from remit_engine.functions.shell.parsing.nested import Action, Binds, Hidden, Runs, Script, Sets
+from remit_engine.functions.shell.parsing.plain import plain_commands
+from remit_engine.functions.shell.parsing.words import NAME, RESERVED, WORD_END, WordReader, is_constant_arithmetic
+from remit_engine.functions.shell.parsing.wrappers import WRAPPERS
 from remit_engine.functions.shell.regex import regex
-from remit_engine.functions.shell.words import NAME, RESERVED, WORD_END, WordReader, is_constant_arithmetic
-from remit_engine.functions.shell.wrappers import WRAPPERS
 
-_LOOKED_INTO = BUILTINS | WRAPPERS
+_INSPECTORS = BUILTINS | WRAPPERS
 
 _SPACE = r"[ \t]*+(?:\\\n[ \t]*+)*(?:#[^\n]*+)?"
 _BLANKS = regex(_SPACE)
@@ -51,40 +51,49 @@ _TEST_END = regex(rf"(?<=[ \t\n])\]\]{WORD_END}")
 _NUMERIC_TESTS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
-def read_script(text: str, found: Found) -> None:
+def read_script(text: str, found: CommandList) -> None:
     found.charge(len(text))
     commands = plain_commands(text)
     if commands is None:
         Parser(text, found).read()
-    else:
-        for words in commands:
-            _run(words, found)
-
-
-def _run(words: Sequence[Word], found: Found) -> None:
-    """Add a command, and those that it runs in turn."""
-    spelling, *args = words
-    if not isinstance(spelling, str):
-        found.add_unknown(args, UNKNOWN_WORD)
         return
-    found.add(Command(spelling, items(args)))
-    if look_into := _LOOKED_INTO.get(spelling.rpartition("/")[2]):
-        for effect in look_into(args):
-            _follow(effect, found)
+    piped: Command | None = None
+    for source, words, joiner in commands:
+        first = len(found.commands)
+        add_command(words, source, found)
+        if piped is not None:
+            found.feed(first, piped)
+        piped = found.commands[first] if joiner == "|" else None
 
 
-def _follow(effect: Effect, found: Found) -> None:
-    match effect:
-        case Runs(words, assigns):
+def add_command(words: Sequence[Word], source: str, found: CommandList) -> None:
+    """Add a command, and those that it runs in turn."""
+    spelling = words[0]
+    if not isinstance(spelling, str):
+        found.add_unknown(words, source)
+        return
+    command = Command(spelling, words[1:], source)
+    found.add(command)
+    if inspect := _INSPECTORS.get(spelling.rpartition("/")[2]):
+        for action in inspect(command.words):
+            outer, found.parent = found.parent, command
+            with found:
+                _follow(action, source, found)
+            found.parent = outer
+
+
+def _follow(action: Action, source: str, found: CommandList) -> None:
+    match action:
+        case Runs(words, assignments):
             first = len(found.commands)
             found.charge(len(words))
-            with found:
-                _run(words, found)
-            if assigns:
-                found.mark_assigned(first)
+            add_command(words, source, found)
+            if assignments:
+                found.assign(first, assignments)
         case Script(text):
-            with found:
-                read_script(text, found)
+            outer = found.enter_subshell()
+            read_script(text, found)
+            found.subshell = outer
         case Sets(name):
             found.note_assignment(name)
         case Binds(name):
@@ -92,20 +101,28 @@ def _follow(effect: Effect, found: Found) -> None:
         case Hidden():
             found.add_unknown()
         case _:
-            assert_never(effect)
+            assert_never(action)
 
 
 class _HereDocument(NamedTuple):
     delimiter: str
     expands: bool
     strips_tabs: bool
+    readers: list[Command]  # Filled in when the command that it belongs to has been read.
+
+
+class _Redirections(NamedTuple):
+    reads: list[Word]
+    writes: list[Word]
+    inputs: list[Word | _HereDocument]
 
 
 class Parser(WordReader):
-    def __init__(self, text: str, found: Found) -> None:
+    def __init__(self, text: str, found: CommandList) -> None:
         super().__init__(text, found)
         self._pending: list[_HereDocument] = []  # Their bodies start after the next line break.
         self._in_substitution = False
+        self._last: Command | None = None  # The latest simple command, which a `|` reads from.
         self._must_close = False  # Bash 5.2 can lose the `;` between commands that follow a here-document in `$(…)`.
 
     def read(self) -> None:
@@ -114,14 +131,18 @@ class Parser(WordReader):
             raise Unreadable
 
     def script(self, text: str) -> None:
+        outer = self.found.enter_subshell()
         with self.found:
             read_script(text, self.found)
+        self.found.subshell = outer
 
     def substitution(self) -> None:
         start, outer = self.at, (self._pending, self._in_substitution, self._must_close)
         self._pending, self._in_substitution = [], True
+        subshell = self.found.enter_subshell()
         with self.found:
             self._list(may_be_empty=True)
+        self.found.subshell = subshell
         # Versions of Bash differ on where a here-document lies when it straddles a substitution.
         if not self.skip(")") or self._pending or (outer[0] and self.text.find("\n", start, self.at) >= 0):
             raise Unreadable
@@ -146,9 +167,13 @@ class Parser(WordReader):
             if self._must_close:
                 raise Unreadable
             self._command()
-            while self.take(_JOINER):
+            while joiner := self.take(_JOINER):
+                piped = self._last if joiner[0] in ("|", "|&") else None
                 self._line_breaks()
+                first = len(self.found.commands)
                 self._command()
+                if piped is not None:
+                    self.found.feed(first, piped)
             if not self.take(_SEPARATOR):
                 return
             self._line_breaks()
@@ -177,7 +202,7 @@ class Parser(WordReader):
                 if name := self.take(_COPROCESS_NAME):
                     self.found.note_binding(name[1])
             elif self._keyword("function"):
-                self.need(_FUNCTION_NAME)
+                self.found.functions.add(self.need(_FUNCTION_NAME)[0])
                 self.take(_BLANKS)
                 self.take(_EMPTY_PARENTHESES)
                 self._line_breaks()
@@ -192,19 +217,19 @@ class Parser(WordReader):
         first = len(self.found.commands)
         with self.found:
             self._compound_body()
-        reads: list[Word] = []
-        writes: list[Word] = []
+        redirections = _Redirections([], [], [])
         self.take(_BLANKS)
-        while self._redirection(reads, writes):
+        while self._redirection(redirections):
             self.take(_BLANKS)
-        if reads or writes:
-            self.found.redirect(first, reads, writes)
+        self._redirect(first, redirections)
 
     def _compound_body(self) -> None:
         if self.skip("(("):
             self.arithmetic()
         elif self.skip("("):
+            outer = self.found.enter_subshell()
             self._list()
+            self.found.subshell = outer
             if not self.skip(")"):
                 raise Unreadable
         elif self._keyword("{"):
@@ -238,11 +263,12 @@ class Parser(WordReader):
         if self.skip("(("):
             self.arithmetic()
         else:
-            self.found.note_binding(self.need(_VARIABLE_NAME)[1])
+            name = self.need(_VARIABLE_NAME)[1]
+            self.found.note_binding(name)
             self._line_breaks()
             if self._keyword("in"):
                 while not _COMMAND_END.match(self.text, self.at):
-                    self._spaced_word()
+                    self.found.loops.setdefault(name, []).append(self._spaced_word())
         self.take(_BLANKS)
         self.skip(";")
         self._line_breaks()
@@ -307,23 +333,23 @@ class Parser(WordReader):
     def _simple(self) -> None:
         text, start = self.text, self.at
         words: list[Word] = []
-        reads: list[Word] = []
-        writes: list[Word] = []
-        assigns = declares = False
+        assignments: list[Word] = []
+        redirections = _Redirections([], [], [])
+        declares = False
         while not _COMMAND_END.match(text, self.at):
             if (declares or not words) and (assignment := self.take(_ASSIGNMENT)):
                 value = self._value()
                 if declares:
                     words.append(_declared(assignment[0], value))
                 else:
-                    assigns = True
+                    assignments.append(_declared(assignment[0], value))
                     self.found.note_assignment(assignment[1])
             elif not declares and (plain := self.take(_PLAIN_WORDS)):
                 run = plain[0].split()
                 if not words and run[0] in DECLARERS:
                     declares, self.at, run = True, plain.start() + len(run[0]), run[:1]
                 words += run
-            elif not self._redirection(reads, writes):
+            elif not self._redirection(redirections):
                 words.append(self._argument(first=not words))
             self.take(_BLANKS)
         if self.at == start:
@@ -331,16 +357,18 @@ class Parser(WordReader):
         if text.startswith("(", self.at):
             return self._function(start)
         first = len(self.found.commands)
-        _run(words or [""], self.found)
-        if assigns:
-            self.found.mark_assigned(first)
-        if reads or writes:
-            self.found.redirect(first, reads, writes)
+        add_command(words or [""], text[start : self.at].rstrip(), self.found)
+        self._last = self.found.commands[first]
+        if assignments:
+            self.found.assign(first, assignments)
+        self._redirect(first, redirections)
         return None
 
     def _function(self, start: int) -> None:
-        if not _FUNCTION_NAME.fullmatch(self.text[start : self.at].rstrip(" \t")):
+        name = self.text[start : self.at].rstrip(" \t")
+        if not _FUNCTION_NAME.fullmatch(name):
             raise Unreadable
+        self.found.functions.add(name)
         self.need(_EMPTY_PARENTHESES)
         self._line_breaks()
         self._compound()
@@ -368,11 +396,23 @@ class Parser(WordReader):
             self._line_breaks()
         if self.text[self.at : self.at + 1] not in " \t\n;&|)":
             raise Unreadable
-        return Gap(" ")  # Its items have been read, so it must not look like text that `declare` reads as an array.
+        return DynamicWord(
+            " "
+        )  # Its items have been read, so it must not look like text that `declare` reads as an array.
 
     # Redirections
 
-    def _redirection(self, reads: list[Word], writes: list[Word]) -> bool:
+    def _redirect(self, first: int, redirections: _Redirections) -> None:
+        reads, writes, inputs = redirections
+        if reads or writes:
+            self.found.redirect(first, reads, writes)
+        if inputs and isinstance(inputs[-1], _HereDocument):
+            inputs[-1].readers.extend(command for command in self.found.commands[first:] if command.stdin is None)
+        elif inputs:
+            self.found.feed(first, inputs[-1])
+
+    def _redirection(self, redirections: _Redirections) -> bool:
+        reads, writes, inputs = redirections
         redirection = self.take(_REDIRECTION)
         if not redirection:
             return False
@@ -383,14 +423,17 @@ class Parser(WordReader):
         if operator in ("<<", "<<-"):
             written = self.need(_DELIMITER)[0]
             delimiter = _QUOTES.sub("", written)
-            self._pending.append(_HereDocument(delimiter, delimiter == written, operator == "<<-"))
+            self._pending.append(_HereDocument(delimiter, delimiter == written, operator == "<<-", []))
+            inputs.append(self._pending[-1])
             self._must_close = self._in_substitution
         elif operator[-1] != "&" or not self.take(_DESCRIPTOR):
             file = self.word()
             # Bash expands the file of `>&` a second time.
             if operator == ">&" and not (isinstance(file, str) and _PLAIN_FILE.fullmatch(file)):
                 self.found.add_unknown()
-            if operator != "<<<" and file != "/dev/null":
+            if operator == "<<<":
+                inputs.append(file)
+            elif file != "/dev/null":
                 if "<" in operator:
                     reads.append(file)
                 if ">" in operator:
@@ -414,6 +457,8 @@ class Parser(WordReader):
                 break
             lines.append(line)
         body = "\n".join(lines)
+        for command in document.readers:
+            command.stdin = body
         if document.expands and ("$" in body or "`" in body):
             with self.found:
                 self.found.charge(len(body))
@@ -421,5 +466,7 @@ class Parser(WordReader):
 
 
 def _declared(target: str, value: Word) -> Word:
-    """An argument of `export` and its kin that has the form of an assignment. Bash does not split these."""
-    return target + value if isinstance(value, str) else Gap(target + value.start, single=True, operator=False)
+    """An assignment, as one word. Bash does not split these, even as arguments of `export`."""
+    if isinstance(value, str):
+        return target + value
+    return DynamicWord(target + value.start, single=True, operator=False, written=target + value.written)

@@ -1,4 +1,4 @@
-"""What a command does that bears on the list of commands, as told by the tables of wrappers and builtins."""
+"""What a wrapper or a builtin can do that adds to the list of commands: run a command, run a script, set a variable."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from remit_engine.functions.shell.command import Word
 
 class Runs(NamedTuple):
     words: Sequence[Word]  # Never empty.
-    assigns: bool = False
+    assignments: Sequence[Word] = ()
 
 
 class Script(NamedTuple):
@@ -35,16 +35,16 @@ class Hidden:
 
 HIDDEN = Hidden()
 
-Effect: TypeAlias = Runs | Script | Sets | Binds | Hidden
-Effects: TypeAlias = Iterator[Effect]
-LookInto: TypeAlias = Callable[[Sequence[Word]], Effects]
+Action: TypeAlias = Runs | Script | Sets | Binds | Hidden
+Actions: TypeAlias = Iterator[Action]
+Inspector: TypeAlias = Callable[[Sequence[Word]], Actions]
 
 
-def script_of(words: Sequence[Word]) -> Effect:
+def script_of(words: Sequence[Word]) -> Action:
     """The words, joined by spaces, are read as commands."""
     known = [word for word in words if isinstance(word, str)]
     return Script(" ".join(known)) if len(known) == len(words) else HIDDEN
 
 
-def hides(_: Sequence[Word]) -> Effects:
+def hides(_: Sequence[Word]) -> Actions:
     yield HIDDEN
