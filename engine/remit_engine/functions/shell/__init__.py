@@ -32,9 +32,7 @@ define(".program", COMMAND, gives=STRING, doc="The base name of a command's prog
 define(".args", COMMAND, gives=list_of(STRING), doc="A command's words, after its program.")(attrgetter("args"))
 define(".reads", COMMAND, gives=list_of(STRING), doc="The files that it is redirected from.")(attrgetter("reads"))
 define(".writes", COMMAND, gives=list_of(STRING), doc="The files that it is redirected to.")(attrgetter("writes"))
-define(".bare", COMMAND, gives=COMMAND, doc="It without assignments, and with globs as patterns.")(
-    Command.bare
-)
+define(".bare", COMMAND, gives=COMMAND, doc="It without assignments, and with globs as patterns.")(Command.bare)
 
 
 @define(".assignments", COMMAND, gives=list_of(STRING), doc="The variables that are set for it, as `NAME=value`.")

@@ -28,7 +28,7 @@ def _read(glob: str) -> str | Unknown:
 @define_test(
     "like", STRING, STRING, read=_read, doc="The whole string fits a glob: `*` is any text, `?` one character."
 )
-def _like(globs: Sequence[str]) -> Fits:
+def like_any(globs: Sequence[str]) -> Fits:
     exact, prefixes, suffixes, others = set(), [], [], []
     for glob in globs:
         if "?" in glob or "*" in glob[1:-1] or (glob[:1] == glob[-1:] == "*"):

@@ -111,8 +111,5 @@ def test_a_command_shows_its_assignments_and_globs():
     assert ask(command, "runs", "cat") is None
     assert ask(call(".bare", command), "runs", "cat") is True
     assert str(call(".bare", command)) == "cat src/*.py * <unknown>"
-    assert [str(call(".bare", each)) for each in shell("source f; $tool")] == [
-        "source f",
-        "source f",
-        "<unknown> <unknown>",
-    ]
+    bare = [str(call(".bare", each)) for each in shell("source f; eval $x")]
+    assert bare == ["source f", "source f", "eval <unknown>", "<unknown> <unknown>"]

@@ -137,12 +137,14 @@ PIECES = [
 
 @settings(max_examples=300)
 @given(st.randoms(use_true_random=True))
-def test_the_short_cut_agrees_with_the_parser(random):
+def test_the_fast_path_agrees_with_the_parser(random):
     lines = ("a " + "".join(random.choice(PIECES) + random.choice(["", " ", " ", "  "]) for _ in range(size))
              for size in range(8))  # fmt: skip
     for line in filter(plain_commands, lines):
         found = CommandList()
         Parser(line, found).read()
-        assert [(c.spelling, c.parts(), c.assigns) for c in shell(line)] == [
-            (c.spelling, c.parts(), c.assigns) for c in found.commands
-        ]
+        fast, parsed = (
+            [(c.spelling, c.parts(), c.assignments, c.source, str(c.stdin)) for c in commands]
+            for commands in (shell(line), found.commands)
+        )
+        assert fast == parsed

@@ -396,9 +396,8 @@ class Parser(WordReader):
             self._line_breaks()
         if self.text[self.at : self.at + 1] not in " \t\n;&|)":
             raise Unreadable
-        return DynamicWord(
-            " "
-        )  # Its items have been read, so it must not look like text that `declare` reads as an array.
+        # Its items have been read, so it must not look like text that `declare` reads as an array.
+        return DynamicWord(" ")
 
     # Redirections
 
