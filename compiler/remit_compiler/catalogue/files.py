@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from remit_compiler.catalogue.model import Contents, ToolEntry
 from remit_compiler.catalogue.tool_lists import find_list, read_tool_list
 from remit_compiler.documents import FormatChecker, Located, one_of, read_document
@@ -13,12 +15,19 @@ _SECTIONS = ("tools", "actor", "facts", "data", "bounds")
 _TOOL_KEYS = ("description", "effect", "permissions", "arguments", "result")
 _GLOB_KEYS = ("effect", "permissions")
 _BOUNDS = ("depth", "values", "bytes", "integer")
+_OPENAPI_LINE = r"(?m)^(?:openapi|swagger):"
 
 
 def read_file(file: str, text: str, problems: list[Diagnostic]) -> Contents:
-    if (document := read_document(text, file, problems)) is None:
+    found: list[Diagnostic] = []
+    document = read_document(text, file, found)
+    root = None if document is None else Located(document.value, document)
+    if advice := _as_openapi(root, text, found):
+        problems.append(advice)
         return Contents(complete=False)
-    root = Located(document.value, document)
+    problems += found
+    if root is None:
+        return Contents(complete=False)
     if (tools := find_list(root)) is None:
         return _CatalogueReader(problems).read(root)
     for section in _SECTIONS[1:]:
@@ -26,6 +35,16 @@ def read_file(file: str, text: str, problems: list[Diagnostic]) -> Contents:
             message = f"`{section}` cannot stand in a tool list"
             problems.append((root / section).problem("E110", message, "move it to a catalogue, and import both files"))
     return read_tool_list(tools, problems)
+
+
+def _as_openapi(root: Located | None, text: str, found: list[Diagnostic]) -> Diagnostic | None:
+    """The one message for an OpenAPI file, also if it holds YAML that a catalogue may not."""
+    message = "this is an OpenAPI description of an HTTP API, not a list of tools"
+    fix = "give the tools as the agent sees them: an MCP `tools/list` result, or an OpenAI or Anthropic `tools` list"
+    if root is None:
+        return Diagnostic("E110", found[0].span, message, fix) if re.search(_OPENAPI_LINE, text) else None
+    keys = [key for key in ("openapi", "swagger") if type(root.value) is dict and key in root.value]
+    return (root / keys[0]).problem("E110", message, fix) if keys else None
 
 
 class _CatalogueReader(FormatChecker):

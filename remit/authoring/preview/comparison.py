@@ -42,7 +42,6 @@ class Example(NamedTuple):
     heading: str
     payload: str
     finding: Finding
-    others: tuple[Finding, ...]  # What the more lenient policy found.
 
 
 class Group:
@@ -175,7 +174,6 @@ class Comparison:
     ) -> None:
         assert entry.event is not None
         payload = None
-        lenient = new if direction_of(old.verdict, outcome) == "loosened" else old
         for rule, finding in findings.items():
             key = (old.verdict, outcome, rule, masked)
             group = self._groups.get(key) or self._groups.setdefault(key, Group(*key, self._kept_examples))
@@ -183,7 +181,7 @@ class Comparison:
                 if payload is None:
                     shown = self._excerpts.shown(entry.event, old, new)
                     payload = self._excerpts.payload(entry.event, shown, EXAMPLE_WIDTH)
-                examples.append(Example(heading_of(entry), payload, finding, tuple(lenient.findings)))
+                examples.append(Example(heading_of(entry), payload, finding))
 
 
 def _by_rule(decision: Decision, action: str) -> dict[str, Finding]:

@@ -17,8 +17,13 @@ function filter() {
   for (const holder of document.querySelectorAll(".cause, details, section")) {
     holder.hidden = !holder.querySelector("li:not([hidden])");
   }
-  const shown = events.filter(({ item }) => !item.hidden).length;
-  form.querySelector("output").value = `Showing ${shown} of ${events.length}`;
+  const shown = events.filter(({ item }) => !item.hidden);
+  form.querySelector("output").value = `Showing ${distinct(shown)} of ${distinct(events)}`;
+}
+
+// An event is listed under each rule that moved it.
+function distinct(listed) {
+  return new Set(listed.map(({ own }) => own)).size;
 }
 
 if (form) {

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from difflib import SequenceMatcher
 from importlib import resources
 from itertools import groupby
 
@@ -64,13 +65,12 @@ def _filters(groups: list[Group]) -> str:
 
 
 def _group(comparison: Comparison, group: Group, is_open: bool) -> str:
-    by_findings: dict[tuple[Finding, tuple[Finding, ...]], list[Example]] = {}
+    by_finding: dict[Finding, list[Example]] = {}
     for example in group.examples:
-        others = tuple(other for other in example.others if other.rule == group.rule)
-        by_findings.setdefault((example.finding, others), []).append(example)
+        by_finding.setdefault(example.finding, []).append(example)
     body = "\n".join(
-        f'<div class="cause">{_conditions(comparison, group, *findings)}<ol>{"".join(map(_event, examples))}</ol></div>'
-        for findings, examples in by_findings.items()
+        f'<div class="cause">{_conditions(comparison, group, finding)}<ol>{"".join(map(_event, examples))}</ol></div>'
+        for finding, examples in by_finding.items()
     )
     if left_out := group.events - len(group.examples):
         body += f'\n<p class="more">and {left_out:,} more, which <code>--format json</code> lists</p>'
@@ -89,8 +89,8 @@ def _event(example: Example) -> str:
     return f'<li><p class="event">{html_text(example.heading)}</p>{payload}</li>\n'
 
 
-def _conditions(comparison: Comparison, group: Group, finding: Finding, others: tuple[Finding, ...]) -> str:
-    """The clause that fired on the stricter side, beside what stands in its place on the other."""
+def _conditions(comparison: Comparison, group: Group, finding: Finding) -> str:
+    """The clause that fired on the stricter side, beside the most similar changed clause of the same rule on the other."""
     loosened = group.direction == "loosened"
     strict, lenient = (comparison.old, comparison.new) if loosened else (comparison.new, comparison.old)
     own, opposite = _clauses(strict.plan, group.rule), _clauses(lenient.plan, group.rule)
@@ -98,12 +98,10 @@ def _conditions(comparison: Comparison, group: Group, finding: Finding, others: 
     fired = _clause(text, finding.at, finding.unknown and f"unknown: {finding.unknown}")
     if same := [at for at, other in opposite.items() if other == text]:
         instead = _clause(text, same[0], "the same words: a name that it uses, its rule's head or the state differs")
+    elif changed := [at for at, other in opposite.items() if other not in own.values()]:
+        closest = max(changed, key=lambda at: SequenceMatcher(None, text, opposite[at]).quick_ratio())
+        instead = _clause(opposite[closest], closest)
     else:
-        fired_there = {other.at for other in others}
-        instead = "".join(
-            _clause(other, at) for at, other in opposite.items() if other not in own.values() or at in fired_there
-        )
-    if not instead:
         absent = "this check passes" if finding.at is None else "no such clause" if opposite else "no such rule"
         instead = f'<p class="place">{absent}</p>'
     old, new = (fired, instead) if loosened else (instead, fired)

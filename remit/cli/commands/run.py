@@ -43,7 +43,7 @@ def command(ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on:
     verdicts = dict.fromkeys(Verdict, 0)
     write = sys.stdout.write
 
-    with traffic.reading(prints=output == "jsonl") as entries:
+    with traffic.reading(policy.plan, prints=output == "jsonl") as entries:
         for entry in entries:
             if control:
                 decision, line = coprocess.answer(entry)

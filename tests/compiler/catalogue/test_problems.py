@@ -15,6 +15,8 @@ def arguments(schema):
         (["```yaml\ntools: {}\n```"], "E101", 1, "Markdown fence"),
         (["tools:\n  a:\n    effect:\xa0read\n    description: b"], "E101", 4, "line 3 has a no-break space"),
         (["tools:\n  *.get: {}"], "E101", 2, "put it in quotes"),
+        (['{"info": {},\n"openapi": "3.1.0", "paths": {}}'], "E110", 2, "this is an OpenAPI description"),
+        (["swagger: '2.0'\ninfo: !x 1"], "E110", 2, "this is an OpenAPI description"),
         (["tool: {}"], "E110", 1, "did you mean `tools`?"),
         (["tools:\n  a: {efect: read}"], "E110", 2, "did you mean `effect`?"),
         (['tools:\n  a: {}\n  "*": {arguments: {}}'], "E110", 3, "the glob `*` has no key"),
