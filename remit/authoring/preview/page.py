@@ -90,7 +90,7 @@ def _event(example: Example) -> str:
 
 
 def _conditions(comparison: Comparison, group: Group, finding: Finding) -> str:
-    """The clause that fired on the stricter side, beside the most similar changed clause of the same rule on the other."""
+    """The clause that fired on the stricter side, beside the most similar changed clause on the other."""
     loosened = group.direction == "loosened"
     strict, lenient = (comparison.old, comparison.new) if loosened else (comparison.new, comparison.old)
     own, opposite = _clauses(strict.plan, group.rule), _clauses(lenient.plan, group.rule)
