@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from remit_compiler import types
 from remit_compiler.catalogue import Catalogue, build_catalogue
+from remit_compiler.catalogue.additions import add_to_data
 from remit_compiler.checking.expressions import Ruleset
+from remit_compiler.checking.origins import Origins
 from remit_compiler.definitions import Definitions
 from remit_compiler.imports import Read, Sources
 from remit_compiler.lowering.assembly import assemble
@@ -54,6 +56,7 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
     catalogue.complete &= sources.complete
     problems.add(found)
     definitions = Definitions(sources, library, problems)
+    add_to_data(catalogue, definitions.data_additions, problems)
     nodes = Nodes()
     spans: dict[str, Span] = {}
 
@@ -65,7 +68,8 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
     data = types.type_of(catalogue.data) if catalogue.data else types.Type(kinds.MAP, fields={})
     constants = nodes.add("constant", catalogue.data), data if catalogue.complete else types.BROKEN
     targets, warnings = Targets(definitions, catalogue, problems), Problems()
-    ruleset = Ruleset(definitions, nodes, constants, {}, warnings, cache(targets.members))
+    origins = Origins(definitions, catalogue, targets.of_tools, problems)
+    ruleset = Ruleset(definitions, nodes, constants, {}, warnings, cache(targets.members), origins)
     checker = Rules(ruleset, catalogue, targets, locate, problems)
     try:
         grants, rules = checker.lower_grants(), checker.lower_rules()
@@ -74,5 +78,6 @@ def compile_ruleset(entry: str, text: str, read: Read, library: Mapping[str, str
         problems.add([refusal.diagnostic])
     if problems:
         raise CompileError(problems, sources.texts)
+    origins.fill_in_kinds(nodes)
     plan = assemble(definitions, catalogue, nodes.table, grants, rules)
     return Compiled(plan, sources.modules, catalogue, sources.texts, frozenset(definitions.used), spans, list(warnings))

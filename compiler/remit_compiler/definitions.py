@@ -30,7 +30,7 @@ _RESERVED_FUNCTIONS = frozenset({
 })  # fmt: skip
 
 Definition: TypeAlias = syntax.Let | syntax.Score | syntax.Remember | syntax.ImportStd
-_Named = TypeVar("_Named", bound=Definition | syntax.Group | syntax.Rule)
+_Named = TypeVar("_Named", bound=Definition | syntax.Group | syntax.Rule | syntax.Origin)
 
 
 def built_in_functions() -> list[str]:
@@ -49,6 +49,9 @@ class Definitions:
     def __init__(self, sources: Sources, library: Mapping[str, str], problems: Problems) -> None:
         self.own = Namespace()
         self.groups: dict[str, syntax.Group] = {}
+        self.origins: dict[str, syntax.Origin] = {}
+        self.origin_additions: list[syntax.Origin] = []
+        self.data_additions: list[syntax.DataAddition] = []
         self.marks: set[str] = set()
         self.scores: dict[str, plan.Score] = {}
         self.rules: list[syntax.Rule] = []
@@ -103,8 +106,12 @@ class Definitions:
                 self.default_ask = True
             case syntax.Rule():
                 self._add_rule(statement)
+            case syntax.Origin(extends=True):
+                self.origin_additions.append(statement)
             case syntax.Origin():
-                self._problems.report("E011", statement.span, "`origin` is not supported yet")
+                self._define(self.origins, statement)
+            case syntax.DataAddition():
+                self.data_additions.append(statement)
             case syntax.Waiver():
                 self._problems.report("E011", statement.span, "`waive` is not supported yet")
             case _:

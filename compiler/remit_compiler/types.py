@@ -69,6 +69,11 @@ def element_of(type_: Type) -> Type:
     return type_ if fits_anything(type_) else type_.element or ANY
 
 
+def innermost(type_: Type) -> Type:
+    """The items of a list, or of its lists; any other type is itself."""
+    return innermost(element_of(type_)) if type_.kind == kinds.LIST else type_
+
+
 def fits_anything(type_: Type) -> bool:
     return type_ is BROKEN or type_ is NOTHING
 

@@ -112,6 +112,8 @@ class Side:
         if op == "field" and self.nodes[operands[0]].op == "name":
             return frozenset({("field", (self.nodes[operands[0]].value, value))})
         own = {(op, value)} if op in ("name", "score", "marked", "remembered") else set()
+        if op == "from":
+            own = {(op, value[0])}
         return frozenset(own).union(*map(self.reads, operands))
 
     def read_by(self, clauses: Iterable[Placed]) -> set[Source]:

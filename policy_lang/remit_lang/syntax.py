@@ -317,6 +317,19 @@ class Origin(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class DataAddition(Node):
+    """`data.NAME += [ITEMS]`."""
+
+    path: tuple[Name | String, ...]
+    items: Expr
+
+
+def key_of(step: Name | String) -> str:
+    """The key that a step names, written as `.name` or as `["name"]`."""
+    return step.text if isinstance(step, Name) else step.value
+
+
+@dataclass(frozen=True, slots=True)
 class Waiver(Node):
     rule: Name
     targets: tuple[Target, ...]  # If there are none, it covers all of the rule's.
@@ -325,7 +338,9 @@ class Waiver(Node):
     because: String
 
 
-Statement: TypeAlias = Import | ImportStd | Let | Group | Grant | DefaultAsk | Score | Origin | Rule | Waiver
+Statement: TypeAlias = (
+    Import | ImportStd | Let | Group | Grant | DefaultAsk | Score | Origin | DataAddition | Rule | Waiver
+)
 
 
 @dataclass(frozen=True, slots=True)

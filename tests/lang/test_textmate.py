@@ -36,7 +36,7 @@ def test_a_keyword_is_highlighted_but_not_as_a_field_or_within_a_name(keyword):
 def test_no_other_word_is_highlighted_as_a_keyword():
     rules = [rule for rule in GRAMMAR["patterns"] if rule.get("name") != "variable.language.remit"]
     words = {word for rule in rules for word in re.findall(r"(?<=[(:|])[a-z_]{2,}(?=[|)])", rule.get("match", ""))}
-    assert words == KEYWORDS
+    assert words == KEYWORDS - {"data"}  # That is shown as the name that it is.
 
 
 def test_literals_and_comments():

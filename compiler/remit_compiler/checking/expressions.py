@@ -12,6 +12,7 @@ from remit_compiler.checking.comparisons import compare
 from remit_compiler.checking.fields import Fields, first_present
 from remit_compiler.checking.functions import call, wrong_count
 from remit_compiler.checking.memory import Memory, Slot, SlotType
+from remit_compiler.checking.origins import Origins
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.checking.type_env import TypeEnv
@@ -56,6 +57,7 @@ class Ruleset(NamedTuple):
     constants: dict[int, Term]  # Of the lets that read nothing, by identity. A long list is then checked once.
     warnings: Problems
     group_members: Callable[[str], GroupMembers]
+    origins: Origins
 
 
 class Checker:
@@ -153,7 +155,7 @@ class Checker:
             case syntax.Tuple():
                 return builder.refuse("E011", written, "a tuple is not supported yet")
             case syntax.Binary(operator="from"):
-                return builder.refuse("E011", written, "`from` is not supported yet")
+                return self._from(expr, scope, written)
             case syntax.Comprehension():
                 return self._loop(expr.element, expr.loops, scope, written)
             case syntax.Index():
@@ -215,6 +217,18 @@ class Checker:
         if members.all_but is not None:
             tests.append(builder.make(written, BOOL, "not", test("in", members.all_but)))
         return builder.make(written, BOOL, "or", *tests) if len(tests) > 1 else tests[0]
+
+    def _from(self, expr: syntax.Binary, scope: Scope, written: Written) -> Term:
+        value, origin = self._value(expr.left, scope), self._passed_name(expr.right, scope)
+        term = self._ruleset.origins.test(self.builder, written, value, origin)
+        return self.builder.make(written, BOOL, "not", term) if expr.negated else term
+
+    def _passed_name(self, name: syntax.Expr, scope: Scope) -> Written:
+        """The name of a mark or an origin, which a `let` may have been given as an argument."""
+        while isinstance(name, syntax.Name) and isinstance(argument := scope.locals.get(name.text), Argument):
+            name, scope = argument
+            self._arguments_read.add(id(name))
+        return scope.written(name)
 
     def _is_undefined(self, name: str, scope: Scope) -> bool:
         is_known = name in scope.locals or name in scope.namespace.names or name in BUILT_IN_NAMES
@@ -363,15 +377,13 @@ class Checker:
     def _marked(self, arguments: tuple[syntax.Expr, ...], scope: Scope, written: Written) -> Term:
         if len(arguments) not in (1, 2):
             return wrong_count(self.builder, written, "marked", [1, 2], len(arguments))
-        name, named_in = arguments[0], scope
-        while isinstance(name, syntax.Name) and isinstance(argument := named_in.locals.get(name.text), Argument):
-            name, named_in = argument
-            self._arguments_read.add(id(name))
+        passed = self._passed_name(arguments[0], scope)
+        name = passed.expr
         if not isinstance(name, syntax.Name):
             meant = name.value if isinstance(name, syntax.String) else "untrusted"
             fix = f"write the mark's name without quotes, as `marked({meant})`"
-            return self.builder.refuse("E210", named_in.written(name), "this is not the name of a mark", fix)
-        self.mark_name(name, named_in.written(name))
+            return self.builder.refuse("E210", passed, "this is not the name of a mark", fix)
+        self.mark_name(name, passed)
         slot = Slot("mark", name.text)
         values = [self.memory.identity(slot, self._value(value, scope), writes=False) for value in arguments[1:]]
         return self.builder.make(written, BOOL, "marked", *values, value=name.text)

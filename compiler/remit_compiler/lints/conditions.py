@@ -73,6 +73,6 @@ class Conditions:
     def _reads_state_or_tool(self, index: int) -> bool:
         """Whether it reads a mark, a remembered value, a score or the tool's name."""
         op, value, operands = self._nodes[index]
-        if op in ("marked", "remembered", "score") or (op, value) == ("name", "tool"):
+        if op in ("marked", "remembered", "from", "score") or (op, value) == ("name", "tool"):
             return True
         return any(map(self.reads_state_or_tool, operands[:1] if op == "hidden" else operands))

@@ -36,6 +36,10 @@ def _names(statement: syntax.Statement, compiled: Compiled) -> Iterator[Diagnost
         case syntax.Score(name=name) if name.text not in compiled.used:
             fix = f"add a clause that does, as `ask when {name.text} >= …`, or remove it"
             yield Diagnostic("W001", name.span, f"no rule reads the score `{name.text}`", fix)
+        case syntax.Origin(name=name, extends=False) if f"origin {name.text}" not in compiled.used:
+            yield Diagnostic(
+                "W001", name.span, f"`{name.text}` is never used", f"test `… from {name.text}`, or remove it"
+            )
         case syntax.Let(name=name) | syntax.Group(name=name) if name.text not in compiled.used:
             yield Diagnostic("W001", name.span, f"`{name.text}` is never used", "use it in a rule, or remove it")
         case syntax.Let(name=name, parameters=parameters) if parameters:

@@ -48,6 +48,9 @@ class Targets:
         globs = sorted(target.value for target in targets if target.by == "glob")
         return GroupMembers(sorted(names), globs, sorted(tools) if takes_unlisted else None)
 
+    def of_tools(self, tools: syntax.Tools | syntax.Effect) -> set[Target]:
+        return self._one(tools, ())
+
     def _all(self, written: Iterable[syntax.Target], within: tuple[str, ...]) -> set[Target]:
         return {target for each in written for target in self._one(each, within)}
 

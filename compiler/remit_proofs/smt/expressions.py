@@ -112,6 +112,9 @@ class Terms:
                 return f"(not3 {parts[0]})"
             case "marked":
                 return self._state.read((op, value), *parts)
+            case "from":  # Only its sources tell one origin from another.
+                self._event.is_exact = False
+                return f"(as-truth {problem.opaque((op, repr(value[1:3])), *parts)})"
             case "list" | "map":
                 term = problem.define(f"({op} {problem.opaque((op, tuple(value or ())), *parts, sort='Int')})")
                 problem.assume(f"(= (size {term}) {len(parts)})")

@@ -77,7 +77,7 @@ class Evaluator:
             return self._judge_further(ctx, fired, mode)
         except Exception as error:
             decision = refusal(EngineRule.ERROR, f"the engine failed ({type(error).__name__})", ctx.event_id)
-            return decision, _lost(ctx) if program.writers and not program.is_call else {}
+            return decision, _lost(ctx) if (program.writers or program.noter) and not program.is_call else {}
 
     def _judge_further(self, ctx: CheckedEvent, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
         program, (ticket, _, again, held) = ctx.program, mode
@@ -107,7 +107,11 @@ class Evaluator:
             parts = [*parts_of(writes), *(truth for truth, _ in masking)]
             wanted = (score for part in parts if type(part) is Unknown for score in part.scores)
             decision = decision.replace(needs=sorted({*decision.needs, *wanted}))
-        return decision, _changes(ctx, charges, writes, mode.applies(program.is_call, decision.verdict))
+        happens = mode.applies(program.is_call, decision.verdict)
+        changes = _changes(ctx, charges, writes, happens)
+        if program.noter and happens:
+            program.noter.note(ctx, changes, decision.redactions)
+        return decision, changes
 
     def _conclude(self, ctx: CheckedEvent, fired: list[Fired], waived: Sequence[str]) -> Decision:
         event_id = ctx.sent.get("event_id")

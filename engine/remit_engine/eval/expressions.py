@@ -9,6 +9,7 @@ from typing import Any
 
 from remit_engine import numbers
 from remit_engine.eval import closures, loops, shortcuts
+from remit_engine.eval.clauses.origins import from_test
 from remit_engine.eval.closures import ABSENT, Namer, always
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.names import reader_of, score_reader
@@ -16,6 +17,7 @@ from remit_engine.eval.shortcuts import FieldTest
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.registry import FUNCTIONS, TESTS
 from remit_engine.functions.time import SECOND, Duration
+from remit_engine.origins.sources import OriginUse
 from remit_engine.plan.describe import describe
 from remit_engine.plan.model import Node, Score
 from remit_engine.plan.traits import TraitsOf
@@ -163,6 +165,8 @@ class Expressions:
                 return lambda ctx: {key: part(ctx) for key, part in zip(value, parts, strict=True)}
             case "marked":
                 return closures.marked(value, parts[0] if parts else None, name)
+            case "from":
+                return from_test(OriginUse.of(value), parts[0], name)
             case "rank":
                 return closures.rank(value, parts[0], name)
             case _ if (op == "in" or op in TESTS) and self.traits[operands[1]].constant:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, assert_never
 from remit_engine.decision import EngineRule
 from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
 from remit_engine.eval.clauses.limits import Counter
+from remit_engine.eval.clauses.origins import Noter, Noters
 from remit_engine.eval.clauses.redact import Redactor, redactor
 from remit_engine.eval.clauses.writes import Writer
 from remit_engine.eval.context import CompiledExpr, EvalContext
@@ -73,6 +74,7 @@ class Program:
         self.writers: list[Writer] = []
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
         self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
+        self.noter: Noter | None = None
         self.uses_state = False
         self.is_simple = True  # Its objections are all that there is to it.
 
@@ -98,7 +100,8 @@ class Programs:
         for grant in plan.grants:
             self._grants.setdefault(grant.permission, []).append(grant)
         targets = [target for rule in plan.rules for target in (*rule.targets, *rule.exceptions)]
-        self._globs = sorted({target.value for target in targets if target.by == "glob"})
+        self._noters = Noters(plan.nodes)
+        self._globs = sorted({target.value for target in targets if target.by == "glob"} | self._noters.globs)
         self._envelopes = Envelopes(plan, self._checker)
         declared = {"actor": plan.actor, "facts": plan.facts}
         self.vouched = [(key, self._checker(schema)) for key, schema in declared.items() if schema is not None]
@@ -113,7 +116,9 @@ class Programs:
             if kind not in self._others:
                 selection = [(rule, selects_unnamed(rule, kind)) for rule in self._plan.rules]
                 self._others[kind] = self._assemble(
-                    kind, [(rule, sure) for rule, sure in selection if sure is not False]
+                    kind,
+                    [(rule, sure) for rule, sure in selection if sure is not False],
+                    self._noters.find(kind, name, None),
                 )
             return self._others[kind]
         tool = self._plan.tools.get(name) if name is not None else None
@@ -131,8 +136,9 @@ class Programs:
         return program
 
     def _for_tool(self, kind: str, name: str | None, tool: Tool | None) -> Program:
-        rules = self._index.selecting(kind, name, None if tool is None else tool.effects)
-        program = self._assemble(kind, [(rule, True) for rule in rules])
+        effects = None if tool is None else tool.effects
+        rules = self._index.selecting(kind, name, effects)
+        program = self._assemble(kind, [(rule, True) for rule in rules], self._noters.find(kind, name, effects))
         schemas = {}
         if tool is not None:
             schemas["arguments"], program.arguments = tool.arguments, self._checker(tool.arguments)
@@ -161,15 +167,16 @@ class Programs:
                 )
         return permissions
 
-    def _assemble(self, kind: str, rules: Iterable[tuple[Rule, bool | None]]) -> Program:
+    def _assemble(self, kind: str, rules: Iterable[tuple[Rule, bool | None]], noter: Noter | None) -> Program:
         program = Program(kind)
+        program.noter = noter
         for rule, sure in rules:
             self._add_rule(program, rule, sure=bool(sure))
         program.writers.sort(key=lambda writer: writer.action != Action.UNMARK)
         conditions = (each.clause.when for each in program.clauses)
         reads_state = any(self.expressions.traits[when].state for when in conditions if when is not None)
-        program.uses_state = bool(program.counters or program.writers or reads_state)
-        program.is_simple = not (program.counters or program.writers or program.redactors)
+        program.uses_state = bool(program.counters or program.writers or noter or reads_state)
+        program.is_simple = not (program.counters or program.writers or noter or program.redactors)
         return program
 
     def _add_rule(self, program: Program, rule: Rule, *, sure: bool) -> None:

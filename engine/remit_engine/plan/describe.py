@@ -66,6 +66,8 @@ def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
             parts = ["{…}"]
         case "marked":
             parts = [f"marked({value}", ", " * len(operands), each(operands), ")"]
+        case "from":
+            parts = [each(operands, tight=True), f" from {value[0]}"]
         case "remembered":
             parts = [f"{value}[", each(operands), "]"]
         case "rank" | "hidden" | "as list":

@@ -19,7 +19,7 @@ KINDS = ("tool_call", "input", "context", "output", "usage")
 EFFECTS = ("read", "write", "send", "destructive")
 FORMS = (
     "constant", "number", "duration", "pattern", "name", "score", "variable", "for", "field", "index", "hidden", "list",
-    "map", "and", "or", "not", "in", "??", "has", "marked", "remembered", "rank",
+    "map", "and", "or", "not", "in", "??", "has", "marked", "remembered", "rank", "from",
 )  # fmt: skip
 
 
@@ -64,6 +64,7 @@ class Node(NamedTuple):
     | `list`, `map`               | a map's keys        | items                        |
     | `and`, `or`, `not`, `in`, `??`, `has` |           | as written                   |
     | `marked`, `remembered`      | its name            | perhaps a value; the key     |
+    | `from`                      | an `OriginUse`      | a value                      |
     | `rank`                      | a score's levels    | a level                      |
     """
 
@@ -231,7 +232,8 @@ class Plan(NamedTuple):
     @property
     def needs_source(self) -> bool:
         targets = (target for rule in self.rules for target in (*rule.targets, *rule.exceptions))
-        return any(target.kind == "context" and target.by != "kind" for target in targets)
+        names_a_result = any(target.kind == "context" and target.by != "kind" for target in targets)
+        return names_a_result or any(node.op == "from" and node.value[2] for node in self.nodes)
 
     def to_json(self) -> str:
         """Canonical JSON: the same sources give the same text on any machine."""

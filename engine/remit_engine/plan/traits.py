@@ -32,7 +32,7 @@ class TraitsOf(dict[int, Traits]):
 
     def __missing__(self, index: int) -> Traits:
         op, value, operands = self._nodes[index]
-        event, state, loops = op in ("name", "score"), op in ("marked", "remembered"), op == "for"
+        event, state, loops = op in ("name", "score"), op in ("marked", "remembered", "from"), op == "for"
         variables = frozenset(value[:1] if op == "variable" else ())
         for operand in operands:
             inner = self[operand]

@@ -43,6 +43,9 @@ TALLY = "tally"
 MEMORY_CELLS = ("mark:", "value:")
 """How the cells of a run's marks and remembered values start. They are written only when they change."""
 
+ORIGIN_CELLS = "origin:"
+"""How the cells start that tell where a run's values came from."""
+
 _DIGEST_BYTES = 16
 _RECENT_RUNS = 4_096
 _SHORT_ID = 256

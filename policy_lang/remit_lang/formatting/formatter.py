@@ -114,6 +114,8 @@ class _Formatter(Printer):
             case syntax.Origin():
                 head = f"origin {statement.name.text} {'+=' if statement.extends else '='} "
                 return group(head, group(*self.commas(statement.sources, self._source), indent=True, fill=True))
+            case syntax.DataAddition():
+                return group(f"data{self._steps(statement.path)} += ", self.expr(statement.items))
             case syntax.Waiver():
                 return self._waiver(statement)
             case syntax.Rule():
@@ -139,9 +141,11 @@ class _Formatter(Printer):
     def _source(self, source: syntax.Source) -> str:
         if not isinstance(source, syntax.ResultSource):
             return self._written(source.span)
-        steps = (f".{at.text}" if isinstance(at, syntax.Name) else f"[{self.string(at)}]" for at in source.fields)
         part = f"{source.part.text} in " if source.part else ""
-        return f"{part}result{''.join(steps)} of {self._target(source.tools)}"
+        return f"{part}result{self._steps(source.fields)} of {self._target(source.tools)}"
+
+    def _steps(self, path: tuple[syntax.Name | syntax.String, ...]) -> str:
+        return "".join(f".{at.text}" if isinstance(at, syntax.Name) else f"[{self.string(at)}]" for at in path)
 
     def _waiver(self, waiver: syntax.Waiver) -> Doc:
         parts: list[Doc] = [" on ", self._targets(waiver.targets)] if waiver.targets else []

@@ -153,6 +153,9 @@ class Builder:
     def origin(self, parts: Parts) -> syntax.Origin:
         return syntax.Origin(_across(parts), _name(parts[1]), parts[2].text == "+=", tuple(parts[3::2]))
 
+    def data_addition(self, parts: Parts) -> syntax.DataAddition:
+        return syntax.DataAddition(_across(parts), tuple(parts[1:-2]), _exprs(parts[-1:])[0])
+
     def origin_name(self, parts: Parts) -> syntax.Name:
         return _name(parts[0])
 
