@@ -73,9 +73,10 @@ class Excerpts:
                 shown[key] = mask({key: plain(event[key], Bounds())}, own)[key]
         return shown
 
-    def payload(self, event: dict[str, Any], shown: dict[str, Any], width: int) -> str:
+    def payload(self, event: dict[str, Any], width: int, *decisions: Decision) -> str:
         """The arguments, result or text as JSON."""
         key = next((key for key in _PAYLOAD_KEYS if event.get(key) is not None), None)
+        shown = self.shown(event, *decisions)
         if key not in shown:
             return "" if key is None else _NOT_SHOWN
         return shorten(json.dumps(self.masker.value(shown[key]), ensure_ascii=False), width)

@@ -63,7 +63,7 @@ class Explainer(Replay):
             return
         decision, clauses = self.engine.explain(entry.event)
         shown = self._excerpts.shown(entry.event, decision)
-        if payload := self._excerpts.payload(entry.event, shown, 3 * VALUE_WIDTH):
+        if payload := self._excerpts.payload(entry.event, 3 * VALUE_WIDTH, decision):
             yield f"  {safe(payload)}"
         parts = PartPrinter(self._origins, self._excerpts.masker, shown)
         for rule, own in groupby(clauses, lambda each: each.rule):

@@ -178,9 +178,7 @@ class Comparison:
             key = (old.verdict, outcome, rule, masked)
             group = self._groups.get(key) or self._groups.setdefault(key, Group(*key, self._kept_examples))
             if (examples := group.add(hash(entry.event["run_id"]), tool_of(entry.event))) is not None:
-                if payload is None:
-                    shown = self._excerpts.shown(entry.event, old, new)
-                    payload = self._excerpts.payload(entry.event, shown, EXAMPLE_WIDTH)
+                payload = payload or self._excerpts.payload(entry.event, EXAMPLE_WIDTH, old, new)
                 examples.append(Example(heading_of(entry), payload, finding))
 
 

@@ -78,7 +78,7 @@ def _lines(record: Record, before: Record | None) -> list[str]:
     from datetime import datetime
 
     from remit.gate.clock import SECOND
-    from remit.reports.excerpts import payload_of
+    from remit.reports.excerpts import Excerpts
 
     same_run = before is not None and (before.agent, before.run_id) == (record.agent, record.run_id)
     heading = [] if same_run else [paint.bold(f"{record.agent}, run {record.run_id}")]
@@ -89,4 +89,4 @@ def _lines(record: Record, before: Record | None) -> list[str]:
     verdict = paint.verdict(record.verdict) + " " * (5 - len(record.verdict))
     line = f"  {paint.dim(time)}  {verdict}  {safe(subject or '')}{f' ({note})' * bool(note)}"
     findings = (f"{'':30}{safe(f'{finding.rule}: {finding.message}')}" for finding in record.findings)
-    return [*heading, f"{line}  {paint.dim(payload_of(record.event, (), _WIDTH))}".rstrip(), *findings]
+    return [*heading, f"{line}  {paint.dim(Excerpts().payload(record.event, _WIDTH))}".rstrip(), *findings]
