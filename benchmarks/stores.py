@@ -17,7 +17,7 @@ from remit.gate.gate import Gate
 from remit.policy import Policy
 
 EVENTS_PER_RUN = 20
-_COPIED = "agent, time, kind, tool, status, verdict, incident, size, body, event"
+_COPIED = "agent, time, kind, tool, status, verdict, incident, facet, size, body, event"
 
 
 def fill(path: Path, policy: Policy, agent: str, count: int, events: Sequence[dict[str, Any]]) -> None:

@@ -49,7 +49,7 @@ class Blocked(RemitError):
     decision: Json | None = None
 
 
-class ApprovalRequired(RemitError):
+class ApprovalRequired(Blocked):
     """It waits for a person. Pass this, or its `event`, to `Client.resume`."""
 
     event: Json
@@ -155,12 +155,13 @@ class _Reporter(Connection):
             return {**decision, "event": _masked(event, places)}
         objections = (each for each in decision.get("findings", ()) if each["action"] != "warn")
         why = "; ".join(f"{each['rule']}: {each['message']}" for each in objections)
-        stop: ApprovalRequired | Blocked
+        stop: Blocked
         if status == "pending":
             stop = ApprovalRequired(f"a person must approve this ({why})", status)
             stop.event = event
         else:
-            stop = Blocked(f"{status} ({why})" if why else status, status)
+            said = f". The approver wrote: {decision['note']}" if decision.get("note") else ""
+            stop = Blocked((f"{status} ({why})" if why else status) + said, status)
         stop.decision = decision
         raise stop
 

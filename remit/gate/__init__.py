@@ -2,7 +2,9 @@
 
 from remit.gate.errors import Conflict, Forbidden, GateError, Invalid, NotFound, Refused, StoreError, Unauthorized
 from remit.gate.gate import Gate
-from remit.gate.records.model import Page, Query, Record
+from remit.gate.records.model import Record
+from remit.gate.records.query import Page, Query
+from remit.gate.records.status import Status
 from remit.gate.settings import Quota
 from remit.gate.stores import open_database, open_store
 
@@ -18,6 +20,7 @@ __all__ = [
     "Quota",
     "Record",
     "Refused",
+    "Status",
     "StoreError",
     "Unauthorized",
     "open_database",

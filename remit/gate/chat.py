@@ -7,6 +7,7 @@ of the instructions. Redirects are not followed, since they would take the key a
 from __future__ import annotations
 
 import json
+import time
 from contextlib import suppress
 from http.client import HTTPException
 from typing import Any
@@ -14,12 +15,16 @@ from urllib.error import HTTPError
 from urllib.parse import SplitResult, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
+from remit.gate.clock import retry_after
 from remit.gate.errors import Invalid
-from remit.gate.scoring import MAX_REASON_CHARACTERS, TIMEOUT_SECONDS, NoScore, Question
-from remit_engine import EventError, parse_event
+from remit.gate.scoring.scorer import MAX_REASON_CHARACTERS, TIMEOUT_SECONDS, NoScore, Question
+from remit.masking import mask_secrets
+from remit_engine import MASK, EventError, parse_event, readable
 
 MAX_RESPONSE_BYTES = 1 << 20
 MAX_TIMEOUT_SECONDS = 600
+MAX_PAUSE_SECONDS = 3_600
+MAX_COMPLAINT_CHARACTERS = 300
 
 _RESERVED = frozenset({"messages", "tools", "functions", "stream"})
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
@@ -65,7 +70,8 @@ class ChatScorer:
             raise Invalid("a scorer's key is one line of ASCII")
         if reserved := sorted(_RESERVED.intersection(options or ())):
             raise Invalid(f"a scorer's options may not set `{reserved[0]}`")
-        self.timeout = timeout
+        self.timeout, self._key = timeout, api_key
+        self._paused_until = 0.0  # By a `Retry-After`, on the monotonic clock.
         path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._url = parts._replace(path=path).geturl()
         self._fields = {"model": model, **(options or {})}
@@ -78,19 +84,48 @@ class ChatScorer:
     def __call__(self, question: Question) -> Any:
         fields = {**_request_for(question), **self._fields}
         body = json.dumps({key: value for key, value in fields.items() if value is not None}).encode()
+        deadline = time.monotonic() + self.timeout
+        for _ in range(2):
+            if (reply := self._post(body, deadline)) is not None:
+                return _answer_in(reply)
+        raise NoScore("the model's server answered with status 429")
+
+    def _post(self, body: bytes, deadline: float) -> bytes | None:
+        """The reply, or `None` if the server said when to try again. Nothing is sent before that time."""
+        wait = self._paused_until - time.monotonic()
+        if self._paused_until >= deadline:
+            raise NoScore(f"the model's server answered with status 429, and is left alone for {wait:.0f} s more")
+        time.sleep(max(wait, 0))
         try:
             with self._opener.open(Request(self._url, body, self._headers), timeout=self.timeout) as response:
-                reply = response.read(MAX_RESPONSE_BYTES + 1)
+                return bytes(response.read(MAX_RESPONSE_BYTES + 1))
         except HTTPError as error:
-            error.close()
-            raise NoScore(f"the model's server answered with status {error.code}") from None
+            with error:
+                if error.code == 429 and (pause := retry_after(error.headers.get("Retry-After"))) is not None:
+                    self._paused_until = time.monotonic() + min(pause, MAX_PAUSE_SECONDS)
+                    return None
+                raise NoScore(f"the model's server answered with status {error.code}{self._cause(error)}") from None
         except TimeoutError:
             raise
         except (OSError, HTTPException):
             raise NoScore("the model's server could not be reached, or broke off") from None
-        if len(reply) > MAX_RESPONSE_BYTES:
-            raise NoScore(f"the reply is over {MAX_RESPONSE_BYTES:,} bytes")
-        return _answer_in(reply)
+
+    def _cause(self, error: HTTPError) -> str:
+        """Why the request was refused, such as an option that the model lacks. A 401 may quote part of the key."""
+        if error.code not in (400, 404, 422):
+            return ""
+        try:
+            text = error.read(MAX_RESPONSE_BYTES).decode(errors="replace")
+        except (OSError, HTTPException):
+            return ""
+        found: Any = text
+        with suppress(EventError):
+            found = parse_event(text)
+        for key in ("error", "detail", "message"):
+            found = found.get(key, found) if isinstance(found, dict) else found
+        text = " ".join(readable(found if isinstance(found, str) else text).split())
+        text = mask_secrets(text.replace(self._key, MASK) if self._key else text)[0]
+        return text and f": {text[:MAX_COMPLAINT_CHARACTERS]}"
 
 
 def _parts_of(url: str) -> SplitResult:
@@ -128,6 +163,8 @@ def _request_for(question: Question) -> dict[str, Any]:
 
 
 def _answer_in(reply: bytes) -> object:
+    if len(reply) > MAX_RESPONSE_BYTES:
+        raise NoScore(f"the reply is over {MAX_RESPONSE_BYTES:,} bytes")
     try:
         completion: Any = parse_event(reply)
         message = completion["choices"][0]["message"]
@@ -136,6 +173,8 @@ def _answer_in(reply: bytes) -> object:
         raise NoScore("the reply is not a chat completion") from None
     if calls or not isinstance(text, str):
         raise NoScore("the model did not answer with text")
+    if text.lstrip().startswith("<think>"):  # A reasoning model thinks aloud first.
+        text = text.partition("</think>")[2]
     try:
         # Models that cannot be held to a schema often fence their JSON.
         return parse_event(text.strip().removeprefix("```json").removeprefix("```").removesuffix("```"))

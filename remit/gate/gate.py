@@ -1,34 +1,59 @@
 """The gate's operations. Each is one transaction: read the state, decide, apply the changes, record and audit.
 
-An operation refuses before it writes anything, and whatever it raises, the call in question must not run. No lock is
+An operation refuses before it writes anything, and whatever it raises, the call in pending must not run. No lock is
 held while a model is asked for a score.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from remit.gate import approvals as waiting
 from remit.gate import judging, permits, retention, runs
+from remit.gate.approvals import answering, holds, waiting
+from remit.gate.approvals.answering import Approver, PendingEvent
 from remit.gate.audit import chain as audit
-from remit.gate.errors import Conflict, Forbidden, GateError, Invalid, NotFound, Refused, StoreError, Unauthorized
-from remit.gate.records.content import FORGOTTEN, digests_of, freeze, thaw
-from remit.gate.records.model import Page, Query, Record
-from remit.gate.settings import Quota, Settings, check_agent, check_defaults, check_mode, check_name
+from remit.gate.errors import (
+    Conflict,
+    Forbidden,
+    GateError,
+    Invalid,
+    NotFound,
+    Reason,
+    Refused,
+    StoreError,
+    Unauthorized,
+)
+from remit.gate.records.content import copy_event, digests_of
+from remit.gate.records.model import PERMIT_LIFE, Answer, Permit, Record
+from remit.gate.records.query import Page, Query
+from remit.gate.records.status import Status
+from remit.gate.settings import (
+    GateMode,
+    Quota,
+    Settings,
+    check_agent,
+    check_defaults,
+    check_mode,
+    check_name,
+    masked_note,
+)
 from remit.gate.stores import DEFAULT_STORE, open_store
 from remit.gate.stores.base import OWN, Store, Transaction
 from remit_engine import Decision, Mode, digest, readable, run_scope
 
 if TYPE_CHECKING:
-    from remit.gate.scoring import Scorer, Scoring
+    from remit.gate.scoring.scorer import Scorer
+    from remit.gate.scoring.session import Scoring
     from remit.policy import Policy
 
 RECEIPTS_SEEN = "receipts"
 """A cell that says whether the agent's executor has ever sent a receipt."""
 
 _DEFAULT_QUOTA = Quota()
+_OTHER_CONTENT = "this `event_id` was already used for an event with other content"
+_ONLY_MASKED = "this `event_id` was used for an event that is now kept only masked, and this may be another"
 
 
 class _Unscored(NamedTuple):
@@ -58,7 +83,7 @@ class Gate:
         scorer: Scorer | None = None,
         purpose: str = "",
         quota: Quota = _DEFAULT_QUOTA,
-        retention_days: float = retention.RETENTION_DAYS,
+        retention_days: float | None = None,
     ) -> None:
         self.policy = policy
         self.agent = check_agent(agent)
@@ -77,9 +102,9 @@ class Gate:
 
     @property
     def observes(self) -> bool:
-        return self._given.mode == "observe"
+        return self._given.mode is GateMode.OBSERVE
 
-    # A server's gates override these five.
+    # A server's gates override these six.
 
     def _settings(self, tx: Transaction) -> Settings:
         return self._given
@@ -91,11 +116,18 @@ class Gate:
     def _admit(self, tx: Transaction, event: Mapping[str, Any]) -> None:
         """Raise `Forbidden` if the caller may not send this event."""
 
-    def _check_approver(self, tx: Transaction, by: str) -> None:
-        check_name(by, "`by`")
+    def _approver(self, tx: Transaction, by: str, groups: Collection[str]) -> Approver:
+        """Raise `Forbidden` unless this person may answer for the agent."""
+        if isinstance(groups, str):
+            raise Invalid("`groups` is a list of names")
+        return Approver(check_name(by, "`by`"), by, [check_name(group, "a group") for group in groups])
 
-    def _has_standing(self, tx: Transaction, record: Record) -> bool:
-        """Whether those who asked for a permit, and approved its call, still may."""
+    def _stands(self, tx: Transaction, answer: Answer) -> bool:
+        """Whether the person who gave an approval could still give it."""
+        return True
+
+    def _is_live(self, tx: Transaction, key: str | None) -> bool:
+        """Whether the credential that asked for a permit still works."""
         return True
 
     def decide(self, event: Mapping[str, Any]) -> Record:
@@ -143,7 +175,7 @@ class Gate:
                     step = self._step(tx, settings, event, proposed, scoring)
                     if isinstance(step, Record):
                         return step
-                    from remit.gate.scoring import begin
+                    from remit.gate.scoring.session import begin
 
                     assert self._scorer is not None
                     scoring = begin(tx, self.store, settings, self._scorer, *step)
@@ -161,32 +193,32 @@ class Gate:
         self, tx: Transaction, settings: Settings, given: Mapping[str, Any], proposed: bool, scoring: Scoring | None
     ) -> Record | _Unscored:
         _check_object(given)
-        if tx.now >= self.store.next_sweep.get(self.agent, 0):
-            self._sweep(tx)
+        self._sweep_if_due(tx)
         self._admit(tx, given)
         check_name(given.get("event_id"), "an event needs an `event_id`, which")
-        sent = freeze(self._number_call(tx, settings, given) if proposed else given)
-        event = thaw(sent)
-        id = self.id_of(event["event_id"])
+        arrival = self._arrival(tx, settings, self._number_call(tx, settings, given) if proposed else given)
+        id, event, _, added = arrival
         earlier = tx.find(id)
         if earlier is not None:
-            digests = earlier.content.digests
-            if digests == FORGOTTEN:
-                raise Conflict("this `event_id` was used days ago, for an event that is now kept only masked")
-            if digests.fingerprint != digests_of(event).fingerprint:
-                raise Conflict("this `event_id` was already used for an event with other content")
+            if not judging.is_retry(tx, settings, arrival, earlier):
+                raise Conflict(_OTHER_CONTENT if earlier.content.digests else _ONLY_MASKED)
+            if settings.paused and earlier.status is Status.OBSERVED:
+                raise Refused(Reason.PAUSED)  # It needs no permit, so this answer alone would let it run.
             return earlier.at(tx.now)
         if tx.has_dropped(id):
             raise Conflict("this `event_id` was used for a call whose record the memory store no longer has")
-        added = self._additions(tx, settings, event)
         if scoring is not None and scoring.scores:
-            added = {**added, "scores": scoring.scores}
-        judgement = judging.judge(tx, settings, event, added, judging.first_occasion(tx, settings))
+            arrival = arrival._replace(added=(added := {**added, "scores": scoring.scores}))
+        judgement = judging.judge(tx, settings, event, added)
         can_score = self._scorer is not None and settings.quota is not None and (scoring is None or not scoring.done)
         if can_score and judgement.decision.needs:
             return _Unscored(id, {**event, **added}, judgement.decision)
         notes = () if scoring is None else scoring.notes
-        return judging.record_first(tx, settings, id, event, sent, added, judgement, notes, self._who)
+        return judging.record_first(tx, settings, arrival, judgement, notes, self._who)
+
+    def _arrival(self, tx: Transaction, settings: Settings, given: Mapping[str, Any]) -> judging.Arrival:
+        event, sent = copy_event(given)
+        return judging.Arrival(self.id_of(event["event_id"]), event, sent, self._additions(tx, settings, event))
 
     def _number_call(self, tx: Transaction, settings: Settings, call: Mapping[str, Any]) -> Mapping[str, Any]:
         """The call, under the event id of its present use of the model's call id."""
@@ -204,7 +236,9 @@ class Gate:
         earlier = tx.find(id)
         if earlier is None:
             return not tx.has_dropped(id)
-        return permits.still_stands(tx, earlier, settings) and earlier.content.digests == digests_of(call)
+        if not permits.still_stands(tx, earlier, settings):
+            return False
+        return judging.is_retry(tx, settings, self._arrival(tx, settings, call), earlier)
 
     def preview(self, event: Mapping[str, Any]) -> Decision:
         """What the engine would answer now. It saves nothing and calls no model."""
@@ -212,37 +246,41 @@ class Gate:
         with self.store.read(self.agent) as tx:
             settings = self._settings(tx)
             added = self._additions(tx, settings, event)
-            return judging.judge(tx, settings, dict(event), added, judging.first_occasion(tx, settings)).decision
+            return judging.judge(tx, settings, dict(event), added).decision
 
-    def approve(self, id: str, by: str, *, round: int | None = None) -> Record:
-        """Gives it `approved`, `denied`, or `pending` with new findings.
+    def approve(
+        self, id: str, by: str, *, round: int | None = None, note: str = "", groups: Collection[str] = ()
+    ) -> Record:
+        """Gives it `approved`, `denied`, or `pending`: with new findings, or until more people have approved.
 
-        `round` is that of the record that the approver saw. With it, nobody waives a finding that came later.
+        `round` is that of the record that the approver saw. With it, nobody waives a finding that came later. `note` is
+        for the agent, and `groups` are those that the host knows the person to be in.
         """
+        note = masked_note(note, "note")
         with self.store.write(self.agent) as tx:
             settings = self._settings(tx)
-            record = self._pending(tx, id, by)
+            approver, record = self._approver(tx, by, groups), find_pending(tx, id)
             if round is not None and round != record.round:
                 raise Conflict("it has asked anew since then; look at its findings again")
             if settings.paused:
-                raise Refused("paused")
-            asked = waiting.find(tx, id)
-            if asked is None:
-                raise Conflict("its whole event is no longer in the store, so it can only be rejected")
-            return judging.approve(tx, settings, record, asked, self._additions(tx, settings, asked.event), by)
+                raise Refused(Reason.PAUSED)
+            pending = self._pending_event(tx, settings, record)
+            return answering.approve(pending, approver, note, saw_round=round is not None)
 
-    def reject(self, id: str, by: str) -> Record:
+    def reject(self, id: str, by: str, *, note: str = "") -> Record:
+        note = masked_note(note, "note")
         with self.store.write(self.agent) as tx:
             self._settings(tx)
-            rejected = self._pending(tx, id, by)._replace(status="rejected", since=tx.now, rejected_by=by)
-            return waiting.settle(tx, rejected, by, "reject")
+            approver, record = self._approver(tx, by, ()), find_pending(tx, id)
+            answers = (*record.answers, approver.answer(record, tx.now, False, note))
+            return waiting.settle(tx, record.becomes(Status.REJECTED, tx.now, answers=answers), by, "reject")
 
-    def _pending(self, tx: Transaction, id: str, by: str) -> Record:
-        self._check_approver(tx, by)
-        record = find_record(tx, id).at(tx.now)
-        if record.status != "pending":
-            raise Conflict(f"it is not waiting for approval: its status is {record.status}")
-        return record
+    def _pending_event(self, tx: Transaction, settings: Settings, record: Record) -> PendingEvent:
+        asked = waiting.find(tx, record.id)
+        if asked is None:
+            raise Conflict("its whole event is no longer in the store, so it can only be rejected")
+        added = self._additions(tx, settings, asked.event)
+        return PendingEvent(tx, settings, record, asked, added, lambda answer: self._stands(tx, answer))
 
     def permit(self, id: str) -> str:
         """A token that lets an allowed or approved call run once, within five minutes. It voids any earlier one."""
@@ -253,8 +291,7 @@ class Gate:
             if reason is not None:
                 raise Refused(reason)
             token = f"{id}.{permits.new_token()}"
-            permit = {"digest": permits.token_digest(token), "until": tx.now + permits.PERMIT_LIFE, "key": self._key}
-            tx.update(record._replace(permit=permit))
+            tx.update(record._replace(permit=Permit(permits.token_digest(token), tx.now + PERMIT_LIFE, self._key)))
             audit.log(tx, self._who, "permit", id)
             return token
 
@@ -265,31 +302,39 @@ class Gate:
             settings = self._settings(tx)
             record = tx.find(permit.partition(".")[0]) if isinstance(permit, str) else None
             if record is None:
-                raise Refused("unknown_permit")
+                raise Refused(Reason.UNKNOWN_PERMIT)
             reason = permits.why_not_consumed(tx, record, settings, permit, binding)
             if reason is None and self._has_standing(tx, record):
-                record = record._replace(status="consumed", since=tx.now)
+                record = record.becomes(Status.CONSUMED, tx.now)
                 tx.update(record)
                 audit.log(tx, self._who, "consume", record.id)
                 return record
-            reason = reason or "revoked"
-            audit.log(tx, self._who, "refuse", record.id, reason)
+            reason = reason or Reason.REVOKED
+            audit.log(tx, self._who, "refuse", record.id, reason.value)
         raise Refused(reason)  # Out here, so that the attempt stays in the audit chain.
+
+    def _has_standing(self, tx: Transaction, record: Record) -> bool:
+        """Whether those who asked for the permit, and approved its call, still may."""
+        assert record.permit is not None
+        approvals = (answer for answer in record.answers if not answer.lapsed)
+        return self._is_live(tx, record.permit.key) and all(self._stands(tx, answer) for answer in approvals)
 
     def receipt(self, id: str, status: str, result_digest: str = "", summary: str = "") -> Record:
         """Say what came of a consumed call. The same receipt may be sent again."""
         receipt = permits.read_receipt(status, result_digest, summary)
         with self.store.write(self.agent) as tx:
-            self._settings(tx)
+            settings = self._settings(tx)
             record = find_record(tx, id)
-            if record.status != "consumed":
+            if record.status is not Status.CONSUMED:
                 raise Conflict(f"only a consumed call has a receipt, and its status is {record.at(tx.now).status}")
-            if record.receipt is None:
-                record = record._replace(outcome=status, receipt=receipt)
+            if record.content.masked().hides_secrets or judging.redacts(settings.evaluator, "context"):
+                receipt = receipt._replace(result_digest="")  # A masked value in the result could be guessed from it.
+            if record.kept_receipt is None:
+                record = record._replace(outcome=permits.check_outcome(status), kept_receipt=receipt)
                 tx.update(record)
                 tx.apply({OWN: {RECEIPTS_SEEN: True}})
-                audit.log(tx, self._who, "receipt", id, status)
-            elif record.receipt != receipt:
+                audit.log(tx, self._who, "receipt", id, receipt.status)
+            elif record.kept_receipt != receipt:
                 raise Conflict("the call already has another receipt")
             return record
 
@@ -298,13 +343,13 @@ class Gate:
 
         One that was not charged yet, such as an `ask` that the host put to its user, is charged now.
         """
-        permits.check_outcome(outcome)
+        result = permits.check_outcome(outcome)
         with self.store.write(self.agent) as tx:
             settings = self._settings(tx)
             record = find_record(tx, id)
             if record.kind != "tool_call":
                 raise Invalid("only a tool call can run")
-            if record.status == "consumed" or record.outcome is not None:
+            if record.status is Status.CONSUMED or record.outcome is not None:
                 return record.at(tx.now)
             if not record:
                 # Once a wait has ended, the masked event is all that is left to charge by.
@@ -312,15 +357,17 @@ class Gate:
                 event = record.event if asked is None else asked.event
                 added = self._additions(tx, settings, event)
                 judging.apply_changes(tx, judging.judge(tx, settings, event, added, Mode(ran=True, again=True)))
-            status = "observed" if record.status == "observed" else "consumed"
-            return waiting.settle(tx, record._replace(status=status, since=tx.now, outcome=outcome), self._who, "ran")
+            if record.status is not Status.OBSERVED:
+                record = record.becomes(Status.CONSUMED, tx.now)
+            return waiting.settle(tx, record._replace(outcome=result), self._who, "ran")
 
     def release(self, run_id: str) -> None:
         """With `hold_asks`: the run's asked calls were not let through, so end their waits and free what they held."""
         with self.store.write(self.agent) as tx:
             self._settings(tx)
-            for id in waiting.holding(tx, run_scope(run_id)):
-                waiting.settle(tx, find_record(tx, id)._replace(status="expired", since=tx.now), self._who, "release")
+            for record in map(tx.find, holds.take_listed(tx, run_scope(run_id))):
+                if record is not None and record.status is Status.PENDING:
+                    waiting.settle(tx, record.becomes(Status.EXPIRED, tx.now), self._who, "release")
 
     def id_of(self, event_id: str) -> str:
         """The id that this event's record has, or would have."""
@@ -354,9 +401,13 @@ class Gate:
             with self.store.write(self.agent) as tx:
                 done = self._sweep(tx)
 
+    def _sweep_if_due(self, tx: Transaction) -> None:
+        if not 0 <= tx.now - self.store.last_sweep.get((self.agent, self._retention), 0) < retention.SWEEP_INTERVAL:
+            self._sweep(tx)
+
     def _sweep(self, tx: Transaction) -> bool:
         done = retention.sweep(tx, self._retention)
-        self.store.next_sweep[self.agent] = tx.now + retention.SWEEP_INTERVAL if done else 0
+        self.store.last_sweep[self.agent, self._retention] = tx.now if done else 0
         return done
 
     def close(self) -> None:
@@ -365,7 +416,7 @@ class Gate:
 
 
 def _check_object(event: object) -> None:
-    if not isinstance(event, dict):
+    if not isinstance(event, Mapping):
         raise Invalid("an event must be a JSON object")
 
 
@@ -374,7 +425,7 @@ def _run_left_short(event: object, error: BaseException) -> str | None:
 
     A conflict counts too, or an agent could keep a report out by taking its `event_id` first.
     """
-    if isinstance(error, Forbidden | NotFound | Unauthorized) or not isinstance(event, dict):
+    if isinstance(error, Forbidden | NotFound | Refused | Unauthorized) or not isinstance(event, Mapping):
         return None
     run_id = event.get("run_id")
     return run_id if isinstance(run_id, str) and event.get("kind") != "tool_call" else None
@@ -382,6 +433,14 @@ def _run_left_short(event: object, error: BaseException) -> str | None:
 
 def record_id(agent: str, event_id: str) -> str:
     return digest(f"{agent}\0{readable(event_id)}")
+
+
+def find_pending(tx: Transaction, id: str) -> Record:
+    record = find_record(tx, id).at(tx.now)
+    if record.status is not Status.PENDING:
+        by = f" by {record.answers[-1].name}" if record.status in (Status.APPROVED, Status.REJECTED) else ""
+        raise Conflict(f"it is not waiting for approval: it is {record.status}{by}")
+    return record
 
 
 def find_record(tx: Transaction, id: str) -> Record:

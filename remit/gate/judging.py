@@ -1,19 +1,20 @@
-"""The engine's answers, turned into records and changes within one transaction. Rules are the evaluator's business."""
+"""Turns the engine's answers into records and state changes, within one transaction."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from remit.gate import approvals as waiting
 from remit.gate import retention, runs
-from remit.gate.approvals import Waiting
+from remit.gate.approvals import holds, waiting
 from remit.gate.audit import chain as audit
 from remit.gate.clock import SECOND
-from remit.gate.records.content import RawContent, thaw
-from remit.gate.records.model import Record
-from remit.gate.settings import MAX_NAME_CHARACTERS, Settings
+from remit.gate.records.content import RawContent, Snapshot
+from remit.gate.records.model import ReadSet, Record, ScoreNote
+from remit.gate.records.status import Incident, Status
+from remit.gate.settings import MAX_NAME_CHARACTERS, GateMode, Settings
 from remit.gate.stores.base import Transaction
 from remit_engine import (
     FIRST_TIME,
@@ -22,15 +23,18 @@ from remit_engine import (
     Changes,
     CheckedEvent,
     Decision,
+    EngineRule,
     Evaluator,
     Finding,
     Mode,
+    ReadLog,
     Redaction,
     Verdict,
+    memory_written,
     readable,
 )
 
-_STATUSES = {Verdict.ALLOW: "allowed", Verdict.ASK: "pending", Verdict.DENY: "denied"}
+_STATUSES = {Verdict.ALLOW: Status.ALLOWED, Verdict.ASK: Status.PENDING, Verdict.DENY: Status.DENIED}
 _PAUSED = Finding("remit.paused", "deny", None, "the agent is paused")
 _OBSERVING = Mode(ran=True)
 
@@ -44,34 +48,56 @@ class Judgement(NamedTuple):
     read: Collection[str]  # What a call's clauses read of the run's memory.
 
 
+class Arrival(NamedTuple):
+    """An event that was sent to the gate."""
+
+    id: str  # Its record's.
+    event: dict[str, Any]
+    sent: Snapshot
+    added: Mapping[str, Any]  # `actor`, `facts` and `scores`, where the gate gives them.
+
+
 def judge(
-    tx: Transaction, settings: Settings, event: Mapping[str, Any], added: Mapping[str, Any], mode: Mode
+    tx: Transaction,
+    settings: Settings,
+    event: Mapping[str, Any],
+    added: Mapping[str, Any],
+    mode: Mode | None = None,
+    *,
+    waits_as: str | None = None,
 ) -> Judgement:
-    """Judge an event at the transaction's time, with what the gate has `added` to it. It writes nothing."""
+    """Judge an event at the transaction's time, with what the gate has `added` to it. It writes nothing.
+
+    With no `mode`, the event is new. `waits_as` is the id of its record, if it is being approved.
+    """
     if settings.needs_time or "time" in event:
         event = {**event, "time": tx.now / SECOND}
     ctx = settings.evaluator.read({**event, **added} if added else event)
+    counts_holds = waits_as is not None or (mode is None and settings.hold_asks and not _is_observing(settings))
+    if mode is None:
+        mode = _OBSERVING if _is_observing(settings) else FIRST_TIME
+    if counts_holds and holds.any_held(tx):
+        mode = mode._replace(held=holds.held(tx, settings.evaluator.amounts(ctx, tx), waits_as))
     kind = event.get("kind")
     kind = kind if type(kind) is str and kind in KEYS else None
     scope = ctx.scope if kind and type(event.get("run_id")) is str else None
     read: Collection[str] = ()
     if kind == "tool_call" and scope is not None and ctx.program.uses_state:
-        reading = runs.Reading(tx, scope)
+        reading = ReadLog(tx)
         decision, changes = settings.evaluator.judge(ctx, reading, mode)
-        read = reading.names
+        read = runs.names_in(scope, reading.read)
     else:
         decision, changes = settings.evaluator.judge(ctx, tx, mode)
     if settings.paused:
-        decision = decision.replace(verdict=Verdict.DENY, findings=[_PAUSED, *decision.findings], needs=())
+        decision = decision.replace(verdict=Verdict.DENY, findings=[_PAUSED, *decision.findings], needs=(), ticket=None)
         if kind == "tool_call" and not mode.ran:
             changes = {}
     return Judgement(ctx, decision, changes, kind, scope, read)
 
 
-def first_occasion(tx: Transaction, settings: Settings) -> Mode:
-    if settings.mode == "observe":
-        return _OBSERVING
-    return Mode(held=held) if settings.hold_asks and (held := waiting.held(tx)) else FIRST_TIME
+def _is_observing(settings: Settings) -> bool:
+    """A pause stops an agent in either mode."""
+    return settings.mode is GateMode.OBSERVE and not settings.paused
 
 
 def apply_changes(tx: Transaction, judgement: Judgement) -> None:
@@ -82,28 +108,17 @@ def apply_changes(tx: Transaction, judgement: Judgement) -> None:
 
 
 def record_first(
-    tx: Transaction,
-    settings: Settings,
-    id: str,
-    event: Mapping[str, Any],
-    sent: bytes,
-    added: Mapping[str, Any],
-    judgement: Judgement,
-    scoring: Sequence[Mapping[str, Any]],
-    who: str,
+    tx: Transaction, settings: Settings, arrival: Arrival, judgement: Judgement, scores: Sequence[ScoreNote], who: str
 ) -> Record:
     """Make the changes for an event that is new to the gate, and record it."""
+    id, event, sent, added = arrival
     ctx, decision, changes, kind, scope, read = judgement
     verdict = decision.verdict
-    status = "observed" if settings.mode == "observe" else _STATUSES[verdict]
+    status = Status.OBSERVED if _is_observing(settings) else _STATUSES[verdict]
     if scope is not None and kind != "tool_call":
         runs.stamp_report(tx, scope, changes, allowed=verdict is Verdict.ALLOW)
     apply_changes(tx, judgement)
 
-    # Without a run and a kind no rule was consulted, and if the engine failed it may not have come to `redact`.
-    unseen = scope is None or (verdict is Verdict.DENY and any(f.rule == "remit.error" for f in decision.findings))
-    places = None if unseen else places_to_mask(tx, settings, event, added, decision)
-    content = RawContent(sent, tx.now, added, places, status == "pending")
     run_id, tool = event.get("run_id"), event.get(TOOL_KEY.get(kind or "", ""))
     record = Record(
         id,
@@ -115,27 +130,68 @@ def record_first(
         tx.now,
         status,
         decision,
-        content,
+        _content_of(tx, settings, arrival, judgement, whole=status is Status.PENDING),
         settings.plan.digest,
         settings.epoch,
         tx.now,
-        (runs.stamp(tx), *read) if status == "allowed" else None,
-        "open" if verdict is Verdict.DENY else None,
-        scoring,
+        ReadSet(runs.stamp(tx), (*read,)) if status is Status.ALLOWED else None,
+        Incident.OPEN if verdict is Verdict.DENY else None,
+        (*scores,),
+        waiting.quorums_of(decision) if status is Status.PENDING else (),
     )
     tx.add(record)
-    if status == "pending":
-        scores = {"scores": added["scores"]} if "scores" in added else {}
-        waiting.keep(tx, id, Waiting({**thaw(sent), **scores}, decision.ticket))
+    if status is Status.PENDING:
+        scored = {"scores": added["scores"]} if "scores" in added else {}
+        waiting.keep(tx, id, {**json.loads(sent.text), **scored}, decision)
         if settings.hold_asks and kind == "tool_call":
-            waiting.hold(tx, id, ctx.scope, settings.evaluator.amounts(ctx, tx))
+            holds.hold(tx, id, ctx.scope, settings.evaluator.amounts(ctx, tx))
     audit.log(tx, who, "decide", id, f"{status} {verdict} {record.plan}")
     return record
 
 
+def _content_of(
+    tx: Transaction, settings: Settings, arrival: Arrival, judgement: Judgement, *, whole: bool
+) -> RawContent:
+    decision = judgement.decision
+    # Without a run and a kind no rule was consulted, and if the engine failed it may not have come to `redact`.
+    failed = decision.verdict is Verdict.DENY and any(each.rule == EngineRule.ERROR for each in decision.findings)
+    unseen = judgement.scope is None or failed
+    places = None if unseen else places_to_mask(tx, settings, arrival.event, arrival.added, decision)
+    return RawContent(arrival.sent, tx.now, arrival.added, places, whole)
+
+
+def is_retry(tx: Transaction, settings: Settings, arrival: Arrival, earlier: Record) -> bool:
+    """Whether an event is the one that an earlier record with its id is about.
+
+    Once a masked event's digests are erased, only its masked text can be compared. That is enough for a record that
+    lets nothing through. Otherwise a different secret must not get by on the old decision: the rules must find nothing
+    new in it, and it must leave the run's marks as they are.
+    """
+    if (digests := earlier.content.digests) is not None:
+        return digests.fingerprint == arrival.sent.digests.fingerprint
+    if earlier.awaits_use:
+        return False
+    if scores := earlier.event.get("scores"):
+        arrival = arrival._replace(added={**arrival.added, "scores": scores})
+    again = judge(tx, settings, arrival.event, arrival.added, Mode(again=True))
+    waited = earlier.verdict is Verdict.ASK and earlier.status is not Status.OBSERVED
+    content = _content_of(tx, settings, arrival, again, whole=waited).masked()
+    if content.masked_digests != earlier.content.masked().masked_digests:
+        return False
+    if not earlier or earlier.kind == "tool_call":
+        return True
+    changes = judge(tx, settings, arrival.event, arrival.added, FIRST_TIME).changes
+    return (
+        set(again.decision.findings) <= set(earlier.findings)
+        and again.decision.redactions == earlier.decision.redactions
+        and not memory_written(changes)
+    )
+
+
 @lru_cache(maxsize=64)
-def _redacts_calls(evaluator: Evaluator) -> bool:
-    rules = (rule for rule in evaluator.plan.rules if any(target.kind == "tool_call" for target in rule.targets))
+def redacts(evaluator: Evaluator, kind: str) -> bool:
+    """Whether a rule may mask part of an event of this kind."""
+    rules = (rule for rule in evaluator.plan.rules if any(target.kind == kind for target in rule.targets))
     return any(clause.action == "redact" for rule in rules for clause in rule.clauses)
 
 
@@ -143,32 +199,9 @@ def places_to_mask(
     tx: Transaction, settings: Settings, event: Mapping[str, Any], added: Mapping[str, Any], decision: Decision
 ) -> Sequence[Redaction]:
     """What `redact` names. A tool's answer repeats its call's arguments, so it also hides what the call would."""
-    if event["kind"] != "context" or not event.get("arguments") or not _redacts_calls(settings.evaluator):
+    if event["kind"] != "context" or not event.get("arguments") or not redacts(settings.evaluator, "tool_call"):
         return decision.redactions
     call = {key: event[key] for key in event.keys() & KEYS["tool_call"]}
     call |= {"kind": "tool_call", "tool": event.get("source")}
     in_call = judge(tx, settings, call, added, Mode(again=True)).decision.redactions
     return [*decision.redactions, *(place for place in in_call if place.path.startswith("/arguments"))]
-
-
-def approve(
-    tx: Transaction, settings: Settings, record: Record, asked: Waiting, added: Mapping[str, Any], who: str
-) -> Record:
-    """Decide a waiting event again, at the present time, waiving what its approver was shown."""
-    assert asked.ticket is not None  # Every `ask` has one.
-    mode = Mode(approves=asked.ticket, held=waiting.held(tx, but=record.id))
-    judgement = judge(tx, settings, asked.event, added, mode)
-    decision = judgement.decision
-    apply_changes(tx, judgement)
-    record = record._replace(approvers=(*record.approvers, who), since=tx.now, epoch=settings.epoch)
-    if decision.verdict is Verdict.ALLOW:
-        approved = record._replace(status="approved", basis=(runs.stamp(tx), *judgement.read))
-        return waiting.settle(tx, approved, who, "approve")
-    if decision.verdict is Verdict.DENY:
-        denied = record._replace(status="denied", decision=decision, incident=record.incident or "open")
-        return waiting.settle(tx, denied, who, "approve")
-    record = record._replace(decision=decision)
-    tx.update(record)
-    waiting.keep(tx, record.id, Waiting(asked.event, decision.ticket))
-    audit.log(tx, who, "approve", record.id, record.status)
-    return record

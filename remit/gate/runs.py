@@ -1,20 +1,18 @@
 """What the gate itself keeps in a run's scope, beside the engine's cells: enough to tell when a call has gone stale.
 
 A report that changes a mark or a remembered value stamps it, and one that is not allowed stamps the whole run. A stamp
-is the number of the agent's next audit entry, which only ever goes up. A call's basis is its own stamp and the names
+is the number of the agent's next audit entry, which only ever goes up. A call's read set is its own stamp and the names
 that its clauses read, and it is stale once one of those, or the run, has a later stamp.
 """
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Iterable
+from typing import Any
 
-from remit_engine import LOST, MEMORY_CELLS, Cells, Changes
-
-if TYPE_CHECKING:
-    from remit.gate.stores.base import Transaction
-
-ReadSet: TypeAlias = tuple[int, *tuple[str, ...]]
+from remit.gate.records.model import ReadSet
+from remit.gate.stores.base import Transaction
+from remit_engine import LOST, Cells, Changes, memory_written
 
 CELLS = "gate:"
 """How the gate's own cells start."""
@@ -45,38 +43,17 @@ def _name_of(cell: str) -> str:
     return ":".join(cell.split(":", 2)[:2]) if cell.startswith("mark:") else cell
 
 
-class Reading:
-    """The state, as the engine sees it while it judges a call. It notes what is read of the run's memory."""
-
-    __slots__ = ("_noting", "_scope", "_tx", "names")
-
-    def __init__(self, tx: Transaction, scope: str) -> None:
-        self._tx, self._scope = tx, scope
-        self.names: set[str] = set()
-        self._noting = noting = _Noting()
-        noting.cells, noting.names = tx.get(scope), self.names
-
-    def get(self, scope: str) -> Cells:
-        return self._noting if scope == self._scope else self._tx.get(scope)
-
-
-class _Noting:
-    __slots__ = ("cells", "names")
-    cells: Cells
-    names: set[str]
-
-    def get(self, cell: str) -> Any:
-        if cell.startswith(MEMORY_CELLS):
-            self.names.add(_name_of(cell))
-        return self.cells.get(cell)
+def names_in(scope: str, cells: Iterable[tuple[str, str]]) -> set[str]:
+    """The names of those marks and remembered values, given by scope and cell, that are the run's."""
+    return {_name_of(cell) for where, cell in cells if where == scope}
 
 
 def stamp_report(tx: Transaction, scope: str, changes: Changes, *, allowed: bool) -> None:
     """Add to a report's changes what later tells which calls it made stale."""
     if not allowed:
         changes.setdefault(scope, {})[_STAMP] = stamp(tx)
-    elif cells := changes.get(scope):
-        cells.update(dict.fromkeys([_STAMP + _name_of(c) for c in cells if c.startswith(MEMORY_CELLS)], stamp(tx)))
+    elif names := names_in(scope, memory_written(changes)):
+        changes[scope].update(dict.fromkeys([_STAMP + name for name in names], stamp(tx)))
 
 
 def invalidate_run(tx: Transaction, scope: str, cells: dict[str, Any]) -> None:
@@ -89,6 +66,5 @@ def lose(tx: Transaction, scope: str) -> None:
     invalidate_run(tx, scope, {LOST: True})
 
 
-def is_stale(cells: Cells, basis: ReadSet) -> bool:
-    decided, *names = basis
-    return any((cells.get(_STAMP + name) or 0) > decided for name in ("", *names))
+def is_stale(cells: Cells, read_set: ReadSet) -> bool:
+    return any((cells.get(_STAMP + name) or 0) > read_set.stamp for name in ("", *read_set.names))

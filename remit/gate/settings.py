@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
-from remit_engine import Bounds, Checker, Evaluator, EventError, Plan, Schema, read_key
-
-MODES = ("enforce", "observe")
+from remit_engine import Bounds, Checker, Evaluator, EventError, Plan, Schema, read_key, readable
 
 MAX_NAME_CHARACTERS = 512
 """Of an agent's, a person's or an event's name or id."""
+
+MAX_NOTE_CHARACTERS = 2_000
+"""Of a receipt's summary, or a person's note."""
+
+
+class GateMode(StrEnum):
+    ENFORCE = "enforce"
+    OBSERVE = "observe"
 
 
 class Quota(NamedTuple):
@@ -26,7 +33,7 @@ class Quota(NamedTuple):
 class Settings(NamedTuple):
     plan: Plan
     evaluator: Evaluator
-    mode: str
+    mode: GateMode
     defaults: Mapping[str, Any]  # `actor` and `facts`, for events that have none.
     purpose: str
     quota: Quota | None  # `None` while scoring is off.
@@ -36,16 +43,31 @@ class Settings(NamedTuple):
     epoch: int = 0  # It goes up with each revision and each change of pause, which voids what was allowed before.
 
 
-def check_mode(mode: str) -> str:
-    if mode not in MODES:
-        raise Invalid(f"`mode` is one of {', '.join(MODES)}")
-    return mode
+def check_mode(mode: str) -> GateMode:
+    if mode not in list(GateMode):
+        raise Invalid(f"`mode` is one of {', '.join(GateMode)}")
+    return GateMode(mode)
 
 
 def check_name(name: object, what: str) -> str:
     if not (type(name) is str and name.strip() and name.isprintable() and len(name) <= MAX_NAME_CHARACTERS):
         raise Invalid(f"{what} must be one line of 1 to {MAX_NAME_CHARACTERS} printable characters")
     return name
+
+
+def name_key(name: str) -> str:
+    """The same for two spellings of one person's, group's or agent's name."""
+    import unicodedata
+
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def masked_note(text: object, name: str) -> str:
+    from remit.masking import mask_secrets
+
+    if not isinstance(text, str) or len(text) > MAX_NOTE_CHARACTERS:
+        raise Invalid(f"`{name}` must be text of at most {MAX_NOTE_CHARACTERS} characters")
+    return text and str(mask_secrets(readable(text))[0])
 
 
 def check_agent(name: object) -> str:

@@ -11,7 +11,7 @@ from remit.errors import InputError
 from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server import plans
 from remit.server.accounts import access
 from remit.server.accounts.access import AGENT_KEYS, OPERATOR

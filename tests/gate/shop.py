@@ -7,6 +7,7 @@ import pytest
 
 import remit
 from remit.gate import Refused
+from remit.gate.clock import DAY, MINUTE
 
 TOOLS = """
 tools:
@@ -122,3 +123,10 @@ def budget_left(gate):
 
 def problems(store):
     return {chain: verified.problem for chain, verified in store.verify().items() if verified.problem}
+
+
+def let_pass(gate, clock, span):
+    """Move the clock on by two days or more, in such steps that housekeeping believes it."""
+    for step in (span - DAY, DAY - MINUTE, MINUTE):
+        clock.now += step
+        gate.sweep()

@@ -4,7 +4,19 @@ import pytest
 
 from remit.gate import Conflict, Gate, Invalid
 from remit.gate.clock import HOUR
-from tests.gate.shop import budget_left, call, event, page, pay, policy, refusal, rules, spend_down_to
+from tests.gate.shop import (
+    GITHUB_TOKEN,
+    budget_left,
+    call,
+    consume,
+    event,
+    page,
+    pay,
+    policy,
+    refusal,
+    rules,
+    spend_down_to,
+)
 
 
 def is_kept_whole(gate, record):
@@ -53,10 +65,38 @@ def test_a_call_that_asks_anew_waits_with_the_new_findings(gate):
     assert (approved.status, list(approved.approvers)) == ("approved", ["ann", "bob"])
 
 
-def test_an_approval_under_another_plan_denies(gate):
-    asked = gate.decide(pay(200))
-    changed = Gate(policy("rule more on look { warn }"), gate.store)
-    assert rules(changed.approve(asked.id, "ann")) == ["remit.approval"]
+@pytest.mark.parametrize(
+    ("more", "statuses"),
+    [
+        ("rule more on look { warn }", ["pending", "approved"]),
+        ("rule more on pay { ask }", ["pending", "approved"]),
+        ("rule more on pay { deny }", ["denied"]),
+    ],
+)
+def test_under_other_rules_a_waiting_call_is_decided_anew_and_shown_again(gate, more, statuses):
+    asked = gate.decide(sent := pay(200))
+    changed = Gate(policy(more), gate.store)
+    answers = [changed.approve(asked.id, "ann", round=round) for round in range(len(statuses))]
+    assert [each.status for each in answers] == statuses and ("more" in rules(answers[0])) == ("pay" in more)
+    if answers[-1]:
+        assert answers[-1].approvers == ["ann"] and consume(changed, changed.permit(asked.id), sent)[0] == asked.id
+
+
+@pytest.mark.parametrize("answer", ["approve", "reject"])
+def test_the_agent_is_told_the_approvers_note_and_the_record_says_who_and_when(gate, answer):
+    getattr(gate, answer)(gate.decide(sent := pay(200)).id, "ann", note=f"Use {GITHUB_TOKEN}")
+    record = gate.decide(sent)
+    assert record.note == record.to_dict()["note"] == "Use [redacted]"
+    (given,) = record.evidence()["record"]["answers"]
+    assert (given["name"], given["time"]) == ("ann", "2027-01-02T10:00:00.000000Z")
+
+
+def test_a_held_amount_is_freed_when_its_wait_runs_out(store, clock):
+    gate = Gate(policy(), store, hold_asks=True)
+    gate.decide_together([pay(400), pay(400.5, "r2")])
+    assert budget_left(gate) == 199
+    clock.now += 24 * HOUR
+    assert [gate.decide(pay(500)).status for _ in range(3)] == ["pending", "pending", "denied"]
 
 
 def test_a_call_waits_for_24_hours(gate, clock):

@@ -6,7 +6,7 @@ import pytest
 
 from remit.gate import Gate, open_database
 from remit.gate.clock import DAY
-from tests.gate.shop import call, consume, pay, policy, problems, refusal
+from tests.gate.shop import call, consume, let_pass, pay, policy, problems, refusal
 
 
 def test_the_chain_says_who_did_what_and_holds_no_payload_or_token(gate):
@@ -33,7 +33,8 @@ def test_the_chain_says_who_did_what_and_holds_no_payload_or_token(gate):
 def test_retention_cuts_only_the_start_and_leaves_a_checkpoint(gate, clock):
     heads = []
     for pause in (0, 0, 50 * DAY, 50 * DAY):
-        clock.now += pause
+        if pause:
+            let_pass(gate, clock, pause)
         gate.decide(call("look"))
         heads.append(gate.store.verify()[gate.agent].head)
     entries = [(entry.number, entry.action) for entry in gate.store.entries(gate.agent)]
@@ -41,8 +42,7 @@ def test_retention_cuts_only_the_start_and_leaves_a_checkpoint(gate, clock):
     assert gate.store.verify({gate.agent: heads[1:]})[gate.agent].problem is None
     assert "cannot be checked" in gate.store.verify({gate.agent: heads})[gate.agent].problem
     for _ in range(2):  # Even the checkpoints go in the end.
-        clock.now += 91 * DAY
-        gate.sweep()
+        let_pass(gate, clock, 91 * DAY)
         assert [entry.action for entry in gate.store.entries(gate.agent)] == ["checkpoint"]
 
 

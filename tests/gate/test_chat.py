@@ -77,7 +77,13 @@ def test_the_request(model):
 
 
 @pytest.mark.parametrize(
-    "reply", [completion(LOW), completion(f"```json\n{LOW}\n```"), completion(LOW, MAX_RESPONSE_BYTES, tool_calls=[])]
+    "reply",
+    [
+        completion(LOW),
+        completion(f' <think>{{"score": "high"}}</think>\n{LOW}'),
+        completion(f"```json\n{LOW}\n```"),
+        completion(LOW, MAX_RESPONSE_BYTES, tool_calls=[]),
+    ],
 )
 def test_a_good_answer(model, reply):
     assert decide(model, reply).scoring == [{"score": "risk", "value": "low", "reason": "It is routine."}]
@@ -86,6 +92,9 @@ def test_a_good_answer(model, reply):
 FAILURES = {
     "a bad key": (http(b"the-key is wrong", "401 Unauthorized"), "status 401"),
     "a rate limit": (http(b"{}", "429 Too Many Requests"), "status 429"),
+    "a bad option": (http(b'{"error": {"message": "No `seed` with the-key"}}', "400 Bad"), "400: No `seed` with"),
+    "a long rest": (http(b"", "429 Slow\r\nRetry-After: 900"), "left alone for 900 s"),
+    "endless thought": (completion(f"<think>{LOW}"), "not JSON"),
     "a crash": (http(b"{}", "500 Oops"), "status 500"),
     "a redirect": (http(b"", "302 Found\r\nLocation: /elsewhere"), "status 302"),
     "a hang-up": (raw(b""), "broke off"),
@@ -118,6 +127,14 @@ def test_a_failure_leaves_the_call_asking(model, reply, error):
 def test_a_slow_server_is_given_up_on(model, reply):
     record = decide(model, reply, timeout=0.1)
     assert (record.status, record.scoring[0]["error"]) == ("pending", "no answer within 0.1 s")
+
+
+def test_a_429_is_tried_again_once_its_time_has_passed_and_not_before(model):
+    replies = [http(b"", "429 Slow\r\nRetry-After: 0"), completion(LOW), http(b"", "429 Slow\r\nRetry-After: 900")]
+    model.reply = lambda out, over: replies.pop(0)(out, over)
+    gate = Gate(policy(), "memory:", scorer=ChatScorer(model.url, "small"))
+    assert [gate.decide(call("deploy")).status for _ in range(3)] == ["allowed", "pending", "pending"]
+    assert len(model.requests) == 3
 
 
 def test_a_server_that_is_not_listening():

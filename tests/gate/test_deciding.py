@@ -2,6 +2,7 @@
 
 import enum
 from decimal import Decimal
+from types import MappingProxyType
 
 import pytest
 from hypothesis import given, settings
@@ -129,7 +130,7 @@ def nested(depth):
 def test_a_malformed_event_is_denied_recorded_and_can_be_retried(gate):
     circle = []
     circle += [circle, circle]
-    odd = [float("nan"), (1,), b"x", {1}, Decimal(1), object(), Key.A, {Key.A: 1}, {1: 1}, 2**64, 10**5000, circle]
+    odd = [float("nan"), (1,), b"x", {1}, Decimal(1), object(), Key.A, {1: 1}, 2**64, 10**5000, circle]
     malformed = [
         *(call("look", x=value) for value in (*odd, nested(70), nested(5000))),
         {**pay(1), "kind": ["tool_call"]},
@@ -143,6 +144,20 @@ def test_a_malformed_event_is_denied_recorded_and_can_be_retried(gate):
         assert (record.status, rules(record)) == ("denied", ["remit.event"])
         assert gate.decide(sent).details() == record.details()
     assert [kept["event_id"] for kept in gate.export()] == [sent["event_id"] for sent in malformed]
+
+
+def test_an_event_may_be_any_mapping_and_a_key_a_string_enum(gate):
+    sent = call("look", **{Key.A: 1})
+    assert gate.decide(MappingProxyType(sent)).event["arguments"] == {"a": 1}
+    assert gate.decide(sent) and policy().engine().decide({**sent, "time": 0})
+
+
+def test_a_record_cannot_be_changed_through_what_it_gives(memory_gate):
+    record = memory_gate.decide(pay(900))
+    before = record.details()
+    for part in (record.findings, record.event, record.details()["findings"]):
+        part.clear()
+    assert memory_gate.get(record.id).details() == before
 
 
 def test_text_that_a_database_would_refuse_is_kept(gate):

@@ -73,7 +73,8 @@ def test_evidence_has_a_checksum(gate):
     assert evidence["record"]["incident"] == "open"
 
 
-def test_filters(gate, clock):
+def test_filters(store, clock):
+    gate = Gate(policy("rule round on pay { warn when args.amount == 200 }"), store)
     start, sent = clock.now, [pay(1), pay(200), pay(900, "r2"), page("r2"), pay(300, "r3")]
     for each in sent:
         gate.decide(each)
@@ -93,6 +94,15 @@ def test_filters(gate, clock):
         ({"kinds": ["tool_call"], "run_id": "r2"}, [2]),
         ({"kinds": []}, []),
         ({"incident": "open"}, [2]),
+        ({"rule": "size"}, [4, 2, 1]),
+        ({"rule": "siz"}, []),
+        ({"warn": True}, [1]),
+        ({"warn": False, "rule": "size", "oldest_first": True}, [1, 2, 4]),
+        ({"warn": True, "rule": "size"}, []),
+        ({"search": "PAY 200"}, [1]),
+        ({"search": "20"}, []),
+        ({"search": "page", "run_id": "r2"}, [3]),
+        ({"search": "pay", "status": "pending"}, [1]),
         ({"since": start + HOUR, "until": start + 3 * HOUR}, [2, 1]),
     ]:
         found = [record.event_id for record in gate.records(**filters).records]

@@ -7,7 +7,7 @@ import pytest
 
 from remit.gate import Gate, Quota, open_store
 from remit.gate.clock import DAY, HOUR, MINUTE
-from remit.gate.scoring import MAX_EVENT_CHARACTERS, MAX_TEXT_CHARACTERS
+from remit.gate.scoring.session import MAX_EVENT_CHARACTERS, MAX_TEXT_CHARACTERS
 from tests.gate.shop import GITHUB_TOKEN, call, event, order, pay, policy
 
 LOW = {"score": "low", "reason": "It is routine."}

@@ -9,12 +9,10 @@ from contextlib import closing
 
 import pytest
 
-from remit.gate import Conflict, Gate, StoreError, open_database
+from remit.gate import Gate, StoreError, open_database
 from remit.gate.audit.chain import ADMINISTRATION
-from remit.gate.records.content import digests_of
-from remit.gate.retention import DIGEST_LIFE
-from remit.gate.stores import schema, sql
-from remit_engine import MASK
+from remit.gate.stores.sql import schema
+from remit.gate.stores.sql import store as sql
 from tests.gate.shop import GITHUB_TOKEN, call, consume, event, page, pay, policy, problems, refusal, rules
 from tests.postgres import shared_cluster
 
@@ -85,22 +83,13 @@ def test_once_postgres_is_back_other_hosts_hear_of_a_lost_report_from_one_that_i
         assert not other.decide(call("wipe"))
 
 
-def test_a_masked_events_digests_are_erased_after_two_days(database_url, clock):
-    with Gate(policy(), open_database(database_url, clock=clock)) as gate:
-        secret, plain = call("mail", pin="1234"), call("look")
-        for wait in (0, DIGEST_LIFE - 1):
-            clock.now += wait
-            gate.sweep()
-            assert gate.decide(secret) and gate.decide(plain)
-        clock.now += 1
-        gate.sweep()
-        with gate.store.read() as tx:
-            kept = repr(tx.execute("SELECT * FROM remit_records").fetchall())
-        assert not [digest for digest in digests_of(secret) if digest in kept]
-        assert gate.decide(plain) and gate.get(gate.id_of(secret["event_id"])).event["arguments"] == {"pin": MASK}
-        for guess in ("1234", "0000"):
-            with pytest.raises(Conflict, match="only masked"):
-                gate.decide({**secret, "arguments": {"pin": guess}})
+def test_a_postgres_database_that_is_not_utf_8_is_refused(postgres_url):
+    import psycopg
+
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
+    with pytest.raises(StoreError, match="the encoding LATIN1"):
+        open_database(postgres_url.replace("/postgres?", "/latin?")).check()
 
 
 def test_a_report_that_a_locked_file_kept_out_is_known_to_the_next_process(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from remit.reports.markup import json_text
 from remit.reports.terminal import count, safe
 
 if TYPE_CHECKING:
-    from remit.gate.stores.sql import SqlStore
+    from remit.gate.stores.sql.store import SqlStore
 
 _store_option = click.option(
     "--store", "url", metavar="URL", envvar="REMIT_STORE", show_envvar=True, required=True, help="The gate's store."

@@ -19,7 +19,7 @@ from remit.reports.terminal import safe
 @click.option("--host", default="127.0.0.1", show_default=True, help="Beyond loopback, put a TLS proxy in front.")
 @click.option("--actor", type=json_object, metavar="JSON", help="The default `actor` of RULESET's agent.")
 @click.option("--facts", type=json_object, metavar="JSON", help="Its default `facts`.")
-@click.option("--retention-days", type=int, default=90, show_default=True, help="For records and idle runs.")
+@click.option("--retention-days", type=int, help="For records and idle runs. It is stored, and is 90 at first.")
 @click.option("--scorer-url", metavar="URL", help="An OpenAI-compatible API. Its key is read from REMIT_SCORER_KEY.")
 @click.option("--scorer-model", metavar="NAME", help="The model that gives scores.")
 @click.option("--scores-per-day", type=click.IntRange(0), default=30, show_default=True, help="For each agent.")
@@ -31,7 +31,7 @@ def command(
     host: str,
     actor: dict[str, Any] | None,
     facts: dict[str, Any] | None,
-    retention_days: int,
+    retention_days: int | None,
     scorer_url: str | None,
     scorer_model: str | None,
     scores_per_day: int,

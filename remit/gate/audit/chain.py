@@ -9,10 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from hashlib import sha256
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from remit.gate.stores.base import Transaction
+from typing import NamedTuple, Protocol
 
 ADMINISTRATION = "@administration"
 """The chain's name, which no agent can have."""
@@ -39,6 +36,22 @@ class Head(NamedTuple):
 
 
 START = Head(0, "")
+EntryFields = tuple[int, int, str, str, str, str, str]
+"""An `Entry` as a plain tuple, which is quicker to make."""
+
+
+class ChainWriter(Protocol):
+    """The part of a writing transaction that holds an agent's chain."""
+
+    agent: str
+    now: int
+
+    def head(self) -> tuple[int, str]:
+        """The number and hash of the chain's last entry."""
+
+    def append(self, entry: EntryFields) -> None: ...
+
+    def cut_entries(self, through: int) -> None: ...
 
 
 def _seal(previous: str, chain: str, number: int, time: int, who: str, action: str, subject: str, detail: str) -> str:
@@ -46,14 +59,14 @@ def _seal(previous: str, chain: str, number: int, time: int, who: str, action: s
     return sha256(f"{previous}\0{chain}\0{number}\0{time}\0{who}\0{action}\0{subject}\0{detail}".encode()).hexdigest()
 
 
-def log(tx: Transaction, who: str, action: str, subject: str, detail: str = "") -> None:
+def log(tx: ChainWriter, who: str, action: str, subject: str, detail: str = "") -> None:
     """Add an entry to the chain of the transaction's agent."""
     number, previous = tx.head()
     fields = (number + 1, tx.now, who, action, subject, detail)
     tx.append((*fields, _seal(previous, tx.agent, *fields)))
 
 
-def cut(tx: Transaction, last: Entry) -> None:
+def cut(tx: ChainWriter, last: Entry) -> None:
     """Delete a chain's entries up to this one, leaving a checkpoint."""
     log(tx, GATE, CHECKPOINT, str(last.number), last.hash)
     tx.cut_entries(last.number)

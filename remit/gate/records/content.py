@@ -8,13 +8,12 @@ reads the record.
 from __future__ import annotations
 
 import json
-import marshal
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
 from remit.gate.clock import spell_time
-from remit_engine import KEYS, Bounds, NotPlain, Redaction, is_surely_plain, mask, plain, pointer, readable
+from remit_engine import KEYS, Bounds, NotPlain, Redaction, mask, plain, pointer, readable
 
 MAX_STORED_CHARACTERS = 1 << 20
 """Of an event's JSON. Past it, the longest values are left out of the record, unless an approver has to see them."""
@@ -23,49 +22,10 @@ NOT_JSON = "[not plain JSON within bounds]"
 TOO_LONG = "[too long to keep]"
 
 _IDENTIFIERS = ("event_id", "run_id", "kind", "time")
-_EVENT_KEYS = {key for keys in KEYS.values() for key in keys}
 _BOUNDS = Bounds(integer=1 << 1024)
-_SMALL = Bounds(bytes=MAX_STORED_CHARACTERS).room
 
 encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 _encode_sorted = json.JSONEncoder(separators=(",", ":"), sort_keys=True, check_circular=False).encode
-
-
-def freeze(event: Mapping[Any, Any]) -> bytes:
-    """A deep copy, for `thaw`. `marshal` is the quickest, and these bytes never leave the process."""
-    try:
-        return marshal.dumps(event)  # type: ignore[arg-type]
-    except ValueError:
-        return marshal.dumps({str(key): _copyable(value) for key, value in event.items()})
-
-
-thaw = marshal.loads
-
-
-def _copyable(value: Any) -> Any:
-    try:
-        marshal.dumps([value])
-    except ValueError:
-        return ...  # It is no more JSON than what it stands for, so the engine denies it alike.
-    return value
-
-
-def _is_small(event: dict[Any, Any]) -> bool:
-    return event.keys() <= _EVENT_KEYS and is_surely_plain(event, _BOUNDS.depth, _SMALL, _BOUNDS.integer)
-
-
-def _as_json(event: dict[Any, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The event with a stand-in for each value that JSON cannot hold, and the keys of those."""
-    fit, unfit = {}, []
-    for key, value in event.items():
-        name = readable(str(key))
-        try:
-            plain(value, _BOUNDS)
-            fit[name] = value
-        except NotPlain:
-            fit[name] = NOT_JSON
-            unfit.append(name)
-    return fit, unfit
 
 
 def _read_float(digits: str) -> int | float:
@@ -85,37 +45,52 @@ class Digests(NamedTuple):
     binding: str  # What a permit is bound to.
 
 
-FORGOTTEN = Digests("", "")
-"""In place of a masked event's digests, once they are erased. They fit no event."""
+class Snapshot(NamedTuple):
+    """An event as it arrived, in a form that cannot change."""
+
+    text: str  # JSON, with `NOT_JSON` for each value that JSON cannot hold.
+    unfit: tuple[str, ...]  # The keys of those values.
+
+    @property
+    def digests(self) -> Digests:
+        rest = {key: value for key, value in json.loads(self.text).items() if value is not None and key != "meta"}
+        call = rest.pop("event_id", None), rest.pop("run_id", None), rest.pop("tool", None), rest.pop("arguments", {})
+        binding = _digest(call)
+        return Digests(_digest((binding, rest, sorted(self.unfit))), binding)
 
 
-def digests_of(event: dict[Any, Any]) -> Digests:
-    fit, unfit = _as_json(event)
-    rest = {key: value for key, value in fit.items() if value is not None and key != "meta"}
-    call = rest.pop("event_id", None), rest.pop("run_id", None), rest.pop("tool", None), rest.pop("arguments", {})
-    binding = _digest(call)
-    return Digests(_digest((binding, rest, sorted(unfit))), binding)
+def copy_event(given: Mapping[Any, Any]) -> tuple[dict[Any, Any], Snapshot]:
+    """A copy for the engine to decide, and one to keep. What is not JSON is passed on as it is, to be denied."""
+    event, kept, unfit = dict(given), {}, []
+    for key, value in event.items():
+        name = readable(str(key))
+        try:
+            kept[name] = event[key] = value if type(value) is str and value.isascii() else plain(value, _BOUNDS)
+        except NotPlain:
+            kept[name] = NOT_JSON
+            unfit.append(name)
+    return event, Snapshot(encode(kept), tuple(unfit))
 
 
-def masked(event: dict[str, Any], redactions: Sequence[Redaction] | None) -> tuple[dict[str, Any], list[str]]:
+def digests_of(event: Mapping[Any, Any]) -> Digests:
+    return copy_event(event)[1].digests
+
+
+def mask_event(event: dict[str, Any], redactions: Sequence[Redaction] | None) -> tuple[dict[str, Any], list[str]]:
     """The event with its secrets masked, and where. `None` says that nobody knows what `redact` would have named."""
-    from remit.masking import mask_secrets
+    from remit.masking import find_secrets
 
     # `redact` never sees a key that the event should not have, such as `args` for `arguments`.
     strange = event.keys() - (_IDENTIFIERS if redactions is None else KEYS[event["kind"]])
-    paths = []
-    if strange or redactions:
-        places = [Redaction(pointer("", key)) for key in strange]
-        places += [place for place in redactions or () if place.path.split("/")[1] in event]
-        event, paths = mask(event, places), [place.path for place in places]
-    rest = event.copy()
-    for key in _IDENTIFIERS:
-        if type(rest.get(key)) is str:
-            del rest[key]
-    safe, secrets = mask_secrets(rest)
-    if secrets:  # If one of the event's own keys is a credential, all of the rest is gone.
-        event = {key: event[key] for key in event if key not in rest} | (safe if type(safe) is dict else {})
-    return event, paths + secrets
+    places = [Redaction(pointer("", key)) for key in strange]
+    places += [place for place in redactions or () if place.path.split("/")[1] in event]
+    # Secrets are sought in the original, since masking part of one would hide its shape.
+    rest = {key: value for key, value in event.items() if key not in _IDENTIFIERS or type(value) is not str}
+    secrets = find_secrets(rest)
+    if any(not place.path for place in secrets):  # One of the event's own keys is a credential.
+        return {key: value for key, value in event.items() if key not in rest}, [""]
+    places += secrets
+    return mask(event, places) if places else event, [place.path for place in places]
 
 
 def _shorten(event: dict[str, Any]) -> list[str]:
@@ -131,45 +106,50 @@ def _shorten(event: dict[str, Any]) -> list[str]:
 
 class Content(NamedTuple):
     event: str  # Masked, as JSON.
-    added: Sequence[str]  # The keys that the gate put on it.
-    kept_digests: Sequence[str] | None  # `None` if taking off those keys leaves the event as it was sent.
-    hides_secrets: bool = False  # Only the transaction that adds the record needs to know.
+    added: tuple[str, ...]  # The keys that the gate put on it.
+    kept_digests: Digests | None  # Only if they cannot be worked out from `event`.
+    hides_secrets: bool
 
-    def settled(self) -> Content:
+    def masked(self) -> Content:
         return self
 
     @property
-    def digests(self) -> Digests:
-        if self.kept_digests is not None:
-            return Digests(*self.kept_digests)
+    def digests(self) -> Digests | None:
+        """The original's, unless they were erased."""
+        if self.kept_digests is not None or self.hides_secrets:
+            return self.kept_digests
+        return self.masked_digests
+
+    @property
+    def masked_digests(self) -> Digests:
+        """Those of the event as it was sent, had it been sent masked."""
         return digests_of({key: value for key, value in json.loads(self.event).items() if key not in self.added})
 
 
 class RawContent(NamedTuple):
-    """A `Content` that has not been worked out yet. It never leaves the process."""
+    """A `Content` that has not been masked yet. It never leaves the process."""
 
-    sent: bytes
+    sent: Snapshot
     time: int
     added: Mapping[str, Any]  # What the gate put on the event beside the time: `actor`, `facts`, `scores`.
-    redactions: Sequence[Redaction] | None  # As for `masked`.
+    redactions: Sequence[Redaction] | None  # As for `mask_event`.
     whole: bool  # Whether to keep it however long it is.
 
     @property
     def digests(self) -> Digests:
-        return digests_of(thaw(self.sent))
+        return self.sent.digests
 
-    def settled(self) -> Content:
-        event, added = thaw(self.sent), {**self.added, "time": spell_time(self.time)}
-        is_usual = _is_small(event) and event.keys().isdisjoint(added)
-        replaced: list[str] = []
-        if not is_usual:
-            event, replaced = _as_json(event)
-            event = {key: plain(value, _BOUNDS) for key, value in event.items()}
-            replaced += [] if self.whole else _shorten(event)
-        safe, paths = masked(event | added, self.redactions)
+    def masked(self) -> Content:
+        event, added = json.loads(self.sent.text), {**self.added, "time": spell_time(self.time)}
+        replaced = list(self.sent.unfit)
+        if len(self.sent.text) > MAX_STORED_CHARACTERS and not self.whole:
+            replaced += _shorten(event)
+        safe, paths = mask_event(event | added, self.redactions)
         if paths or replaced:
             meta = safe.get("meta")
             kept = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
             safe["meta"] = {**kept, "masked": sorted({*paths, *(pointer("", key) for key in replaced)})}
-        digests = None if is_usual and not paths else self.digests
-        return Content(readable(encode(safe)), [*added], digests, bool(paths))
+        is_as_sent = not paths and not replaced and event.keys().isdisjoint(added)
+        # A secret in what no digest covers, such as the default `actor`, is no reason to erase the digests.
+        hides_secrets = bool({path[1:].partition("/")[0] for path in paths} - {"meta", *added})
+        return Content(readable(encode(safe)), (*added,), None if is_as_sent else self.digests, hides_secrets)

@@ -1,30 +1,88 @@
 """A record: one event, the decision on it, and what has become of it since.
 
-A record is never changed in place. Time alone also moves it on (a wait runs out, a receipt fails to come), so whoever
-reads one from a store calls `at` before showing it.
+Records are immutable. Time alone also changes a status (a wait runs out, a receipt fails to come), so whoever reads a
+record from a store calls `at` before showing it.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from remit.gate.clock import HOUR, SECOND, spell_time
+from remit.gate.clock import HOUR, MINUTE, SECOND, spell_time
 from remit.gate.records.content import Content, RawContent
-from remit.gate.runs import ReadSet
+from remit.gate.records.status import NEXT_STATUSES, Incident, Outcome, Status
 from remit_engine import Decision, Finding, Verdict
 
 APPROVAL_WAIT = 24 * HOUR
 RECEIPT_WAIT = 120 * SECOND
+PERMIT_LIFE = 5 * MINUTE
+PERMIT_WINDOW = 15 * MINUTE
+"""How long after a call was allowed or approved it can still get a permit."""
 
-DEFAULT_PAGE = 100
-MAX_PAGE = 200
+_MAY_GO_AHEAD = (Status.ALLOWED, Status.APPROVED, Status.OBSERVED)
 
-STATUSES = ("allowed", "denied", "pending", "approved", "rejected", "expired", "consumed", "observed")
-OUTCOMES = ("succeeded", "failed", "unknown")
-INCIDENTS = ("open", "resolved", "false_positive")
+
+class ReadSet(NamedTuple):
+    """What a call's decision depended on. The call is stale once a later report changes any of it."""
+
+    stamp: int  # When it was decided, as a position in the audit chain.
+    names: tuple[str, ...]  # The marks and remembered values that its clauses read.
+
+
+class Permit(NamedTuple):
+    digest: str
+    until: int
+    key: str | None  # The digest of the credential that asked for it, on a server.
+
+
+class Answer(NamedTuple):
+    """One person's approval or rejection."""
+
+    by: str  # On a server, the person's id.
+    name: str
+    approves: bool
+    time: int | None  # A store of format 1 kept no times.
+    round: int
+    note: str = ""
+    groups: tuple[str, ...] = ()  # Those for which the approval counted.
+    lapsed: bool = False  # The person lost their standing before the call was settled.
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "time": self.time and spell_time(self.time), "groups": list(self.groups)}
+
+
+class QuorumProgress(NamedTuple):
+    """How far an `ask N of "GROUP"` has got."""
+
+    rule: str
+    group: str
+    needed: int
+    approved_by: tuple[str, ...] = ()
+
+
+class IncidentNote(NamedTuple):
+    text: str
+    by: str
+    time: str  # As RFC 3339.
+    status: str  # The incident's, once the note was made.
+
+
+class ScoreNote(NamedTuple):
+    """A score that was sought: its `value` and `reason`, or the `error` that left it missing."""
+
+    score: str
+    value: Any = None
+    reason: str | None = None
+    error: str | None = None
+
+
+class Receipt(NamedTuple):
+    status: str
+    result_digest: str
+    summary: str
 
 
 class Record(NamedTuple):
@@ -35,25 +93,26 @@ class Record(NamedTuple):
     kind: str | None
     tool: str | None  # A call's tool, or a result's source.
     time: int
-    status: str
+    status: Status
     decision: Decision  # An approved record keeps the `ask` that was approved.
     content: Content | RawContent
     plan: str  # The digest of the plan that decided.
     epoch: int  # The agent's, when it was decided.
     since: int  # When it got its status.
-    basis: ReadSet | None = None
-    incident: str | None = None  # Every denial opens one.
-    scoring: Sequence[Mapping[str, Any]] = ()  # For each score that was sought: `value` and `reason`, or `error`.
-    approvers: Sequence[str] = ()  # More than one if it asked anew.
-    rejected_by: str | None = None
-    permit: Mapping[str, Any] | None = None  # The newest one's `digest`, `until` and `key`.
-    outcome: str | None = None  # One of `OUTCOMES`, or "outcome_unknown".
-    receipt: Mapping[str, Any] | None = None
-    note: Mapping[str, Any] | None = None  # The latest on the incident: `text`, `by` and `time`.
+    read_set: ReadSet | None = None
+    incident: Incident | None = None
+    score_notes: tuple[ScoreNote, ...] = ()
+    quorums: tuple[QuorumProgress, ...] = ()
+    round: int = 0  # It goes up whenever the event asks anew, so findings change only when this does.
+    answers: tuple[Answer, ...] = ()
+    permit: Permit | None = None  # The newest.
+    outcome: Outcome | None = None
+    kept_receipt: Receipt | None = None
+    incident_notes: tuple[IncidentNote, ...] = ()
 
     def __bool__(self) -> bool:
         """Whether the host may go ahead, so that `if gate.decide(event):` is safe."""
-        return self.status in ("allowed", "approved", "observed")
+        return self.status in _MAY_GO_AHEAD
 
     def __repr__(self) -> str:
         return f"Record({self.to_dict()})"
@@ -67,39 +126,79 @@ class Record(NamedTuple):
         return self.decision.findings
 
     @property
-    def round(self) -> int:
-        """How many times it has been approved so far. Its findings can change only when this does."""
-        return len(self.approvers)
-
-    @property
     def event(self) -> dict[str, Any]:
         """The event as it was decided, with its secrets masked. `remit preview` can replay it."""
-        event: dict[str, Any] = json.loads(self.content.settled().event)
+        event: dict[str, Any] = json.loads(self.content.masked().event)
         return event
 
+    @property
+    def approvers(self) -> list[str]:
+        return [answer.by for answer in self.answers if answer.approves and not answer.lapsed]
+
+    @property
+    def rejected_by(self) -> str | None:
+        return next((answer.by for answer in self.answers if not answer.approves), None)
+
+    @property
+    def note(self) -> str:
+        """What those who answered wrote for the agent, a line each."""
+        return "\n".join(answer.note for answer in self.answers if answer.note and not answer.lapsed)
+
+    @property
+    def scoring(self) -> list[dict[str, Any]]:
+        return [without_none(note._asdict()) for note in self.score_notes]
+
+    @property
+    def receipt(self) -> dict[str, str] | None:
+        return self.kept_receipt._asdict() if self.kept_receipt else None
+
+    @property
+    def awaits_use(self) -> bool:
+        """Whether it is a call that was allowed or approved, and has not been consumed."""
+        return self.kind == "tool_call" and self.status in (Status.ALLOWED, Status.APPROVED)
+
+    def becomes(self, status: Status, now: int, **fields: Any) -> Record:
+        assert status in NEXT_STATUSES[self.status]
+        return self._replace(status=status, since=now, **fields)
+
     def at(self, now: int) -> Record:
-        if self.status == "pending" and now >= self.time + APPROVAL_WAIT:
-            return self._replace(status="expired", since=self.time + APPROVAL_WAIT)
-        if self.status == "consumed" and self.outcome is None and now >= self.since + RECEIPT_WAIT:
-            return self._replace(outcome="outcome_unknown")
+        if self.status is Status.PENDING and now >= self.time + APPROVAL_WAIT:
+            return self.becomes(Status.EXPIRED, self.time + APPROVAL_WAIT)
+        if self.status is Status.CONSUMED and self.outcome is None and now >= self.since + RECEIPT_WAIT:
+            return self._replace(outcome=Outcome.NO_RECEIPT)
         return self
 
+    def content_to_store(self, now: int) -> Content:
+        """A short secret can be guessed from a digest, so that is kept only while approving or consuming needs it."""
+        content = self.content.masked()
+        is_open = self.status is Status.PENDING or (self.awaits_use and now < self.since + PERMIT_WINDOW + PERMIT_LIFE)
+        return content._replace(kept_digests=None) if content.hides_secrets and not is_open else content
+
     def to_dict(self) -> dict[str, Any]:
-        """What the agent may see: the decision, plus `id` and `status`."""
-        fields = {"id": self.id, "status": self.status, **self.decision.to_dict(), "event_id": self.event_id}
-        return fields if self.outcome is None else {**fields, "outcome": self.outcome}
+        """What the agent may see: the decision, plus `id`, `status` and any approver's `note`."""
+        fields = {"id": self.id, "status": self.status.value, **self.decision.to_dict(), "event_id": self.event_id}
+        if self.outcome is not None:
+            fields["outcome"] = self.outcome.value
+        if self.answers and self.note:
+            fields["note"] = self.note
+        if self.quorums:
+            fields["quorums"] = [{**each._asdict(), "approved_by": list(each.approved_by)} for each in self.quorums]
+        return fields
 
     def details(self) -> dict[str, Any]:
-        """What the people who oversee the agent may see."""
-        shown = ("agent", "run_id", "kind", "tool", "plan", "round", "rejected_by", "outcome", "receipt", "incident")
+        """What the people who oversee the agent may see. Here `note` is the incident's latest."""
+        shown = ("agent", "run_id", "kind", "tool", "plan", "round", "approvers", "rejected_by", "receipt", "scoring")
+        notes = [note._asdict() for note in self.incident_notes]
         return {
             **self.to_dict(),
             **{name: getattr(self, name) for name in shown},
+            "outcome": self.outcome and self.outcome.value,
+            "incident": self.incident and self.incident.value,
             "time": spell_time(self.time),
             "since": spell_time(self.since),
-            "approvers": list(self.approvers),
-            "scoring": list(self.scoring),
-            "note": self.note,
+            "answers": [answer.to_dict() for answer in self.answers],
+            "notes": notes,
+            "note": notes[-1] if notes else None,
             "event": self.event,
         }
 
@@ -110,23 +209,5 @@ class Record(NamedTuple):
         return {"record": details, "checksum": sha256(text.encode()).hexdigest()}
 
 
-class Query(NamedTuple):
-    """Which records to list. `None` leaves a field open."""
-
-    agents: Collection[str] | None = None
-    run_id: str | None = None
-    status: str | None = None
-    verdict: str | None = None
-    kinds: Collection[str] | None = None
-    tool: str | None = None
-    incident: str | None = None
-    since: int | None = None  # From this time on...
-    until: int | None = None  # ...and before this one.
-    oldest_first: bool = False
-    cursor: int | None = None  # The `next` of the page before.
-    limit: int = DEFAULT_PAGE
-
-
-class Page(NamedTuple):
-    records: list[Record]
-    next: int | None  # `None` on the last page.
+def without_none(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -10,7 +10,7 @@ from remit.gate.errors import StoreError
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Clock, Store
-    from remit.gate.stores.sql import SqlStore
+    from remit.gate.stores.sql.store import SqlStore
 
 DEFAULT_STORE = "sqlite:///remit.db"
 _MEMORY = ("memory", "memory:", "memory://", ":memory:")
@@ -41,9 +41,9 @@ def open_database(
         from remit.extras import needs_extra
 
         with needs_extra("postgres", "a PostgreSQL store"):
-            from remit.gate.stores.postgres import PostgresStore
+            from remit.gate.stores.sql.postgres import PostgresStore
         return PostgresStore(url, clock, must_exist=must_exist)
-    from remit.gate.stores.sqlite import IN_MEMORY, SqliteStore
+    from remit.gate.stores.sql.sqlite import IN_MEMORY, SqliteStore
 
     path = IN_MEMORY if url in _MEMORY else sqlite_path(url)
     return SqliteStore(path, clock or system_clock, durable=durable, must_exist=must_exist)

@@ -12,26 +12,24 @@ from contextlib import AbstractContextManager, suppress
 from typing import Protocol, Self
 
 from remit.gate.audit import chain as audit
-from remit.gate.audit.chain import Entry, Head, Verified
+from remit.gate.audit.chain import ChainWriter, Entry, Head, Verified
 from remit.gate.errors import Invalid, StoreError
-from remit.gate.records.model import MAX_PAGE, Page, Query, Record
+from remit.gate.records.model import Record
+from remit.gate.records.query import MAX_PAGE, Page, Query, words_in
+from remit.gate.records.status import Change
 from remit_engine import Cells, Changes, readable, run_scope
 
 Clock = Callable[[], int]
-EntryFields = tuple[int, int, str, str, str, str, str]
 
 OWN = "gate"
 """The scope for what the gate keeps about an agent as a whole."""
 
 MASKED = "masked"
-"""The queue in which a database puts the id of each record whose event it has masked."""
+"""The queue in which a database puts the id of each masked call whose digests it keeps for a permit."""
 
 
-class Transaction(Protocol):
+class Transaction(ChainWriter, Protocol):
     """One agent's part of the store. It is also the engine's `State`."""
-
-    agent: str
-    now: int
 
     def get(self, scope: str, /) -> Cells: ...
 
@@ -54,6 +52,9 @@ class Transaction(Protocol):
 
     def update(self, record: Record) -> None: ...
 
+    def announce(self, change: Change, record: Record) -> None:
+        """Tell the store's watchers, if it has any. `add` does so by itself."""
+
     def waiting_since(self, time: int, limit: int) -> list[Record]:
         """Records that have been pending since `time` or longer."""
 
@@ -65,20 +66,13 @@ class Transaction(Protocol):
 
     def set_whole(self, id: str, text: str | None) -> None: ...
 
-    def head(self) -> tuple[int, str]:
-        """The number and hash of the chain's last entry. Only a writing transaction may ask."""
-
-    def append(self, entry: EntryFields) -> None: ...
-
     def entries_before(self, time: int, limit: int) -> list[Entry]:
         """The chain's first entries, while they are from before a time."""
-
-    def cut_entries(self, through: int) -> None: ...
 
 
 class Store(ABC):
     def __init__(self) -> None:
-        self.next_sweep: dict[str, int] = {}
+        self.last_sweep: dict[tuple[str, int | None], int] = {}  # By agent, and the retention that a gate gave.
         self._lost: set[tuple[str, str]] = set()
 
     def __enter__(self) -> Self:
@@ -117,6 +111,8 @@ class Store(ABC):
         """Records with their present status, newest first unless the query says otherwise."""
         if not 1 <= query.limit <= MAX_PAGE:
             raise Invalid(f"a page holds 1 to {MAX_PAGE} records")
+        if query.search is not None and not words_in(query.search):
+            raise Invalid("a search needs a letter or a digit")
         return self._page(query._replace(run_id=query.run_id and readable(query.run_id)))
 
     def records(self, query: Query) -> Iterator[Record]:

@@ -7,7 +7,7 @@ no retry runs it again.
 
 from __future__ import annotations
 
-from _thread import allocate_lock
+import threading
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -16,10 +16,12 @@ from typing import Any
 
 from remit.gate import runs
 from remit.gate.audit import chain as audit
-from remit.gate.audit.chain import Entry
+from remit.gate.audit.chain import Entry, EntryFields
 from remit.gate.records.content import MAX_STORED_CHARACTERS, RawContent
-from remit.gate.records.model import Page, Query, Record
-from remit.gate.stores.base import Clock, EntryFields, Store
+from remit.gate.records.model import Record
+from remit.gate.records.query import Page, Query
+from remit.gate.records.status import Change
+from remit.gate.stores.base import Clock, Store
 from remit_engine import Cells, Changes, cells
 
 MAX_HISTORY_BYTES = 64 << 20
@@ -32,7 +34,7 @@ class MemoryStore(Store):
     def __init__(self, clock: Clock) -> None:
         super().__init__()
         self.clock = clock
-        self.lock = allocate_lock()
+        self.lock = threading.Lock()
         self.positions = count(1)
         self._agents: dict[str, _Agent] = {}
 
@@ -120,9 +122,9 @@ class _Agent:
 
     def add(self, record: Record) -> None:
         content = record.content
-        size = len(content.sent) if isinstance(content, RawContent) else len(content.event)
+        size = len(content.sent.text) if isinstance(content, RawContent) else len(content.event)
         if size > MAX_STORED_CHARACTERS:
-            content = content.settled()
+            content = content.masked()
             record, size = record._replace(content=content), len(content.event)
         self._records[record.id] = (next(self._store.positions), size + _RECORD_BYTES, record)
         self._bytes += size + _RECORD_BYTES
@@ -149,10 +151,13 @@ class _Agent:
     def update(self, record: Record) -> None:
         self._records[record.id] = (*self._records[record.id][:2], record)
 
+    def announce(self, change: Change, record: Record) -> None:
+        """Only a server watches a store, and its store is a database."""
+
     def page(self, query: Query, now: int) -> list[tuple[int, Record]]:
         rows = self._records.values() if query.oldest_first else reversed(self._records.values())
         present = ((position, record.at(now)) for position, _, record in rows if _is_past_cursor(position, query))
-        return list(islice((pair for pair in present if _fits(pair[1], query)), query.limit + 1))
+        return list(islice((pair for pair in present if query.selects(pair[1])), query.limit + 1))
 
     def waiting_since(self, time: int, limit: int) -> list[Record]:
         pending = (self._records[id][2] for id in self._wholes)
@@ -191,13 +196,3 @@ class _Agent:
 
 def _is_past_cursor(position: int, query: Query) -> bool:
     return query.cursor is None or (position > query.cursor if query.oldest_first else position < query.cursor)
-
-
-def _fits(record: Record, query: Query) -> bool:
-    fields = ("run_id", "status", "verdict", "tool", "incident")
-    return (
-        all(getattr(query, field) in (None, getattr(record, field)) for field in fields)
-        and (query.kinds is None or record.kind in query.kinds)
-        and (query.since is None or record.time >= query.since)
-        and (query.until is None or record.time < query.until)
-    )

@@ -15,8 +15,8 @@ from remit.gate.clock import DAY, HOUR
 from remit.gate.errors import Conflict, NotFound, Unauthorized
 from remit.gate.permits import new_token, token_digest
 from remit.gate.settings import check_name
-from remit.gate.stores.rows import searchable
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql.rows import searchable
+from remit.gate.stores.sql.transaction import SqlTransaction
 
 ROLES = ("admin", "approver", "member")
 AGENT_KEYS = ("agent", "executor")
@@ -95,7 +95,7 @@ def add_person(tx: SqlTransaction, name: str, role: str, by: Caller) -> Person:
     if person_named(tx, name, role) is not None:
         raise Conflict("someone already has this name and role")
     log_administration(tx, by, "add_person", person.id, role)
-    tx.execute("INSERT INTO remit_people VALUES (?, ?, ?, ?, ?)", person)
+    tx.execute("INSERT INTO remit_people (id, name, role, created, removed) VALUES (?, ?, ?, ?, ?)", person)
     return person
 
 

@@ -7,20 +7,22 @@ guard: the credential is still live, the agent is the caller's own, and an appro
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, cast
 
-from remit.gate import approvals, retention, runs
+from remit.gate import retention, runs
+from remit.gate.approvals import waiting
+from remit.gate.approvals.answering import Approver
 from remit.gate.audit import chain as audit
 from remit.gate.clock import spell_time
 from remit.gate.errors import Conflict, Forbidden, Invalid
-from remit.gate.gate import Gate, find_record
-from remit.gate.permits import masked_note
-from remit.gate.records.model import INCIDENTS, Record
-from remit.gate.settings import Settings, check_defaults, check_name
+from remit.gate.gate import Gate, find_pending, find_record
+from remit.gate.records.model import Answer, IncidentNote, Record
+from remit.gate.records.status import Change, Incident, Status
+from remit.gate.settings import Settings, check_defaults, check_name, masked_note
 from remit.gate.stores.base import Transaction
-from remit.gate.stores.rows import searchable
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql.rows import searchable
+from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import Caller
 from remit_engine import run_scope
@@ -28,6 +30,7 @@ from remit_engine import run_scope
 if TYPE_CHECKING:
     from remit.server.accounts.agents import Agents
 
+MAX_INCIDENT_NOTES = 100
 _NOT_THE_AGENTS = {"time", "actor", "facts", "scores"}
 
 
@@ -68,17 +71,19 @@ class AgentGate(Gate):
             if is_agent and event.get("kind") in ("input", "context"):
                 raise Forbidden("this agent has `trusted_runs`, so only its executor reports `input` and `context`")
 
-    def _check_approver(self, tx: Transaction, by: str) -> None:
+    def _approver(self, tx: Transaction, by: str, groups: Collection[str]) -> Approver:
         approver, owner = (access.find_person(_sql(tx), id) for id in (self._caller.id, self._stored.owner))
         if approver is None or approver.id != by or approver.role != "approver":
             raise Forbidden("only an approver can approve or reject")
         if owner is not None and access.same_name(approver.name, owner.name):
             raise Forbidden("nobody approves their own agent's call")
+        return Approver(approver.id, approver.name, ())
 
-    def _has_standing(self, tx: Transaction, record: Record) -> bool:
-        if record.permit is None or not access.is_live(_sql(tx), record.permit["key"]):
-            return False
-        return all(access.is_approver(_sql(tx), id) for id in record.approvers)
+    def _stands(self, tx: Transaction, answer: Answer) -> bool:
+        return access.is_approver(_sql(tx), answer.by)
+
+    def _is_live(self, tx: Transaction, key: str | None) -> bool:
+        return key is not None and access.is_live(_sql(tx), key)
 
     def vouch(self, run_id: str, actor: object = None, facts: object = None) -> None:
         """Open a run, with its user. Vouching again for another `actor` or other `facts` makes its calls stale."""
@@ -98,10 +103,7 @@ class AgentGate(Gate):
         """End a wait that the agent has given up on."""
         with self.store.write(self.agent) as tx:
             self._settings(tx)
-            record = find_record(tx, id).at(tx.now)
-            if record.status != "pending":
-                raise Conflict(f"it is not waiting for approval: its status is {record.status}")
-            return approvals.settle(tx, record._replace(status="expired", since=tx.now), self._who, "withdraw")
+            return waiting.settle(tx, find_pending(tx, id).becomes(Status.EXPIRED, tx.now), self._who, "withdraw")
 
     def lose(self, run_id: str) -> None:
         """One of the run's reports could not be sent, so its marks are unknown from now on."""
@@ -112,18 +114,23 @@ class AgentGate(Gate):
             retention.touch(tx, scope)
             audit.log(tx, self._who, "lose", scope)
 
-    def set_incident(self, id: str, status: str, note: str) -> Record:
-        """Note what people made of a decision. It changes no authority."""
-        assert status in INCIDENTS
+    def set_incident(self, id: str, note: str, status: str | None = None) -> Record:
+        """Add a note on what people made of a decision, and perhaps change its incident's status."""
         text = masked_note(note, "note")
         if not text.strip():
             raise Invalid("`note` must say why")
         with self.store.write(self.agent) as tx:
             self._settings(tx)
-            noted = {"text": text, "by": self._who, "time": spell_time(tx.now)}
-            record = find_record(tx, id)._replace(incident=status, note=noted)
+            before = find_record(tx, id)
+            if len(before.incident_notes) >= MAX_INCIDENT_NOTES:
+                raise Conflict(f"an incident holds at most {MAX_INCIDENT_NOTES} notes")
+            incident = Incident(status or before.incident or Incident.OPEN)
+            noted = IncidentNote(text, self._who, spell_time(tx.now), incident.value)
+            record = before._replace(incident=incident, incident_notes=(*before.incident_notes, noted))
             tx.update(record)
-            audit.log(tx, self._who, "incident", id, status)
+            if incident is Incident.OPEN and before.incident is not Incident.OPEN:
+                tx.announce(Change.REOPENED, record)
+            audit.log(tx, self._who, "incident", id, incident.value)
             return record.at(tx.now)
 
 

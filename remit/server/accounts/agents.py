@@ -15,11 +15,11 @@ from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Conflict, NotFound
 from remit.gate.gate import RECEIPTS_SEEN
 from remit.gate.records.model import Record
-from remit.gate.settings import Quota, Settings, check_defaults, check_mode, check_name
+from remit.gate.settings import GateMode, Quota, Settings, check_defaults, check_mode, check_name
 from remit.gate.stores.base import OWN
-from remit.gate.stores.rows import marks, searchable
-from remit.gate.stores.sql import SqlStore
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql.rows import marks, searchable
+from remit.gate.stores.sql.store import SqlStore
+from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import AGENT_KEYS, OPERATOR, Caller
 from remit.server.accounts.agent_gate import AgentGate
@@ -88,7 +88,7 @@ class Agents:
         *,
         scorer: Scorer | None = None,
         quota: Quota | None = None,
-        retention_days: float = retention.RETENTION_DAYS,
+        retention_days: float | None = None,
     ) -> None:
         self.store, self.scorer, self.quota = store, scorer, quota or Quota()
         self.retention = retention.retention_of(retention_days)
@@ -200,7 +200,7 @@ class Agents:
             profile = agent.profile
             defaults = check_defaults(plan, profile.actor, profile.facts)
             quota = self.quota if profile.scoring else None
-            settings = Settings(plan, Evaluator(plan), profile.mode, defaults, profile.purpose, quota)
+            settings = Settings(plan, Evaluator(plan), GateMode(profile.mode), defaults, profile.purpose, quota)
             loaded = self._loaded[id] = (
                 agent,
                 settings._replace(needs_time=plan.needs_time, paused=agent.paused, epoch=agent.epoch),

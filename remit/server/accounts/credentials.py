@@ -16,7 +16,7 @@ from starlette.requests import Request
 
 from remit.gate.errors import Forbidden, Unauthorized
 from remit.gate.permits import token_digest
-from remit.gate.stores.sql import SqlStore
+from remit.gate.stores.sql.store import SqlStore
 from remit.server.accounts import access
 from remit.server.accounts.access import AGENT_KEYS, Caller
 from remit.server.http.problems import Problem

@@ -16,7 +16,7 @@ from starlette.concurrency import run_in_threadpool
 
 from remit.gate.errors import GateError, StoreError
 from remit.gate.records.model import Record
-from remit.gate.stores.sqlite import SqliteStore
+from remit.gate.stores.sql.sqlite import SqliteStore
 from remit.server.accounts.access import Caller
 from remit.server.accounts.agent_gate import AgentGate
 from remit.server.accounts.agents import Agents

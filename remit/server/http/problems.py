@@ -19,7 +19,7 @@ _STATUSES: Mapping[type[Exception], tuple[int, str]] = {
     Outdated: (412, "outdated"),
     errors.Conflict: (409, "conflict"),
 }
-_NOT_THE_CALLERS = ("unknown_permit", "mismatch", "revoked")
+_NOT_THE_CALLERS = (errors.Reason.UNKNOWN_PERMIT, errors.Reason.MISMATCH, errors.Reason.REVOKED)
 """The refusals that say the caller has no such authority, where the others say that its time is not now."""
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from remit.gate.records.model import DEFAULT_PAGE, INCIDENTS, MAX_PAGE, OUTCOMES, STATUSES
-from remit.gate.settings import MAX_NAME_CHARACTERS, MODES
+from remit.gate.records.query import DEFAULT_PAGE, MAX_PAGE
+from remit.gate.records.status import REPORTED_OUTCOMES, Incident, Outcome, Status
+from remit.gate.settings import MAX_NAME_CHARACTERS, GateMode
 from remit.server.accounts.access import AGENT_KEYS, ROLES
 from remit_engine import KINDS
 
@@ -30,7 +31,7 @@ def _list(items: Shape) -> Shape:
 
 
 def _choice(*values: str | None) -> Shape:
-    return {"enum": list(values)}
+    return {"enum": [value and str(value) for value in values]}
 
 
 TEXT: Shape = {"type": "string"}
@@ -68,8 +69,8 @@ _FINDING = _given(
 )
 _ANSWER = {"event_id": _MAYBE_TEXT, "verdict": _VERDICT, "needs": _list(TEXT), "findings": _list(_FINDING)}
 _REDACTIONS = _list(_given("Redaction", {"path": TEXT}, start=_COUNT, end=_COUNT))
-_DECISION = {"id": TEXT, "status": _choice(*STATUSES), **_ANSWER}
-_OUTCOME = _choice(*OUTCOMES, "outcome_unknown", None)
+_DECISION = {"id": TEXT, "status": _choice(*Status), **_ANSWER}
+_OUTCOME = _choice(*Outcome, None)
 
 ANSWER = _given("Answer", _ANSWER, redactions=_REDACTIONS)
 DECISION = _given("Decision", _DECISION, redactions=_REDACTIONS, outcome=_OUTCOME)
@@ -84,7 +85,7 @@ RECORD = _given(
         "round": _COUNT,
         "approvers": _list(TEXT),
         "outcome": _OUTCOME,
-        "incident": _choice(*INCIDENTS, None),
+        "incident": _choice(*Incident, None),
         "scoring": _list(_OBJECT),
     },
     redactions=_REDACTIONS,
@@ -101,10 +102,10 @@ EVIDENCE = _given(
 )
 FILTERS: dict[str, Shape] = {
     **dict.fromkeys(("agent", "run_id", "tool"), TEXT),
-    "status": _choice(*STATUSES),
+    "status": _choice(*Status),
     "verdict": _VERDICT,
     "kind": _choice(*KINDS),
-    "incident": _choice(*INCIDENTS),
+    "incident": _choice(*Incident),
     "since": {**_TIME, "description": "From this time on."},
     "until": {**_TIME, "description": "Before this time."},
     "order": {**_choice("newest", "oldest"), "default": "newest"},
@@ -115,14 +116,17 @@ FILTERS: dict[str, Shape] = {
 APPROVAL = _taken(
     "Approval", {}, round={**_COUNT, "description": "The record's, when it was read. It conflicts if that has changed."}
 )
-INCIDENT = _taken("Incident", {"status": _choice(*INCIDENTS), "note": {**TEXT, "minLength": 1}})
+INCIDENT = _taken("Incident", {"status": _choice(*Incident), "note": {**TEXT, "minLength": 1}})
 
 # Permits
 
 PERMIT = _given("Permit", {"permit": TEXT})
 CALL = _taken("Call", dict.fromkeys(("permit", "event_id", "run_id", "tool"), TEXT), arguments=_MAYBE_OBJECT)
 RECEIPT = _taken(
-    "Receipt", {"decision_id": TEXT, "status": _choice(*OUTCOMES)}, result_digest=_MAYBE_TEXT, summary=_MAYBE_TEXT
+    "Receipt",
+    {"decision_id": TEXT, "status": _choice(*REPORTED_OUTCOMES)},
+    result_digest=_MAYBE_TEXT,
+    summary=_MAYBE_TEXT,
 )
 RUN = _taken("Run", {"run_id": _NAME}, actor=_MAYBE_OBJECT, facts=_MAYBE_OBJECT)
 
@@ -145,7 +149,7 @@ _SOURCES = {
 }
 _DEFAULTS = {"actor": _MAYBE_OBJECT, "facts": _MAYBE_OBJECT}
 _SETTINGS = {
-    "mode": _choice(*MODES),
+    "mode": _choice(*GateMode),
     "purpose": {**TEXT, "maxLength": MAX_PURPOSE_CHARACTERS},
     "model": _LABEL,
     "framework": _LABEL,

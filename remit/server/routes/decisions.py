@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from remit.gate.errors import Invalid
-from remit.gate.records.model import DEFAULT_PAGE, Query, Record
+from remit.gate.records.model import Record
+from remit.gate.records.query import DEFAULT_PAGE, Query
 from remit.server.accounts.access import ROLES
 from remit.server.http import shapes
 from remit.server.http.routing import Call, Routes
@@ -81,7 +82,7 @@ def _shown(call: Call, records: list[Record], *, brief: bool = False) -> list[di
 
 
 def _ids_in(record: Record) -> list[str]:
-    ids = (record.agent, *record.approvers, record.rejected_by, record.note and record.note["by"])
+    ids = (record.agent, *(each.by for each in record.answers), *(each.by for each in record.incident_notes))
     return [id for id in ids if isinstance(id, str)]
 
 

@@ -10,7 +10,7 @@ from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import SECOND, spell_time
 from remit.gate.errors import Forbidden
 from remit.gate.permits import token_digest
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import LIVES, ROLES, Caller, Person
 from remit.server.accounts.credentials import COOKIE, csrf_token

@@ -6,30 +6,41 @@
 from __future__ import annotations
 
 import os
-from _queue import Empty, SimpleQueue  # A hook cannot spare the time to import `threading`.
-from _thread import LockType, allocate_lock, get_ident
 from abc import abstractmethod
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from itertools import accumulate
+from queue import Empty, SimpleQueue
+from threading import Lock, get_ident
+from typing import Protocol
 
 from remit.gate import runs
 from remit.gate.audit.chain import ADMINISTRATION, Entry
 from remit.gate.errors import StoreError
-from remit.gate.records.model import Page, Query, Record
-from remit.gate.stores import rows, schema
+from remit.gate.records.model import Record
+from remit.gate.records.query import Page, Query
 from remit.gate.stores.base import Store
-from remit.gate.stores.cells import CellTable
-from remit.gate.stores.connection import Connection
-from remit.gate.stores.statements import SqlTransaction
+from remit.gate.stores.sql import listing, rows, schema
+from remit.gate.stores.sql.cells import CellTable
+from remit.gate.stores.sql.connection import Connection
+from remit.gate.stores.sql.transaction import SqlTransaction
 
 WAIT_SECONDS = 8
 """For a connection or a lock. It is under a hook's usual time-out, so that the hook can still say what went wrong."""
 
 MAX_PAGE_CHARACTERS = 8 << 20
 """A page ends early rather than hold more, since an event that waits is kept however long it is."""
+
+
+class Watcher(Protocol):
+    """Is shown each writing transaction, whose `changes` say what became of records."""
+
+    def before_commit(self, tx: SqlTransaction) -> None: ...
+
+    def after_commit(self, tx: SqlTransaction) -> None:
+        """This must not raise, or wait."""
 
 
 class SqlStore(Store):
@@ -41,6 +52,7 @@ class SqlStore(Store):
         super().__init__()
         self._connections = connections
         self._must_exist = must_exist
+        self.watchers: list[Watcher] = []
         self._inherited: list[Connection] = []
         self._start_pool()
 
@@ -50,7 +62,7 @@ class SqlStore(Store):
         self._slots: SimpleQueue[None] = SimpleQueue()  # One for each connection that may yet be used.
         for _ in range(self._connections):
             self._slots.put(None)
-        self._turns: defaultdict[str, LockType] = defaultdict(allocate_lock)
+        self._turns: defaultdict[str, Lock] = defaultdict(Lock)
         self._cells: dict[str, CellTable] = {}
         self._shared: dict[int, dict[str, SqlTransaction]] = {}  # By thread, and then by agent.
 
@@ -136,6 +148,8 @@ class SqlStore(Store):
 
     def _commit(self, connection: Connection, parts: Collection[SqlTransaction]) -> None:
         for tx in parts:
+            for watcher in self.watchers:
+                watcher.before_commit(tx)
             tx.end()
         connection.execute("COMMIT")
         for tx in parts:
@@ -144,8 +158,10 @@ class SqlStore(Store):
                 self._forget_lost(tx.agent, scope)
             if tx.has_erased_event:
                 self._scrub(connection)
+            for watcher in self.watchers:
+                watcher.after_commit(tx)
 
-    def _take(self, turn: LockType | None, wait_s: float) -> None:
+    def _take(self, turn: Lock | None, wait_s: float) -> None:
         """Wait for a writer's turn, and only then for a slot, so that waiting writers keep no reader out."""
         if turn is not None and not turn.acquire(True, wait_s):
             raise self._too_busy()
@@ -196,12 +212,17 @@ class SqlStore(Store):
         if not found and self._must_exist:
             raise StoreError(f"{self.name} is not a Remit store")
         if found < len(schema.FORMATS):
-            self._begin(connection, ADMINISTRATION, WAIT_SECONDS)
+            now = self._begin(connection, ADMINISTRATION, WAIT_SECONDS)
             for done in range(self._format(connection), len(schema.FORMATS)):  # Another process may have been quicker.
-                for statement in schema.FORMATS[done]:
-                    connection.execute(statement.format_map(self.spellings))
+                for step in schema.FORMATS[done]:
+                    if isinstance(step, str):
+                        connection.execute(step.format_map(self.spellings))
+                    else:
+                        step(connection, now)
                 connection.execute("INSERT INTO remit_formats VALUES (?)", (done + 1,))
             connection.execute("COMMIT")
+            if found:
+                self._scrub(connection)
 
     def _format(self, connection: Connection) -> int:
         if not self._has_tables(connection):
@@ -222,11 +243,13 @@ class SqlStore(Store):
 
     def _page(self, query: Query) -> Page:
         with self.read() as tx:
-            found = tx.execute(*rows.select(query, tx.now)).fetchall()
+            found = listing.positions(tx, query)
             if not found:
                 return Page([], None)
-            fitting = bisect_right([*accumulate(size for _, size in found[: query.limit])], MAX_PAGE_CHARACTERS)
-            positions = [position for position, _ in found[: fitting or 1]]
+            sql = f"SELECT position, size FROM remit_records WHERE position IN ({rows.marks(found)})"
+            sizes = dict(tx.execute(sql, found).fetchall())
+            fitting = bisect_right([*accumulate(sizes[at] for at in found[: query.limit])], MAX_PAGE_CHARACTERS)
+            positions = found[: fitting or 1]
             sql = f"SELECT position, {rows.COLUMNS} FROM remit_records WHERE position IN ({rows.marks(positions)})"
             records = {row[0]: rows.record_of(row[1:]).at(tx.now) for row in tx.execute(sql, positions)}
         return Page([records[at] for at in positions], positions[-1] if len(found) > len(positions) else None)

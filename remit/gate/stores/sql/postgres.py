@@ -19,8 +19,8 @@ from psycopg.conninfo import conninfo_to_dict
 from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import StoreError
 from remit.gate.stores.base import Clock
-from remit.gate.stores.connection import Connection, Cursor
-from remit.gate.stores.sql import WAIT_SECONDS, SqlStore
+from remit.gate.stores.sql.connection import Connection, Cursor
+from remit.gate.stores.sql.store import WAIT_SECONDS, SqlStore
 from remit_engine import digest
 
 MAX_CONNECTIONS = 10
@@ -83,6 +83,12 @@ class PostgresStore(SqlStore):
 
     def _connect(self) -> Connection:
         raw = psycopg.connect(autocommit=True, **self._options)
+        encoding = raw.info.parameter_status("server_encoding")
+        if encoding != "UTF8":  # It would refuse some events' text, or keep it unchecked.
+            raw.close()
+            raise StoreError(
+                f"the store {self.name} has the encoding {encoding}; create the database with ENCODING 'UTF8'"
+            )
         raw.execute(_SESSION)
         return _Connection(raw)
 

@@ -11,7 +11,8 @@ import os
 from typing import Any
 
 from remit.gate.stores.base import OWN
-from remit.gate.stores.connection import Connection
+from remit.gate.stores.sql.connection import Connection
+from remit.gate.stores.sql.rows import Facet
 from remit_engine import Changes, from_json, to_json
 
 MAX_KNOWN_CELLS = 1_024
@@ -72,6 +73,7 @@ class CellTable(dict[str, Scope]):
     def __init__(self, agent: str) -> None:
         self.agent = agent
         self.known = 0
+        self.facets: dict[Facet, int] = {}  # The ids of those that are known to be stored.
         self._version: tuple[int, str, str | None] | None = None
         self._unwritten: dict[tuple[str, str, str], Any] = {}
         self._has_changed = False
@@ -86,6 +88,7 @@ class CellTable(dict[str, Scope]):
         version = self.connection.execute(_VERSION, (self.agent,)).fetchone()
         if version is None or version != self._version or self.known > MAX_KNOWN_CELLS:
             self.clear()
+            self.facets.clear()
             self.known = 0
         self._version = version
         return None if version is None else version[:2]
@@ -103,6 +106,11 @@ class CellTable(dict[str, Scope]):
         self._has_changed = True
         sql = f"DELETE {_ONE_SCOPE} AND substr(cell, 1, ?) = ?"
         self.connection.execute(sql, (self.agent, scope, len(prefix), prefix))
+
+    def forget_facets(self) -> None:
+        """Some were deleted, which other processes must learn too."""
+        self.facets.clear()
+        self._has_changed = True
 
     def end(self, new_head: tuple[int, str] | None) -> None:
         """Write what has changed: a counter that many events of one transaction charge is written once."""

@@ -14,8 +14,8 @@ from contextlib import suppress
 
 from remit.gate.errors import StoreError
 from remit.gate.stores.base import Clock
-from remit.gate.stores.connection import Connection
-from remit.gate.stores.sql import WAIT_SECONDS, SqlStore
+from remit.gate.stores.sql.connection import Connection
+from remit.gate.stores.sql.store import WAIT_SECONDS, SqlStore
 from remit_engine import RUN, digest
 
 IN_MEMORY = ":memory:"

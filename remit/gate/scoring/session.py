@@ -13,23 +13,23 @@ import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from remit.gate import judging, retention
 from remit.gate.clock import DAY, MINUTE, SECOND
-from remit.gate.records.content import encode, masked
-from remit.gate.records.model import Query
+from remit.gate.records.content import encode, mask_event
+from remit.gate.records.model import ScoreNote
+from remit.gate.records.query import Query
+from remit.gate.scoring.scorer import MAX_REASON_CHARACTERS, TIMEOUT_SECONDS, NoScore, Question, Scorer
 from remit.gate.settings import Quota, Settings
 from remit.gate.stores.base import OWN, Store, Transaction
 from remit.masking import mask_secrets
 from remit_engine import COUNTER, TALLY, TOOL_KEY, Decision, Score, numbers, readable
 
-TIMEOUT_SECONDS = 20.0
 MAX_EVENT_CHARACTERS = 32_000
 """A longer event gets no score, since cutting it could hide what matters."""
 
 MAX_TEXT_CHARACTERS = 4_000
-MAX_REASON_CHARACTERS = 500
 RECENT_TEXTS = 3
 
 _ATTEMPTS = "attempts"
@@ -40,32 +40,13 @@ _CLAIM_GRACE = 5 * SECOND
 _SHOWN = ("kind", "tool", "source", "arguments", "purpose", "content", "result", "failed", "reported_cost_usd")
 
 
-class Question(NamedTuple):
-    """What a scorer is asked. `data` comes from outside, with credentials masked: it is to be judged, never obeyed."""
-
-    name: str
-    question: str
-    levels: Sequence[str] | None  # From lowest to highest. Without levels, the score is a number within `bounds`.
-    bounds: tuple[float, float] | None
-    purpose: str  # The agent's.
-    data: dict[str, Any]  # `tool_description`, `recent_texts` and `event`.
-
-
-Scorer = Callable[[Question], Mapping[str, Any] | Coroutine[Any, Any, Mapping[str, Any]]]
-"""It gives `{"score": a level or number, "reason": "…"}`. It may have a `timeout` attribute, in seconds."""
-
-
-class NoScore(Exception):
-    """The message is recorded, so it holds nothing that the model or its server wrote."""
-
-
 class Scoring:
     """One event's scoring. Until it is `done`, call `proceed` with no lock held, and then try to decide again."""
 
     def __init__(self, work: Callable[[Scoring], None] | None = None) -> None:
         self.done = work is None
         self.scores: dict[str, Any] = {}
-        self.notes: list[dict[str, Any]] = []
+        self.notes: list[ScoreNote] = []
         self._work = work
 
     def proceed(self) -> Scoring:
@@ -74,7 +55,7 @@ class Scoring:
         return self
 
     def miss(self, names: Sequence[str], why: str) -> Scoring:
-        self.notes += [{"score": name, "error": why} for name in names]
+        self.notes += [ScoreNote(name, error=why) for name in names]
         return self
 
 
@@ -94,7 +75,7 @@ def begin(
             return Scoring(lambda _: time.sleep(_POLL_SECONDS))
         return Scoring().miss(needs, "an earlier attempt did not finish")
     places = judging.places_to_mask(tx, settings, event, {}, decision)
-    shown = {key: value for key, value in masked(event, places)[0].items() if key in _SHOWN}
+    shown = {key: value for key, value in mask_event(event, places)[0].items() if key in _SHOWN}
     if len(encode(shown)) > MAX_EVENT_CHARACTERS:
         return Scoring().miss(needs, f"the event is over {MAX_EVENT_CHARACTERS:,} characters")
     granted = _take_attempts(tx, settings.quota, len(needs))
@@ -116,7 +97,7 @@ def begin(
         for name in needs[:granted]:
             try:
                 found[name], reason = _ask(scorer, timeout, name, settings, data)
-                scoring.notes.append({"score": name, "value": found[name], "reason": reason})
+                scoring.notes.append(ScoreNote(name, found[name], reason))
             except NoScore as error:
                 scoring.miss([name], str(error))
         scoring.scores = found and {**(event.get("scores") or {}), **found}

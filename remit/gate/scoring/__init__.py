@@ -1,0 +1,1 @@
+"""Asking a model for the scores that rules read."""
