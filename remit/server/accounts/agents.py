@@ -26,7 +26,7 @@ from remit.server.accounts.agent_gate import AgentGate
 from remit_engine import Evaluator, Plan
 
 if TYPE_CHECKING:
-    from remit.gate.scoring import Scorer
+    from remit.gate.scoring.scorer import Scorer
 
 _AGENTS = "SELECT id, owner, revision, epoch, paused, created, digest, profile, review FROM remit_agents"
 
