@@ -80,7 +80,9 @@ def _not_ending_in(*words: str) -> str:
 
 # How the name of a secret ends. The agent needs the tokens that page through results, and they are no secret.
 _WORD_START = r"(?:^|[^\w-]|--|\\n)"
-_PASSWORD_NAME = rf"(?:(?i:pass(?:word|wd|phrase)|[^\W_][_.-](?:pass|pwd?)|{_WORD_START}pass)|[a-z]Pass|[;\s]Pwd)"
+_PASSWORD_NAME = (
+    rf"(?:(?i:pass(?:word|wd|phrase)|[^\W_][_.-](?:pass|pwd?)|{_WORD_START}pass)|[a-z]Pass|(?i:dbpass)|;Pwd|\bpwd)"
+)
 _NOT_PAGING = _not_ending_in("page", "next", "ation", "sync", "srf", "sor", "sume", "ncy")
 _KEY_KINDS = "api|access|secret|private|auth|signing|encryption|master|app|admin|license|subscription"
 _TOKEN_NAME = (
@@ -88,7 +90,8 @@ _TOKEN_NAME = (
     rf"|(?:{_WORD_START}|{_NOT_PAGING}[_.-]?)token"
     rf"|{_not_ending_in('lic', 'pub', 'gpg', 'che', 'ble', 'ncy', 'ary', 'ion')}(?-i:_KEY))|_PAT)"
 )
-_NAME = f"(?:{_PASSWORD_NAME}|{_TOKEN_NAME})"
+_QUALIFIER = _not_ending_in("id", "ile", "ath", "dir", "url", "uri", "arn", "ame", "ash")
+_NAME = rf"(?:{_PASSWORD_NAME}|{_TOKEN_NAME}|(?:PASSWORD|SECRET|TOKEN|API_KEY)_[A-Z0-9_]*(?i:{_QUALIFIER}))"
 
 # What stands between a name and its value: in settings and code, after an option, in a Kubernetes `env`, or in XML.
 _QUOTE = r"""\\?["']"""
@@ -105,13 +108,14 @@ PASSWORD_OPTION = (
 UNQUOTED = r"""[^\s"'`;|&<>()\\]"""
 QUOTED = r"""(?:[^\s"'`\\$]|\$+[^\s"'`\\({])"""
 _START = r"[\w!#@^+]"
-_SYMBOL = r"[!#$%&*?@^]"
+_SYMBOL = r"[!#$%&*@^]"
 
 # A random value has two signs of chance in one stretch of letters and digits. `readOAuth2Token` has one.
 _SIGN = r"(?:[A-Za-z]\d|[A-Z][a-z][A-Z]|\d[a-z][A-Z])"
 _SIGNS = rf"{_SIGN}[A-Za-z0-9+\/]*{_SIGN}"
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _PART = r"[\w+\/~-]"
-_RANDOM = rf"(?:{_PART}{{5,}}{_SIGNS}{_PART}*|{_PART}*{_SIGNS}{_PART}{{5,}})=*"
+_RANDOM = rf"(?:{_PART}{{5,}}{_SIGNS}{_PART}*|{_PART}*{_SIGNS}{_PART}{{5,}}|{_UUID})=*"
 # Where code cannot stand, a long stretch with one digit will do.
 _LONG = rf"{_PART}*(?:[A-Za-z0-9]{{10}}\d|\d[A-Za-z0-9]{{10}}){_PART}*=*"
 _END_OF_SETTING = r"""(?P<lookahead>$|[ \t]*[\r\n]|[ \t]+[#\\-]|["'<]|\\n)"""
@@ -127,17 +131,20 @@ _ENVIRONMENT_PASSWORD = r"(?:PASS(?:WORD|WD|PHRASE)?|_PWD?|SECRET(?:_KEY)?)="
 _PASSWORD = (
     rf"(?P<lookbehind>(?:{_PASSWORD_NAME}{ASSIGN}|(?:SECRET|SECRET_KEY) ?= ?|{_OPTION}|{PASSWORD_OPTION}){_QUOTE})"
     rf"{_chosen(QUOTED)}\$*(?P<lookahead>{_QUOTE})"
-    rf"|(?P<lookbehind2>{_ENVIRONMENT_PASSWORD}|(?:--|[?&;]|-D[\w.]*)(?i:password|pwd)=|{_OPTION}|{PASSWORD_OPTION}"
-    rf"|<(?i:password)>){_chosen(UNQUOTED)}(?P<lookahead2>$|[^(\w])"
+    rf"|(?P<lookbehind2>{_ENVIRONMENT_PASSWORD}|(?:--|[?&;]|(?:(?m:^)|-D)[\w.]*)(?i:password|pwd)="
+    rf"|{_OPTION}|{PASSWORD_OPTION}"
+    rf"|<(?i:password)>){_chosen(UNQUOTED)}(?P<lookahead2>$|[\s\"'`;|&<>\\])"
     # In YAML and INI files a value looks like a name in code, unless it has a symbol or ends in a number.
     rf"|(?P<lookbehind3>{_PASSWORD_NAME}{ASSIGN})\w[\w-]{{2,}}(?:{_SYMBOL}{UNQUOTED}*\w{_SYMBOL}*|\d{_SYMBOL}|\d{{4}}|123)"
     + _END_OF_SETTING.replace("lookahead", "lookahead3")
 )
 _ASSIGNMENT = (
     rf"(?P<lookbehind>{_NAME}(?:{ASSIGN}{_QUOTE}|>)|(?:_KEY|TOKEN|SECRET|PASSWORD|--[\w-]*(?:token|secret|key))="
-    rf"|[?&](?i:api_?key|(?:access_)?token|client_secret)=|(?:{_OPTION})(?:{_QUOTE})?)"
-    rf"(?:[\w-]+[.:|])*(?:{_RANDOM}|{_LONG})(?:[.:]{_PART}+=*)*(?P<lookahead>$|[^\w(\[.]|\.(?:$|\s))"
-    rf"|(?P<lookbehind2>{_NAME}{ASSIGN}){_RANDOM}(?:\.{_RANDOM})*(?P<lookahead2>$|[^\w(\[.]|\.(?:$|\s))"
+    rf"|[?&](?i:api_?key|(?:access_)?token|client_secret)=|(?:{_OPTION})(?:{_QUOTE})?"
+    rf"""|\bENV \w*{_NAME} +|\bdefine\(["']\w*{_NAME}["'], *["'])"""
+    rf"(?:[\w-]+[.:|]){{0,2}}(?:{_RANDOM}|{_LONG})(?:[.:]{_PART}+=*)*(?P<lookahead>$|[^\w(\[.]|\.(?:$|\s))"
+    # Without quotes, it is code if a bracket, a comma or a semicolon follows.
+    rf"""|(?P<lookbehind2>{_NAME}{ASSIGN}){_RANDOM}(?:\.{_RANDOM})*(?P<lookahead2>$|[\s"'`\\&<]|\.(?:$|\s))"""
 )
 
 PATTERNS = {

@@ -22,6 +22,7 @@ def test_the_library_is_generated_from_its_source():
         "login --password # -v", "login --token=#", "mysql -u app -p# shop", "curl -u ann:# localhost", "MAPS_KEY=#",
         "Server=db;Password=#;", "<password>#</password>", "- name: DB_PASSWORD\n  value: #", ":_authToken=#",
         "machine a.example login ann password #", '"Env": ["A=1", "REDIS_PASSWORD=#", "B=2"]', "?api_key=#&n=1",
+        "ENV API_TOKEN #", "define('DB_PASSWORD', '#');", "API_KEY_2=#", "spring.datasource.password=#",
     ],
 )  # fmt: skip
 def test_a_value_is_found_by_its_name(line):
@@ -53,6 +54,10 @@ def test_a_credential_is_found_by_its_own_name_and_by_the_list(name):
         "const accessToken = readOAuth2AccessTokenFromStore(id);",
         "secret = base64EncodedSecretFromTheVault",
         "secretKey: this.s3SecretAccessKeyForUploads,",
+        "secret: Base64UrlEncodedSha256Secret;",
+        "f(SECRET_KEY=settings.S3_KEY2)",
+        "TOKEN_ID=a1B2c3D4e5F6g7H8",
+        '{"password": "string?"}',
         "token: OAuth2PasswordBearerToken",
         "connect(password=hashed_password_sha256)",
         "api_key = decode_base64url_v2_key(raw)",
