@@ -1,4 +1,4 @@
-"""The arguments that the commands which read events share."""
+"""Arguments and options shared by the commands that read events."""
 
 from __future__ import annotations
 
@@ -35,9 +35,9 @@ class Traffic(NamedTuple):
 
     @contextmanager
     def reading(self, plan: Plan | None = None, *, prints: bool = False) -> Iterator[Iterator[Entry]]:
-        """`prints` says that results are written as it goes, which a bar would garble on the same screen."""
+        """With `prints`, results are written during the read, so no progress bar may share their terminal."""
         total_bytes = self._stored_bytes()
-        # Whoever feeds us and reads our answers, such as a co-process's host, may be using the screen too.
+        # A program at the other end of our pipes, such as a co-process's host, may be using the terminal too.
         screen_is_busy = prints and (sys.stdout.isatty() or total_bytes is None)
         is_typed = "-" in self.paths and sys.stdin.isatty()
         bar = Bar(total_bytes) if sys.stderr.isatty() and not screen_is_busy and not is_typed else None
@@ -54,7 +54,7 @@ class Traffic(NamedTuple):
 
 
 def _flushing(entries: Iterator[Entry]) -> Iterator[Entry]:
-    """Whoever writes into a pipe may wait for each answer. Nobody waits to write a file, so there a flush is wasted."""
+    """Flushes after each event, since the writer of a pipe may wait for each answer."""
     for entry in entries:
         yield entry
         sys.stdout.flush()

@@ -1,4 +1,4 @@
-"""What every reader gives."""
+"""The item that every log reader yields."""
 
 from typing import Any, NamedTuple
 

@@ -61,7 +61,7 @@ def _stored(text: str) -> bytes:
 
 
 class _Text:
-    """A window on the file, which knows the line that it has reached."""
+    """A sliding buffer over the file, with the current line number."""
 
     def __init__(self, stream: Stream, file: str) -> None:
         # A byte that is not UTF-8 spoils its own record only.

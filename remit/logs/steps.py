@@ -1,4 +1,4 @@
-"""What happened in a conversation, in terms that every log format shares, and how that becomes a run's events."""
+"""Steps (texts, calls and answers), which every log format is read into, and their conversion to events."""
 
 import json
 import re
@@ -39,7 +39,7 @@ class CallStep(NamedTuple):
     problem: str | None = None
     server: str | None = None
     announced: bool = False
-    """Whether an earlier request for approval, with this id, may have told of the call already."""
+    """Whether an earlier request for approval, with this id, may have reported the call already."""
 
 
 class Answer(NamedTuple):
