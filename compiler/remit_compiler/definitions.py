@@ -55,6 +55,8 @@ class Definitions:
         self.marks: set[str] = set()
         self.scores: dict[str, plan.Score] = {}
         self.rules: list[syntax.Rule] = []
+        self.rules_by_name: dict[str, syntax.Rule] = {}
+        self.waivers: list[syntax.Waiver] = []
         self.grants: list[syntax.Grant] = []
         self.default_ask = False
         self.used: set[str] = set()
@@ -63,7 +65,6 @@ class Definitions:
         self._meant: set[str] = set()  # The libraries that misspelt imports are near.
         self._problems = problems
         self._libraries: dict[str, Namespace] = {}
-        self._rule_names: dict[str, syntax.Rule] = {}
         for module in sources.modules:
             for statement in module.statements:
                 self._add(statement)
@@ -113,12 +114,12 @@ class Definitions:
             case syntax.DataAddition():
                 self.data_additions.append(statement)
             case syntax.Waiver():
-                self._problems.report("E011", statement.span, "`waive` is not supported yet")
+                self.waivers.append(statement)
             case _:
                 assert_never(statement)
 
     def _add_rule(self, rule: syntax.Rule) -> None:
-        self._define(self._rule_names, rule)
+        self._define(self.rules_by_name, rule)
         self.rules.append(rule)
         for clause in rule.clauses:
             if isinstance(clause, syntax.Mark) and not clause.unmark:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, cycle
 
-from remit_engine.plan.model import Limit, Plan
+from remit_engine.plan.model import Limit, Objection, Plan
 from remit_proofs.agreement import settle_ties
 from remit_proofs.candidates import Question
 from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Lead, adapted, confirm, find_example
@@ -31,12 +31,25 @@ _FULL_SEARCHES = 2
 
 def compare(old: Plan, new: Plan, seconds: float = DEFAULT_SECONDS) -> Diff:
     pair = Pair(old, new)
-    found = [*compare_bounds(pair), *_Comparison(pair, Deadline(seconds)).run()]
+    found = [*compare_bounds(pair), *_compare_approvers(pair), *_Comparison(pair, Deadline(seconds)).run()]
     # Beside other changes a note tells of this. Alone, it is what keeps the answer from being `same`.
     found = found or list(compare_needed_keys(pair))
     changes = sorted((each for each in found if isinstance(each, Change)), key=lambda each: MOVES.index(each.move))
     undecided = [each for each in found if isinstance(each, Undecided)]
     return Diff(changes, undecided, _count_unchanged(pair, found), list(_notes(pair)))
+
+
+def _compare_approvers(pair: Pair) -> Iterator[Undecided]:
+    """Both sides may say `ask`, and yet need other people's approval."""
+
+    def named(side: Side, situation: Situation) -> set[Hashable]:
+        clauses = side.clauses(situation)
+        found = (each for each in clauses if isinstance(each.clause, Objection) and each.clause.approvers)
+        return {side.meaning(each.clause) if situation.tool else side.reach(each) for each in found}
+
+    for situation in pair.situations:
+        if named(pair.old, situation) != named(pair.new, situation):
+            yield Undecided(situation, MOVES, "the clauses that say who must approve differ")
 
 
 def _count_unchanged(pair: Pair, found: Iterable[Change | Undecided]) -> int:

@@ -98,9 +98,7 @@ class Pair:
 
     @cached_property
     def globs(self) -> list[str]:
-        targets = (
-            each for side in self.sides for rule in side.plan.rules for each in (*rule.targets, *rule.exceptions)
-        )
+        targets = (each for side in self.sides for rule in side.plan.rules for each in rule.all_targets())
         return sorted({target.value for target in targets if target.by == "glob"})
 
     def situations_of(self, side: Side, placed: Placed) -> list[Situation]:

@@ -21,9 +21,10 @@ from remit_engine.plan.model import (
     Remember,
     Rule,
     Schema,
+    Waiver,
     expressions_of,
 )
-from remit_engine.plan.selection import RuleIndex, applies_to, selects_unnamed
+from remit_engine.plan.selection import RuleIndex, applies_to, covers, is_waivable, selects_unnamed
 from remit_proofs.results import Situation
 
 Source: TypeAlias = tuple[str, Any]
@@ -53,7 +54,8 @@ class Placed(NamedTuple):
 
     @property
     def objects(self) -> bool:
-        return isinstance(self.clause, Objection | Limit) and self.clause.action != "warn"
+        """Whether the clause can change a verdict."""
+        return isinstance(self.clause, Objection | Limit | Waiver) and self.clause.action != "warn"
 
 
 class Side:
@@ -88,7 +90,15 @@ class Side:
         else:
             tool = self.plan.tools.get(name) if name else None
             rules = self._index.selecting(kind, name, tool.effects if tool else None)
-        return [Placed(rule, clause) for rule in rules for clause in rule.clauses if _matters_on(clause, kind)]
+        placed = (Placed(rule, clause) for rule in rules for clause in rule.clauses if _matters_on(clause, kind))
+        return [
+            each for each in placed if not isinstance(each.clause, Waiver) or self._may_cover(each.clause, situation)
+        ]
+
+    def _may_cover(self, waiver: Waiver, situation: Situation) -> bool:
+        kind, name = situation
+        tool = self.plan.tools.get(name) if name else None
+        return (name is None and kind in TOOL_KEY) or covers(waiver, kind, name, tool.effects if tool else None)
 
     def schema_positions(self, situation: Situation) -> dict[str, int]:
         """By the name that rules know each value by."""
@@ -138,6 +148,9 @@ class Side:
         """Its words to the agent are left out."""
         if id(clause) not in self._clause_meanings:
             bare = clause._replace(because=None) if isinstance(clause, Objection | Limit) else clause
+            if isinstance(clause, Waiver):  # What it lifts is a part of what it means.
+                lifted = filter(is_waivable, self.by_place[clause.at].rule.clauses)
+                bare = clause._replace(because=compact(sorted(map(self.meaning, lifted))))
             self._clause_meanings[id(clause)] = self.meanings.of(bare)
         return self._clause_meanings[id(clause)]
 
@@ -149,6 +162,10 @@ class Side:
         """Equal, here or on another side, only where these clauses and the checks before them do the same."""
         kind, name = situation
         read = self.read_by(clauses)
+        waivers: dict[str, frozenset[str]] = {}
+        for rule, clause in clauses:
+            if isinstance(clause, Waiver):
+                waivers[rule.name] = waivers.get(rule.name, frozenset()) | {self.meaning(clause)}
         is_named = name is None or not read.isdisjoint({("name", "tool"), ("name", "source")})
         return (
             kind,
@@ -156,7 +173,10 @@ class Side:
             kind == "tool_call" and name not in self.plan.tools and (self.plan.default_ask,),
             tuple((key, self._schema_texts[at]) for key, at in self.schema_positions(situation).items()),
             frozenset(frozenset(self.meanings[when] for when in whens) for whens in self.permissions(situation)),
-            frozenset(self.meaning(placed.clause) if name else self.reach(placed) for placed in clauses),
+            frozenset(
+                (self.meaning(placed.clause) if name else self.reach(placed), waivers.get(placed.rule.name))
+                for placed in clauses
+            ),
             frozenset((score, compact(self.plan.scores[score][1:])) for op, score in read if op == "score"),
         )
 

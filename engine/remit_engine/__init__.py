@@ -14,9 +14,11 @@ from remit_engine.decision import (
     Decision,
     EngineRule,
     Finding,
+    Quorum,
     Redaction,
     Ticket,
     Verdict,
+    Waived,
     refusal,
 )
 from remit_engine.engine import Engine
@@ -48,6 +50,7 @@ from remit_engine.plan.model import (
     Remember,
     Schema,
     Score,
+    Waiver,
     expressions_of,
     position_of,
 )
@@ -128,6 +131,7 @@ __all__ = [
     "Pattern",
     "Plan",
     "PlanError",
+    "Quorum",
     "ReadLog",
     "Redact",
     "Redaction",
@@ -142,6 +146,8 @@ __all__ = [
     "Trace",
     "Unknown",
     "Verdict",
+    "Waived",
+    "Waiver",
     "cells",
     "compact",
     "compile_pattern",

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
+
+from remit_engine.functions.text.unicode import fold
 
 
 class Verdict(StrEnum):
@@ -57,17 +59,52 @@ class Redaction(NamedTuple):
         return {"path": self.path} if self.start is None else self._asdict()
 
 
+class Waived(NamedTuple):
+    """A waiver that lifted an `ask` of a rule."""
+
+    rule: str
+    at: str  # The waiver's.
+    because: str
+
+
+class Quorum(NamedTuple):
+    """Who must approve one finding of an `ask N of "GROUP"` clause."""
+
+    rule: str
+    needed: int
+    group: str
+    excluded: Sequence[str]  # Case-folded names.
+    id: str  # The finding's, as in `Ticket.shown`.
+
+    def admits(self, name: str, groups: Collection[str]) -> bool:
+        """Whether the approval of this person, who is in these groups, counts."""
+        return bool(name) and self.group in set(groups) and fold(name) not in self.excluded
+
+    def missing(self, people: Mapping[str, Collection[str]]) -> int:
+        """How many more must approve. `people` has the groups of each who did, by name; one name is one person."""
+        return max(0, self.needed - len({fold(name) for name, groups in people.items() if self.admits(name, groups)}))
+
+    def __str__(self) -> str:
+        return f"{self.needed} of {self.group}"
+
+
 class Ticket(NamedTuple):
-    """What approving an `ask` needs. It is plain JSON, so a host can store it and pass it to `Ticket(*stored)`."""
+    """What approving an `ask` needs. It is plain JSON, so a host can store it and pass it to `Ticket.load`."""
 
     binding: str  # A digest of the plan and the event.
     shown: Sequence[str]  # The clauses whose questions the approver sees, or has already waived.
+    quorums: Sequence[Quorum] = ()  # The questions that only named people can answer. They are not in `shown`.
+
+    @staticmethod
+    def load(stored: Sequence[Any]) -> Ticket:
+        binding, shown, quorums = Ticket(*stored)
+        return Ticket(binding, shown, [*map(Quorum._make, quorums)])
 
 
 class Decision:
     """Immutable, so it can be shared: each list that it gives is a copy."""
 
-    __slots__ = ("_event_id", "_findings", "_missing_key", "_needs", "_redactions", "_ticket", "_verdict")
+    __slots__ = ("_event_id", "_findings", "_missing_key", "_needs", "_redactions", "_ticket", "_verdict", "_waived")
 
     def __init__(
         self,
@@ -78,6 +115,7 @@ class Decision:
         redactions: Iterable[Redaction] = (),
         ticket: Ticket | None = None,
         missing_key: str | None = None,
+        waived: Iterable[Waived] = (),
     ) -> None:
         self._verdict = verdict
         self._event_id = event_id
@@ -86,6 +124,7 @@ class Decision:
         self._redactions = tuple(redactions)
         self._ticket = ticket
         self._missing_key = missing_key
+        self._waived = tuple(waived)
 
     @property
     def verdict(self) -> Verdict:
@@ -110,6 +149,15 @@ class Decision:
     @property
     def ticket(self) -> Ticket | None:
         return self._ticket
+
+    @property
+    def waived(self) -> list[Waived]:
+        return [*self._waived]
+
+    @property
+    def quorums(self) -> list[Quorum]:
+        """Who must approve. If it is not empty, an approval without names denies."""
+        return [] if self._ticket is None else [*self._ticket.quorums]
 
     @property
     def missing_key(self) -> str | None:
@@ -138,6 +186,8 @@ class Decision:
         }
         if self._redactions:
             fields["redactions"] = [redaction.to_dict() for redaction in self._redactions]
+        if self._waived:
+            fields["waived"] = [waived._asdict() for waived in self._waived]
         return fields
 
 

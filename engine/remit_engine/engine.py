@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from threading import Lock
 
@@ -57,12 +57,16 @@ class Engine:
         """The answer that `decide` would give, with the state left alone."""
         return self.trace(event).decision
 
-    def approve(self, event: object, decision: Decision) -> Decision:
-        """Decide an asked event again, waiving the questions that the decision showed."""
+    def approve(self, event: object, decision: Decision, by: Mapping[str, Collection[str]] | None = None) -> Decision:
+        """Decide an asked event again, waiving the questions that the decision showed.
+
+        `by` has the groups of each person who approved, by name. It denies unless they meet `decision.quorums`.
+        """
         ctx = self._read(event)
         if not isinstance(decision, Decision) or decision.verdict is not Verdict.ASK or decision.ticket is None:
             return refusal(EngineRule.APPROVAL, "only an `ask` can be approved", ctx.event_id)
-        return self._commit(ctx, Mode(approves=decision.ticket))
+        named = not any(quorum.missing(by or {}) for quorum in decision.quorums)
+        return self._commit(ctx, Mode(approves=decision.ticket, named=named))
 
     def record(self, event: object) -> Decision:
         """The event happened: make its changes, whatever the verdict. Use it after `preview`, in place of `decide`."""

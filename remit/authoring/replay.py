@@ -25,7 +25,7 @@ REMEDIES = {"time": "--interval 1s", "actor": "--actor JSON", "facts": "--facts 
 
 
 class Replay:
-    """With `approve`, each `ask` goes ahead as if a person had approved it, and is still reported as an `ask`."""
+    """With `approve`, each `ask` goes ahead as if the right people had approved, and is still reported as one."""
 
     def __init__(
         self, evaluator: Evaluator, *, approve: bool = False, tracer: Callable[[Trace], None] | None = None
@@ -40,7 +40,7 @@ class Replay:
             return refusal(MALFORMED, entry.problem or "it is not an event")
         decision = self.engine.decide(entry.event, mode)
         if self._approve and decision.verdict is Verdict.ASK:
-            self.engine.approve(entry.event, decision)
+            self.engine.decide(entry.event, Mode(approves=decision.ticket, named=True))
         if entry.problem:
             return refusal(MALFORMED, entry.problem, decision.event_id)
         return decision

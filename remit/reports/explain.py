@@ -23,6 +23,7 @@ from remit_engine import (
     Redact,
     Trace,
     Verdict,
+    Waiver,
     memory_written,
     numbers,
     position_of,
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from remit.policy import Policy
 
 _NAMING_KEYS = ("kind", "tool", "source", "event_id", "run_id")
-_LABELS = {"bound": "limit: ", "amount": "amount: ", "key": "key: ", "value": "value: "}
+_LABELS = {"bound": "limit: ", "amount": "amount: ", "key": "key: ", "value": "value: ", "excluded": "except: "}
 
 
 class Explainer(Replay):
@@ -80,6 +81,10 @@ class Explainer(Replay):
         yield from ("", f"Verdict: {paint.verdict(decision.verdict)}")
         for finding in decision.findings:
             yield from (f"  {line}" for line in finding_lines(self._policy, finding))
+        for waived in decision.waived:
+            yield f"  {paint.bold(waived.rule)} is waived: {safe(waived.because)}  {paint.dim(waived.at)}"
+        for quorum in decision.quorums:
+            yield f"  needs the approval of {safe(str(quorum))}"
         if decision.needs:
             yield f"  needs a score for {safe(', '.join(decision.needs))}"
         if decision.redactions:
@@ -106,6 +111,12 @@ def _outcome(each: ExplainedClause) -> str | None:
         return f"fires: {paint.verdict(each.finding.action)}"
     if each.effect is Effect.NOT_REACHED:
         return None
+    if each.effect is Effect.WAIVED:
+        return "would ask, but is waived"
+    if isinstance(clause, Waiver):
+        if each.applies is True:
+            return "waives" if each.effect is Effect.FIRED else paint.dim("holds, but changes nothing")
+        return paint.dim("does not hold")
     if isinstance(clause, Objection):
         return paint.dim("does not fire")
     if each.applies is False:

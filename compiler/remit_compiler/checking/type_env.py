@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from remit_compiler.catalogue import Catalogue, ListedTool
 from remit_compiler.definitions import BUILT_IN_NAMES
 from remit_compiler.types import ANY, BOOL, BROKEN, NUMBER, STRING, Type, maybe
 from remit_engine.functions import kinds
-from remit_engine.plan.model import KINDS, Rule
+from remit_engine.plan.model import KINDS, Rule, Target
 from remit_engine.plan.selection import selects, selects_unnamed
 
 EVERY_FIELD = "*"
@@ -23,6 +23,7 @@ class TypeEnv(NamedTuple):
     label: str  # Goes on from "for", as in "for `mail.send`".
     names: Mapping[str, Type]
     tool: str | None = None
+    kind: str = ""
 
 
 class TypeEnvs:
@@ -51,13 +52,29 @@ class TypeEnvs:
             self._by_targets[key] = [env for kind in KINDS for env in self._of_kind(rule, kind)]
         return self._by_targets[key]
 
+    def of_waiver(self, rule: Rule, targets: Sequence[Target]) -> list[TypeEnv]:
+        """For the events that both the rule and these targets select."""
+
+        def is_selected(env: TypeEnv) -> bool:
+            if env.tool is None:
+                return selects_unnamed(rule, env.kind) is not False
+            return selects(rule, env.kind, env.tool, self._tools[env.tool].effects)
+
+        if not targets:
+            return self.of_rule(rule)
+        envs = list(filter(is_selected, self.of_rule(Rule("", targets, (), ()))))
+        # Under `on context`, a rule `on result of …` still knows its tool.
+        whole_kinds = {target.kind for target in targets if target.by == "kind"}
+        own = [env for env in self.of_rule(rule) if env.kind in whole_kinds]
+        return own + [env for env in envs if env.kind not in whole_kinds]
+
     def _of_kind(self, rule: Rule, kind: str) -> list[TypeEnv]:
         if selects_unnamed(rule, kind) is False:
             return []
         targets = [target for target in rule.targets if target.kind == kind]
         if kind != "tool_call" and any(target.by == "kind" for target in targets):
             own = {"result": maybe(ANY), "source": maybe(STRING), "failed": BOOL} if kind == "context" else {}
-            return [TypeEnv(f"`{kind}` events", self._always | own)]
+            return [TypeEnv(f"`{kind}` events", self._always | own, None, kind)]
         by_name = all(target.by == "name" for target in targets)
         candidates = [target.value for target in targets] if by_name else self._tools
         names = [name for name in candidates if selects(rule, kind, name, self._tools[name].effects)]
@@ -71,7 +88,7 @@ class TypeEnvs:
             if kind == "context":
                 result = maybe(tool.result.type if tool and tool.result else ANY)
                 label, names = f"the result of {label}", names | {"result": result, "source": STRING, "failed": BOOL}
-            self._by_tool[kind, name] = TypeEnv(label, names, name)
+            self._by_tool[kind, name] = TypeEnv(label, names, name, kind)
         return self._by_tool[kind, name]
 
     def cache_key(self, env: TypeEnv, names: Collection[str], fields: Collection[str]) -> Hashable:

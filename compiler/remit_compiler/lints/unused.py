@@ -1,13 +1,15 @@
-"""What is written down and has no effect: names, grants, marks, rules and limits."""
+"""What is written down and has no effect: names, grants, marks, rules, limits and waivers."""
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from remit_compiler.lints.words import some_of
-from remit_engine.plan.model import Grant, Limit
+from remit_engine.functions.time import read_instant
+from remit_engine.plan.model import Grant, Limit, Waiver
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Diagnostic
 from remit_lang.walking import descendants
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 def unused(compiled: Compiled) -> Iterator[Diagnostic]:
     yield from _grants(compiled)
     yield from _idle_limits(compiled)
+    yield from _lapsed_waivers(compiled)
     read = {(node.op, node.value) for node in compiled.plan.nodes if node.op in ("marked", "remembered")}
     # An imported file, or one of definitions alone, may serve other rulesets, which use its other names.
     entry = compiled.modules[0].statements if compiled.plan.rules or compiled.plan.grants else ()
@@ -72,6 +75,13 @@ def _idle_limits(compiled: Compiled) -> Iterator[Diagnostic]:
                 if isinstance(clause, Limit) and clause.measure == "calls":
                     message = f"`{rule.name}` selects no tool call, so this limit counts nothing"
                     yield Diagnostic("W011", compiled.span(clause.at), message, "write `events` instead of `calls`")
+
+
+def _lapsed_waivers(compiled: Compiled) -> Iterator[Diagnostic]:
+    for clause in (clause for rule in compiled.plan.rules for clause in rule.clauses):
+        if isinstance(clause, Waiver) and (end := read_instant(clause.until)) is not None and end <= time.time_ns():
+            message = f"this waiver lapsed at {clause.until}"
+            yield Diagnostic("W016", compiled.span(clause.at), message, "remove it, or give it a later `until`")
 
 
 def _grants(compiled: Compiled) -> Iterator[Diagnostic]:

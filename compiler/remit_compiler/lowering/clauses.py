@@ -19,7 +19,10 @@ from remit_lang import syntax
 from remit_lang.diagnostics.model import Span
 from remit_lang.formatting.printer import show
 
-_TEXT_WIDTH = 240
+MAX_APPROVERS = 100
+TEXT_WIDTH = 240
+
+_NAMES = (kinds.STRING, kinds.list_of(kinds.STRING))
 _REDACTABLE = ("args", "result", "content", "actor", "facts")
 _AS_NUMBER = {
     kinds.STRING: "read it with `number({})`",
@@ -42,7 +45,7 @@ class Clauses:
             return [self._clause(clause) for clause in self._rule.clauses]
 
     def _clause(self, clause: syntax.Clause) -> plan.Clause:
-        for part in ("approvers", "lifetime", "loops", "zone"):
+        for part in ("lifetime", "loops", "zone"):
             if getattr(clause.window if isinstance(clause, syntax.Limit) else clause, part, None):
                 self._builder.problems.report("E011", clause.span, f"a clause with {part} is not supported yet")
         own = None if isinstance(clause, syntax.Limit | syntax.Redact) else self._condition(clause.condition)
@@ -53,7 +56,8 @@ class Clauses:
             match clause:
                 case syntax.Objection(action=action, because=because):
                     if_unknown = "ask" if clause.if_unknown_ask else action
-                    return plan.Objection(plan.Action(action), plan.Action(if_unknown), when, _words(because), text, at)
+                    made = plan.Objection(plan.Action(action), plan.Action(if_unknown), when, _words(because), text, at)
+                    return self._with_approvers(made, clause.approvers) if clause.approvers else made
                 case syntax.Limit():
                     return self._limit(clause, when, text, at)
                 case syntax.Mark():
@@ -69,12 +73,26 @@ class Clauses:
                 case _:
                     assert_never(clause)
 
+    def _with_approvers(self, objection: plan.Objection, approvers: syntax.Approvers) -> plan.Objection:
+        builder, count, group = self._builder, approvers.count, approvers.group
+        if count.value != int(count.value) or not 1 <= count.value <= MAX_APPROVERS:
+            message = f"the number of approvers is a whole number from 1 to {MAX_APPROVERS}"
+            builder.refuse("E314", Written(count, count.span), message, "for anyone's approval, write a plain `ask`")
+        if not group.value or group.value != group.value.strip():
+            builder.refuse("E314", Written(group, group.span), "this is not a group's name", 'write it as `"finance"`')
+        excluded = None if approvers.excluded is None else self._checker.value(approvers.excluded)
+        if excluded is not None and not any(types.fits(excluded.type, kind) for kind in _NAMES):
+            message = f"`except` takes a name or a list of names, but {excluded.in_words}"
+            builder.refuse("E301", excluded.written, message, f"for its text, write `text({excluded})`")
+        node = None if excluded is None else excluded.node
+        return objection._replace(approvers=int(count.value), group=group.value, excluded=node)
+
     def _text(self, clause: syntax.Clause) -> str:
         if isinstance(clause, syntax.Objection) and clause.condition is None and self._rule.condition is not None:
             clause = replace(clause, condition=syntax.Condition(clause.span, self._rule.condition, unless=False))
         if isinstance(clause, syntax.Objection | syntax.Limit):
             clause = replace(clause, because=None)
-        return shorten(show(clause), _TEXT_WIDTH)
+        return shorten(show(clause), TEXT_WIDTH)
 
     def _condition(self, condition: syntax.Condition | None) -> Term | None:
         if condition is None:

@@ -16,6 +16,7 @@ from remit_compiler.checking.type_env import TypeEnv, TypeEnvs
 from remit_compiler.lowering.clauses import Clauses
 from remit_compiler.lowering.digest import with_expressions
 from remit_compiler.lowering.targets import Targets, how_to_list
+from remit_compiler.lowering.waivers import lower_waiver, waived_rule
 from remit_compiler.problems import Problems, quoted
 from remit_engine.plan import model as plan
 from remit_lang import syntax
@@ -25,8 +26,17 @@ _MAX_ROUNDS = 16  # Each carries a type one `remember` further. Past this, a typ
 _NAME_ERRORS = ("E205", "E206", "E211", "E214")
 
 
+class _Unit(NamedTuple):
+    """What is checked as a whole: a rule's own clauses, or one waiver."""
+
+    statement: syntax.Rule | syntax.Waiver
+    rule: int  # Its position among the plan's rules.
+    envs: list[TypeEnv]
+    lower: Callable[[Checker], list[plan.Clause]]
+
+
 class _Outcome(NamedTuple):
-    rule: plan.Rule
+    clauses: list[plan.Clause]
     problems: list[Diagnostic]
     uses: list[Use]
     consulted_memory: bool
@@ -49,28 +59,47 @@ class Rules:
     def lower_rules(self) -> list[plan.Rule]:
         written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)
         heads = [plan.Rule(rule.name.text, *self._targets.of_rule(rule), ()) for rule in written]
+        positions = {id(rule): position for position, rule in enumerate(written)}
+        units = [self._of_rule(rule, positions[id(rule)], head) for rule, head in zip(written, heads, strict=True)]
+        for waiver in self._definitions.waivers:
+            if (waived := waived_rule(waiver, self._definitions, self._problems)) is not None:
+                units.append(self._of_waiver(waiver, positions[id(waived)], heads[positions[id(waived)]]))
         slot_types: Mapping[Slot, SlotType] = {}
-        outcomes = [self._rule(rule, head, slot_types) for rule, head in zip(written, heads, strict=True)]
+        outcomes = [self._check(unit, slot_types) for unit in units]
         for _ in range(_MAX_ROUNDS):
             before, slot_types = slot_types, infer_slot_types(use for outcome in outcomes for use in outcome.uses)
             if slot_types == before:
                 break
             outcomes = [
-                self._rule(rule, outcome.rule, slot_types) if outcome.consulted_memory else outcome
-                for rule, outcome in zip(written, outcomes, strict=True)
+                self._check(unit, slot_types) if outcome.consulted_memory else outcome
+                for unit, outcome in zip(units, outcomes, strict=True)
             ]
-        for outcome in outcomes:
+        clauses: list[list[plan.Clause]] = [[] for _ in heads]
+        for unit, outcome in zip(units, outcomes, strict=True):
             self._problems.add(outcome.problems)
-        return [outcome.rule for outcome in outcomes]
+            clauses[unit.rule] += outcome.clauses
+        return [head._replace(clauses=own) for head, own in zip(heads, clauses, strict=True)]
 
-    def _rule(self, rule: syntax.Rule, head: plan.Rule, slot_types: Mapping[Slot, SlotType]) -> _Outcome:
+    def _of_rule(self, rule: syntax.Rule, position: int, head: plan.Rule) -> _Unit:
         envs = self._envs.of_rule(head)
         if head.targets and not envs:
             message = f"the rule `{head.name}` selects nothing"
             self._problems.report("E208", rule.name.span, message, "its exceptions remove all of its targets")
+        return _Unit(rule, position, envs, lambda checker: Clauses(rule, checker, self._locate).lower())
+
+    def _of_waiver(self, waiver: syntax.Waiver, position: int, head: plan.Rule) -> _Unit:
+        targets = self._targets.of_waiver(waiver)
+        envs = self._envs.of_waiver(head, targets) if targets or not waiver.targets else []
+        if targets and head.targets and not envs:
+            message = f"the rule `{head.name}` selects none of this waiver's targets"
+            self._problems.report("E208", waiver.targets[0].span, message, "name one of the rule's, or leave out `on`")
+        return _Unit(waiver, position, envs, lambda checker: [lower_waiver(waiver, targets, checker, self._locate)])
+
+    def _check(self, unit: _Unit, slot_types: Mapping[Slot, SlotType]) -> _Outcome:
+        envs = unit.envs
         first = envs[0] if envs else self._envs.of_anything
         checker = Checker(self._ruleset, first, slot_types)
-        clauses = Clauses(rule, checker, self._locate).lower()
+        clauses = unit.lower(checker)
         found = [(first, checker.builder.problems)]
         names, fields = set(checker.names_read), sorted(checker.fields.read)
         to_hide = {self._envs.cache_key(first, names, fields): checker.fields.take_hidden()}
@@ -78,15 +107,15 @@ class Rules:
         for env in envs:
             if (cache_key := self._envs.cache_key(env, names, fields)) not in to_hide:
                 checker.env, checker.builder.problems = env, Problems()
-                Clauses(rule, checker, self._locate).lower()
+                unit.lower(checker)
                 found.append((env, checker.builder.problems))
                 to_hide[cache_key] = checker.fields.take_hidden()
             for node in to_hide[cache_key]:
                 hidden.setdefault(node, []).append(env.tool or "")
         if hidden:
             clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]
-        problems = [_in_rule(each, rule) for each in (*checker.fields.never_declared(), *_by_env(found))]
-        return _Outcome(head._replace(clauses=clauses), problems, list(checker.memory.uses), checker.memory.consulted)
+        problems = [_in_statement(each, unit.statement) for each in (*checker.fields.never_declared(), *_by_env(found))]
+        return _Outcome(clauses, problems, list(checker.memory.uses), checker.memory.consulted)
 
     def lower_grants(self) -> list[plan.Grant]:
         needed = {name for tool in self._catalogue.tools.values() for name in tool.permissions}
@@ -149,9 +178,10 @@ def _by_env(found: list[tuple[TypeEnv, Problems]]) -> list[Diagnostic]:
     ]
 
 
-def _in_rule(diagnostic: Diagnostic, rule: syntax.Rule) -> Diagnostic:
-    """An error inside a `let` names the rule that uses it."""
+def _in_statement(diagnostic: Diagnostic, user: syntax.Rule | syntax.Waiver) -> Diagnostic:
+    """An error inside a `let` names the rule or waiver that uses it."""
     span = diagnostic.span
-    if span.file == rule.span.file and rule.span.line <= span.line <= rule.span.end_line:
+    if span.file == user.span.file and user.span.line <= span.line <= user.span.end_line:
         return diagnostic
-    return replace(diagnostic, message=f"{diagnostic.message} (as the rule `{rule.name.text}` uses it)")
+    named = f"the rule `{user.name.text}`" if isinstance(user, syntax.Rule) else f"the waiver of `{user.rule.text}`"
+    return replace(diagnostic, message=f"{diagnostic.message} (as {named} uses it)")

@@ -40,6 +40,9 @@ class Targets:
                 self._problems.report("E216", exception.span, message, fix)
         return sorted(targets), sorted(self._all(rule.exceptions, ()))
 
+    def of_waiver(self, waiver: syntax.Waiver) -> list[Target]:
+        return sorted(self._all(waiver.targets, ()))
+
     def members(self, group: str) -> GroupMembers:
         self._definitions.used.add(group)
         targets, tools = self._group(group, ()), self._catalogue.tools

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from remit_engine.plan.model import Limit, Objection
+from remit_engine.plan.model import Limit, Objection, Waiver
+from remit_engine.plan.selection import is_waivable
 from remit_proofs.results import ALLOW, ASK, DENY
 from remit_proofs.sides import Placed, Side
 from remit_proofs.smt.event import Event
@@ -55,12 +56,23 @@ class Decision:
     def when(self, placed: Placed) -> Term:
         truth = TRUE if placed.clause.when is None else f"(as-truth {self.terms.exact(placed.clause.when)})"
         selected = self._event.selects(placed.rule)
+        if isinstance(placed.clause, Waiver) and placed.clause.targets:
+            targets = [target for target in placed.clause.targets if target.by != "effect"]
+            covered = self._event.selects(placed.rule._replace(targets=targets, exceptions=()))
+            selected = selected if covered == "true" else f"(and {selected} {covered})"
         return self._problem.define(truth if selected == "true" else f"(ite {selected} {truth} {FALSE})")
 
     def finds(self, placed: Placed, action: str) -> Term:
         """Whether the clause makes a finding with this action, if the event gets as far as the clauses."""
         clause, when = placed.clause, self.when(placed)
-        if isinstance(clause, Objection):
+        if isinstance(clause, Waiver):
+            return "false"
+        if isinstance(clause, Objection) and clause.excluded is not None:
+            excluded, fires = self.terms.value(clause.excluded), f"(not (= {when} {FALSE}))"
+            are_names = self._problem.opaque("holds names", excluded, sort="Bool")
+            is_known = f"(or (str? {excluded}) (and (list? {excluded}) {are_names}))"
+            cases = {f"(and {fires} {is_known})": "ask", f"(and {fires} (not {is_known}))": "deny"}
+        elif isinstance(clause, Objection):
             if_no_score = "ask" if clause.if_unknown == "deny" else clause.if_unknown
             cases = {
                 f"(= {when} {TRUE})": clause.action,
@@ -74,7 +86,11 @@ class Decision:
                 f"(and (not (= {when} {FALSE})) {is_judged} {is_over})": clause.action,
                 f"(and (not (= {when} {FALSE})) (not {is_judged}))": "warn" if clause.action == "warn" else "deny",
             }
-        return self._problem.define(either(case for case, found in cases.items() if found == action), "Bool")
+        finds = either(case for case, found in cases.items() if found == action)
+        if action == "ask" and is_waivable(clause):
+            waivers = [each for each in self.clauses if each.rule is placed.rule and isinstance(each.clause, Waiver)]
+            finds = both([finds, *(f"(not (= {self.when(waiver)} {TRUE}))" for waiver in waivers)])
+        return self._problem.define(finds, "Bool")
 
     def charge(self, counter: str) -> Charge:
         limits = [

@@ -81,6 +81,8 @@ class Event:
         name, (stem, _, rest) = self.sent["tool"], target.value.partition("*")
         if target.kind != self.situation.kind or target.by == "name":
             return "false"
+        if target.by == "glob" and "*" not in target.value:
+            return f"(= {name} {self.problem.constant(stem)})"
         if target.by == "glob":
             remainder = self.problem.opaque(("glob", target.value), sort="Bool") if rest else "true"
             return f"(and (str? {name}) {self.problem.starts_with(name, stem)} {remainder})"

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
-from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, refusal
+from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, Waived, refusal
+from remit_engine.eval.clauses.asks import apply_waivers
 from remit_engine.eval.clauses.findings import Fired
 from remit_engine.eval.clauses.limits import Charge, name_of
 from remit_engine.eval.clauses.writes import Write, make_writes, parts_of, plan_writes
@@ -42,6 +43,9 @@ class Mode(NamedTuple):
     held: Mapping[str, Exact] = {}
     """Amounts, from `Evaluator.amounts`, that count against limits although they are not charged yet."""
 
+    named: bool = False
+    """With `approves`: the host has seen that the people who approved meet each of the ticket's quorums."""
+
     def applies(self, is_call: bool, verdict: Verdict) -> bool:
         """Whether an event with this verdict makes its changes: a call if it goes ahead, a report the first time."""
         return verdict is _ALLOW or self.ran if is_call else not self.again and self.approves is None
@@ -72,7 +76,7 @@ class Evaluator:
                     truth = condition(ctx)
                     if truth is not False:
                         fired.append(check.fired if truth is True else check.in_doubt(truth))
-            if program.is_simple and mode is FIRST_TIME:
+            if program.is_simple and mode is FIRST_TIME and not (fired and program.qualifies_asks):
                 return self._conclude(ctx, fired, ()), {}
             return self._judge_further(ctx, fired, mode)
         except Exception as error:
@@ -80,10 +84,12 @@ class Evaluator:
             return decision, _lost(ctx) if (program.writers or program.noter) and not program.is_call else {}
 
     def _judge_further(self, ctx: CheckedEvent, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
-        program, (ticket, _, again, held) = ctx.program, mode
+        program, ticket, again, held = ctx.program, mode.approves, mode.again, mode.held
         if ticket is not None:
             if ticket.binding != self._binding(ctx):
                 return refusal(EngineRule.APPROVAL, "the approval is for another event or plan", ctx.event_id), {}
+            if ticket.quorums and not mode.named:
+                return refusal(EngineRule.APPROVAL, _needs_names(ticket), ctx.event_id), {}
             again = True
         if program is HISTORY_LOST:
             return self._conclude(ctx, fired, ()), _lost(ctx)
@@ -94,12 +100,19 @@ class Evaluator:
                 charges.append(charge)
         if program.unlisted is not None:
             fired.append(program.unlisted)
-        waived = () if ticket is None else ticket.shown
-        if waived:
-            fired = [each for each in fired if each.finding.action != "ask" or each.id not in waived]
+        waived: Sequence[Waived] = ()
+        if fired and (named := program.named_approvals):
+            fired = [named[each.id].complete(ctx, each) if each.id in named else each for each in fired]
+        if fired and program.waivers:
+            fired, waived = apply_waivers(ctx, fired, program.waivers)
+        approved = () if ticket is None else (*ticket.shown, *(quorum.id for quorum in ticket.quorums))
+        if approved:
+            fired = [each for each in fired if each.finding.action != "ask" or each.id not in approved]
         writes = plan_writes(program.writers, ctx) if program.writers and not applied else ()
 
-        decision = self._conclude(ctx, fired, waived)
+        decision = self._conclude(ctx, fired, approved)
+        if waived and decision.verdict is not _DENY:
+            decision = decision.replace(waived=waived)
         masking = [(when(ctx), find) for when, find in program.redactors] if program.redactors else ()
         if masking and (places := in_order(at for truth, find in masking if truth is not False for at in find(ctx))):
             decision = decision.replace(redactions=places)
@@ -113,7 +126,7 @@ class Evaluator:
             program.noter.note(ctx, changes, decision.redactions)
         return decision, changes
 
-    def _conclude(self, ctx: CheckedEvent, fired: list[Fired], waived: Sequence[str]) -> Decision:
+    def _conclude(self, ctx: CheckedEvent, fired: list[Fired], approved: Sequence[str]) -> Decision:
         event_id = ctx.sent.get("event_id")
         if type(event_id) is not str:
             event_id = None
@@ -127,8 +140,9 @@ class Evaluator:
             return Decision(verdict, event_id, findings)
         needs, ticket = sorted({score for each in fired for score in each.needs}), None
         if verdict is _ASK:
-            asked = {each.id for each in fired if each.finding.action == "ask"}
-            ticket = Ticket(self._binding(ctx), tuple(sorted(asked.union(waived))))
+            asked = {each.id for each in fired if each.finding.action == "ask" and each.quorum is None}
+            quorums = tuple(each.quorum for each in fired if each.quorum is not None)
+            ticket = Ticket(self._binding(ctx), tuple(sorted(asked.union(approved))), quorums)
         return Decision(verdict, event_id, findings, needs, ticket=ticket)
 
     def _binding(self, ctx: CheckedEvent) -> str:
@@ -150,6 +164,10 @@ class Evaluator:
         if any(truth is False for truth in truths):
             return False
         return True if all(truth is True for truth in truths) else None
+
+
+def _needs_names(ticket: Ticket) -> str:
+    return f"it needs the approval of {' and '.join(dict.fromkeys(map(str, ticket.quorums)))}, by name"
 
 
 def _lost(ctx: CheckedEvent) -> Changes:

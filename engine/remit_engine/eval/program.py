@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, assert_never
 
-from remit_engine.decision import EngineRule
+from remit_engine.decision import EngineRule, Waived
+from remit_engine.eval.clauses.asks import CompiledWaiver, NamedApproval
 from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
 from remit_engine.eval.clauses.limits import Counter
 from remit_engine.eval.clauses.origins import Noter, Noters
@@ -31,8 +32,10 @@ from remit_engine.plan.model import (
     Remember,
     Rule,
     Tool,
+    Waiver,
+    expressions_of,
 )
-from remit_engine.plan.selection import RuleIndex, applies_to, glob_fits, selects_unnamed
+from remit_engine.plan.selection import RuleIndex, applies_to, covers, glob_fits, selects_unnamed
 from remit_engine.unknown import Unknown, all_of
 
 _MAX_UNLISTED_PROGRAMS = 1_024
@@ -75,6 +78,9 @@ class Program:
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
         self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
         self.noter: Noter | None = None
+        self.waivers: dict[str, list[CompiledWaiver]] = {}  # By the name of a rule.
+        self.named_approvals: dict[str, NamedApproval] = {}  # By the id of a finding.
+        self.qualifies_asks = False  # It has one of those two.
         self.uses_state = False
         self.is_simple = True  # Its objections are all that there is to it.
 
@@ -99,7 +105,7 @@ class Programs:
         self._grants: dict[str, list[Grant]] = {}
         for grant in plan.grants:
             self._grants.setdefault(grant.permission, []).append(grant)
-        targets = [target for rule in plan.rules for target in (*rule.targets, *rule.exceptions)]
+        targets = [target for rule in plan.rules for target in rule.all_targets()]
         self._noters = Noters(plan.nodes)
         self._globs = sorted({target.value for target in targets if target.by == "glob"} | self._noters.globs)
         self._envelopes = Envelopes(plan, self._checker)
@@ -138,7 +144,7 @@ class Programs:
     def _for_tool(self, kind: str, name: str | None, tool: Tool | None) -> Program:
         effects = None if tool is None else tool.effects
         rules = self._index.selecting(kind, name, effects)
-        program = self._assemble(kind, [(rule, True) for rule in rules], self._noters.find(kind, name, effects))
+        program = self._assemble(kind, [(rule, True) for rule in rules], self._noters.find(kind, name, effects), name)
         schemas = {}
         if tool is not None:
             schemas["arguments"], program.arguments = tool.arguments, self._checker(tool.arguments)
@@ -167,28 +173,41 @@ class Programs:
                 )
         return permissions
 
-    def _assemble(self, kind: str, rules: Iterable[tuple[Rule, bool | None]], noter: Noter | None) -> Program:
+    def _assemble(
+        self, kind: str, rules: Iterable[tuple[Rule, bool | None]], noter: Noter | None, name: str | None = None
+    ) -> Program:
         program = Program(kind)
         program.noter = noter
         for rule, sure in rules:
-            self._add_rule(program, rule, sure=bool(sure))
+            self._add_rule(program, rule, name, sure=bool(sure))
         program.writers.sort(key=lambda writer: writer.action != Action.UNMARK)
-        conditions = (each.clause.when for each in program.clauses)
-        reads_state = any(self.expressions.traits[when].state for when in conditions if when is not None)
+        parts = (position for each in program.clauses for _, position in expressions_of(each.clause))
+        reads_state = any(self.expressions.traits[position].state for position in parts)
+        program.qualifies_asks = bool(program.waivers or program.named_approvals)
         program.uses_state = bool(program.counters or program.writers or noter or reads_state)
         program.is_simple = not (program.counters or program.writers or noter or program.redactors)
         return program
 
-    def _add_rule(self, program: Program, rule: Rule, *, sure: bool) -> None:
+    def _add_rule(self, program: Program, rule: Rule, name: str | None, *, sure: bool) -> None:
+        effects = self._plan.tools[name].effects if name in self._plan.tools else None
         counters: dict[str, Counter] = {}
         for position, clause in enumerate(rule.clauses):
             if not applies_to(clause, program.kind):
+                continue
+            if isinstance(clause, Waiver) and not covers(clause, program.kind, name, effects):
                 continue
             when = self._condition(clause.when, sure=sure)
             program.clauses.append(SelectedClause(rule.name, clause, when or _true))
             match clause:
                 case Objection():
-                    program.objections.append((when or _true, Check(rule.name, position, clause)))
+                    check = Check(rule.name, position, clause)
+                    program.objections.append((when or _true, check))
+                    if clause.approvers:
+                        excluded = None if clause.excluded is None else self.expressions.whole(clause.excluded)
+                        program.named_approvals[check.fired.id] = NamedApproval(check, excluded)
+                case Waiver():
+                    waived = Waived(rule.name, clause.at, clause.because)
+                    program.waivers.setdefault(rule.name, []).append(CompiledWaiver(when or _true, waived))
                 case Limit():
                     self._counter(counters, clause, when).limits.append(
                         (Check(rule.name, position, clause), self.expressions.part(clause.bound))

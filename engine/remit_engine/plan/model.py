@@ -31,6 +31,7 @@ class Action(StrEnum):
     UNMARK = "unmark"
     REMEMBER = "remember"
     REDACT = "redact"
+    WAIVE = "waive"
 
 
 class Measure(StrEnum):
@@ -115,6 +116,9 @@ class Objection(NamedTuple):
     because: str | None
     text: str
     at: str
+    approvers: int = 0  # For `ask N of "GROUP" except EXCLUDED`.
+    group: str = ""
+    excluded: int | None = None
 
 
 class Limit(NamedTuple):
@@ -159,10 +163,22 @@ class Redact(NamedTuple):
     at: str
 
 
-Clause: TypeAlias = Objection | Limit | Mark | Remember | Redact
+class Waiver(NamedTuple):
+    """Lifts the `ask` findings of the rule that holds it."""
+
+    action: Action
+    when: int  # Includes the test of `until`.
+    targets: Sequence[Target]  # If there are none, it covers all that its rule selects.
+    until: str | None  # RFC 3339.
+    because: str
+    text: str
+    at: str
+
+
+Clause: TypeAlias = Objection | Limit | Mark | Remember | Redact | Waiver
 
 CLAUSE_TYPES: dict[str, type[Clause]] = {
-    "objection": Objection, "limit": Limit, "mark": Mark, "remember": Remember, "redact": Redact,
+    "objection": Objection, "limit": Limit, "mark": Mark, "remember": Remember, "redact": Redact, "waiver": Waiver,
 }  # fmt: skip
 """By the tag that a clause has in JSON, under `type`."""
 
@@ -173,8 +189,10 @@ _ENUM_FIELDS = {"action": Action, "if_unknown": Action, "measure": Measure, "win
 def expression_fields(part: Clause | Grant) -> tuple[str, ...]:
     """The fields that hold a position in `Plan.nodes`, or a list of positions."""
     match part:
-        case Objection() | Grant():
+        case Waiver() | Grant():
             return ("when",)
+        case Objection():
+            return "when", "excluded"
         case Limit():
             return "when", "bound", "amount", "keys"
         case Mark():
@@ -209,6 +227,11 @@ class Rule(NamedTuple):
     exceptions: Sequence[Target]
     clauses: Sequence[Clause]  # In an order that depends on their meaning alone.
 
+    def all_targets(self) -> list[Target]:
+        """With its exceptions, and the targets of its waivers."""
+        waived = (target for clause in self.clauses if isinstance(clause, Waiver) for target in clause.targets)
+        return [*self.targets, *self.exceptions, *waived]
+
 
 class Plan(NamedTuple):
     digest: str  # Of the meaning alone: comments, layout, order and source positions leave it as it is.
@@ -231,7 +254,7 @@ class Plan(NamedTuple):
 
     @property
     def needs_source(self) -> bool:
-        targets = (target for rule in self.rules for target in (*rule.targets, *rule.exceptions))
+        targets = (target for rule in self.rules for target in rule.all_targets())
         names_a_result = any(target.kind == "context" and target.by != "kind" for target in targets)
         return names_a_result or any(node.op == "from" and node.value[2] for node in self.nodes)
 
@@ -268,7 +291,8 @@ def plain_form(value: Any) -> Any:
 def _typed_form(body: dict[str, Any]) -> Plan:
     def clause(fields: dict[str, Any]) -> Clause:
         enums = {name: enum(fields[name]) for name, enum in _ENUM_FIELDS.items() if name in fields}
-        return CLAUSE_TYPES[fields.pop("type")](**fields | enums)
+        targets = {"targets": [*map(Target._make, fields["targets"])]} if "targets" in fields else {}
+        return CLAUSE_TYPES[fields.pop("type")](**fields | enums | targets)
 
     def rule(name: str, targets: list[Any], exceptions: list[Any], clauses: list[Any]) -> Rule:
         return Rule(name, [*map(Target._make, targets)], [*map(Target._make, exceptions)], [*map(clause, clauses)])

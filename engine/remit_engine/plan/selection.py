@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from remit_engine.plan.model import Clause, Limit, Measure, Rule, Target
+from remit_engine.plan.model import Action, Clause, Limit, Measure, Objection, Rule, Target, Waiver
 
 
 def glob_fits(glob: str, name: str) -> bool:
@@ -59,6 +59,17 @@ def selects_unnamed(rule: Rule, kind: str) -> bool | None:
 def applies_to(clause: Clause, kind: str) -> bool:
     """Whether a clause has any say on a kind of event that its rule selects. `limit N calls` skips reports."""
     return kind == "tool_call" or not (isinstance(clause, Limit) and clause.measure == Measure.CALLS)
+
+
+def is_waivable(clause: Clause) -> bool:
+    """Whether a waiver lifts the clause's `ask` findings."""
+    return clause.action == Action.ASK and not (isinstance(clause, Objection) and clause.approvers)
+
+
+def covers(waiver: Waiver, kind: str, name: str | None, effects: Sequence[str] | None) -> bool:
+    """Whether a waiver applies to an event that its rule selects. Nothing is known of an unlisted tool's effects."""
+    targets = (target for target in waiver.targets if effects is not None or target.by != "effect")
+    return not waiver.targets or any(fits(target, kind, name, effects) for target in targets)
 
 
 class RuleIndex:

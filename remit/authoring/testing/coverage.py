@@ -28,7 +28,7 @@ class Coverage:
         if trace.event.fault is None:
             for each in trace.clauses():
                 if trace.mode.approves is None or isinstance(each.clause, Mark | Remember):
-                    self._seen.add((each.clause.at, each.effect))
+                    self._seen.add((each.clause.at, Effect.FIRED if each.effect is Effect.WAIVED else each.effect))
 
     @property
     def clauses(self) -> int:

@@ -15,7 +15,7 @@ from remit.authoring.testing.files import Step, Test, read_test_file
 from remit.authoring.testing.misspellings import slips_in
 from remit.errors import InputError, message_for
 from remit.policy import Policy
-from remit_engine import FORM_CHECKS, SECOND, Decision, Engine, Time
+from remit_engine import FORM_CHECKS, SECOND, Decision, Engine, Mode, Time
 from remit_lang.diagnostics.model import Span
 from remit_lang.diagnostics.render import CompileError
 
@@ -124,7 +124,7 @@ class _Trial:
         decision = self._engine.decide(event)
         if (message := _mismatch(step, decision)) is not None or not step.approve:
             return message, decision
-        decision = self._engine.approve(event, decision)
+        decision = self._engine.decide(event, Mode(approves=decision.ticket, named=True))
         return None if decision else f"expected allow once approved, got {decision.verdict}", decision
 
 

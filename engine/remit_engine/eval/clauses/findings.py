@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from remit_engine.decision import EngineRule, Finding
+from remit_engine.decision import EngineRule, Finding, Quorum
 from remit_engine.plan.model import Limit, Objection, position_of
+from remit_engine.plan.selection import is_waivable
 from remit_engine.unknown import NOT_A_TRUTH, Unknown
 
 
@@ -19,6 +20,8 @@ class Fired(NamedTuple):
     finding: Finding
     needs: Sequence[str] = ()
     missing_key: str | None = None
+    is_waivable: bool = False
+    quorum: Quorum | None = None
 
 
 _LENIENCY = {"deny": 0, "ask": 1, "warn": 2}
@@ -41,7 +44,8 @@ class Check:
     def __init__(self, rule: str, position: int, clause: Objection | Limit) -> None:
         self.clause = clause
         finding = Finding(rule, str(clause.action), clause.at, _message(clause))
-        self.fired = Fired(_LENIENCY[clause.action], (rule, *position_of(clause.at)), f"{rule}#{position}", finding)
+        order, id_ = (rule, *position_of(clause.at)), f"{rule}#{position}"
+        self.fired = Fired(_LENIENCY[clause.action], order, id_, finding, is_waivable=is_waivable(clause))
 
     def fired_on(self, unknown: Unknown, action: str) -> Fired:
         _, order, id_, finding, *_ = self.fired
@@ -51,6 +55,7 @@ class Check:
             id_,
             Finding(finding.rule, str(action), finding.at, finding.message, str(unknown)),
             unknown.scores,
+            is_waivable=self.fired.is_waivable and action == "ask",
         )
 
     def in_doubt(self, truth: object) -> Fired:

@@ -1,0 +1,33 @@
+import pytest
+
+from remit_proofs import compare
+from tests.proofs.test_diff import moves, policy
+
+SIZE = "rule size on pay { ask when args.amount > 100 deny when args.amount > 500 } "
+WAIVER = 'waive size when args.amount < {} because "x" '.format
+TWO = "rule a on pay {{ ask when args.amount > 9 {} }} rule b on pay {{ ask when args.amount < 0 {} }} waive {} ".format
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        (SIZE, SIZE + WAIVER(300), {"ask→allow"}),
+        (SIZE + WAIVER(300), SIZE + WAIVER(200), {"allow→ask"}),
+        (SIZE + WAIVER(600), SIZE + WAIVER(700), set()),
+        (SIZE, SIZE + WAIVER(50), set()),
+        (TWO("", "", 'a when true because ""'), TWO("", "", 'b when true because ""'), {"ask→allow", "allow→ask"}),
+        (
+            TWO("", "ask when args.amount == 5", 'a when true because ""'),
+            TWO("ask when args.amount == 5", "", 'a when true because ""'),
+            {"ask→allow"},
+        ),
+    ],
+)
+def test_a_waiver_is_a_loosening(old, new, expected):
+    assert moves(policy(old), policy(new)) == expected
+
+
+def test_other_approvers_are_never_called_the_same():
+    old, new = (policy(f'rule r on pay {{ ask {count} of "finance" }}').plan for count in (2, 1))
+    assert compare(old, new).may_loosen
+    assert compare(old, old).result == "same"
