@@ -3,9 +3,7 @@
 Each name is imported when it is first used, because a hook pays for its imports on every tool call.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
+TYPE_CHECKING = False  # Importing `typing` would cost a hook half as much as starting Python.
 if TYPE_CHECKING:
     from remit.dispatcher import Dispatcher as Dispatcher
     from remit.errors import InputError as InputError
@@ -43,7 +41,9 @@ __all__ = sorted(_HOMES)
 
 if not TYPE_CHECKING:  # Or a type checker would accept any misspelt name.
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
         if name not in _HOMES:
             raise AttributeError(f"module 'remit' has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(_HOMES[name]), name)

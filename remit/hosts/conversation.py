@@ -99,15 +99,17 @@ class Conversation:
     is true, the host runs the tool and calls `finish`. These steps are the same for a local gate and a server.
     """
 
-    def __init__(self, gate: HostGate, id: str, vouched: Mapping[str, Any] | None = None) -> None:
-        """`vouched` holds the `actor` and `facts` that differ from the gate's."""
-        self.gate, self.id = gate, id
+    def __init__(
+        self, gate: HostGate, id: str, vouched: Mapping[str, Any] | None = None, new_id: Callable[[], str] | None = None
+    ) -> None:
+        """`vouched` holds the `actor` and `facts` that differ from the gate's. `new_id` gives each event's id."""
+        self.gate, self.id, self._new_id = gate, id, new_id or _random_id
         self._server = None if isinstance(gate, Gate) else cast("RemoteGate", gate)
         self._common = {"run_id": id, **(vouched or {})}
 
     def decide(self, tool: str, arguments: Any) -> DecidedCall:
         """Decide a call that the host shows only once."""
-        call = _attempt(tool, arguments, self.gate.decide, self._call_event(_new_id(), tool, arguments))
+        call = _attempt(tool, arguments, self.gate.decide, self._call_event(self._new_id(), tool, arguments))
         return call._replace(is_final=True) if self._server is None else self._claim(call)
 
     def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> DecidedCall:
@@ -179,7 +181,7 @@ class Conversation:
     def preview(self, tool: str, arguments: Any) -> Verdict:
         """What a call would get. Nothing is recorded or charged."""
         try:
-            return self.gate.preview(self._call_event(_new_id(), tool, arguments)).verdict
+            return self.gate.preview(self._call_event(self._new_id(), tool, arguments)).verdict
         except Exception:
             return Verdict.DENY
 
@@ -291,7 +293,7 @@ class Conversation:
     def report(self, kind: str, fields: dict[str, Any], event_id: str | None = None) -> Screened:
         """Report what has happened. The value is `fields`, with `content` and `result` masked."""
         try:
-            record = self.gate.decide({"event_id": event_id or _new_id(), **self._common, "kind": kind, **fields})
+            record = self.gate.decide({"event_id": event_id or self._new_id(), **self._common, "kind": kind, **fields})
             if record.status == "pending":
                 self.gate.reject(record.id, HOST)  # Hosts pause for calls alone.
             return _screened(kind, fields, record)
@@ -330,7 +332,7 @@ def _failure(error: Exception) -> Finding:
     return wording.failure(error)
 
 
-def _new_id() -> str:
+def _random_id() -> str:
     return os.urandom(12).hex()  # A counter would repeat after a fork, and a repeat is not charged.
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from remit.errors import InputError
 from remit.gate import Gate, open_store
+from remit.hosts import state_folder
 from remit.reports.terminal import visible
 from remit_engine import EventError, digest, parse_event
 
@@ -16,12 +17,6 @@ if TYPE_CHECKING:
     from remit.policy import Policy
 
 _MAX_AGENT_CHARACTERS = 400
-
-
-def state_folder() -> str:
-    """Outside any project, so that leave to edit a project is not leave to edit what was spent or marked."""
-    base = os.environ.get("XDG_STATE_HOME", "")
-    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.local/state"), "remit")
 
 
 def default_store() -> str:

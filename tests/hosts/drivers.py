@@ -12,9 +12,9 @@ from contextlib import ExitStack, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
+from remit.__main__ import run_hook
 from remit.hosts.errors import ApprovalRequired, Blocked
 from remit.hosts.guard import Guard
-from remit.hosts.hooks import main as hook_main
 from tests.hosts import shop
 
 ROOT = Path(__file__).parents[2]
@@ -78,7 +78,7 @@ def hook(payload, *argv):
     text = payload if isinstance(payload, bytes) else json.dumps({"session_id": "s1", **payload}).encode()
     out, err = io.StringIO(), io.StringIO()
     with mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(text))), redirect_stdout(out), redirect_stderr(err):
-        status = hook_main([str(word) for word in argv])
+        status = run_hook([str(word) for word in argv])
     return status, json.loads(out.getvalue() or "null"), err.getvalue()
 
 
@@ -86,7 +86,7 @@ class ClaudeCode(Driver):
     """Plays Claude Code's part: a call runs unless the hook exits with 2, denies, or asks and is refused."""
 
     def make_call(self, tool, arguments):
-        argv = [self.ruleset, *["--observe"] * self.observe]
+        argv = ["--server", self.server.url] if self.server else [self.ruleset, *["--observe"] * self.observe]
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": "toolu_1"}
         status, output, complaint = hook({"hook_event_name": "PreToolUse", **call}, *argv)
         said = (output or {}).get("hookSpecificOutput", {})
@@ -280,4 +280,4 @@ class PydanticAI(Framework):
 
 FRAMEWORKS = [LangChain, AsyncLangChain, OpenAIAgents, PydanticAI]
 HOSTS = [Decorator, AsyncDecorator, ClaudeCode, Proxy, LegacyProxy, *FRAMEWORKS]
-SERVED_HOSTS = [Decorator, AsyncDecorator, *FRAMEWORKS]
+SERVED_HOSTS = [Decorator, AsyncDecorator, ClaudeCode, *FRAMEWORKS]

@@ -9,7 +9,7 @@ import pytest
 from tests.gate.test_chat import completion, http, model  # noqa: F401
 from tests.hosts import shop
 from tests.hosts.drivers import hook, proxied
-from tests.hosts.test_hook import before, verdict
+from tests.hosts.hooks.test_claude_code import before, verdict
 
 RULES = """
 import "tools.yaml"

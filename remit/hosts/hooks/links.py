@@ -1,4 +1,4 @@
-"""Symbolic links in a call's paths. The engine reads a path as text, so the hook resolves them first."""
+"""Resolve the symbolic links in a call's paths, since the engine reads a path only as text."""
 
 from __future__ import annotations
 

@@ -1,96 +1,120 @@
-"""`remit hook install` and `uninstall`: Remit's entries in Claude Code's settings, whose rest stays as it is."""
+"""Add Remit's entries to a coding agent's settings, find them and remove them. The rest of the file stays as it is."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
+import shlex
 import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from remit.errors import InputError
 from remit.files import write_atomically
+from remit.gate.settings import check_defaults
+from remit.gate.stores import open_store, sqlite_path
+from remit.gate.stores.memory import MemoryStore
 from remit.hosts import wording
-from remit.hosts.hooks import DEADLINE_SECONDS, plans
-from remit.hosts.hooks import claude_code as hook
-from remit.hosts.hooks.options import read_options, spell_options
-from remit.reports.terminal import safe
+from remit.hosts.hooks import plans, session
+from remit.hosts.hooks.client import DEADLINE_SECONDS
+from remit.hosts.hooks.dialects import INSTALLABLE
+from remit.hosts.hooks.dialects.base import Dialect, Stage
+from remit.hosts.hooks.gates import Gates, HookOptions, facts_for
 from remit_engine import EventError, parse_event
 
-DEFAULT_RULESET = "coding-agent"
-
-_PLACES = ("user", "settings")
 _AS_MODULE = ["-P", "-m", "remit"]  # Without -P, a project's own `json.py` would run in place of Python's.
+# The resident process may use up one deadline, and the hook's own process another.
+_HOST_TIMEOUT_SECONDS = 2 * DEADLINE_SECONDS + 30
+
+_PROJECT_FILE = f"""\
+# What coding agents may do in this project. Commit it. Each edit counts from the next call.
+
+import "remit:{plans.DEFAULT_RULESET}"
+
+# An exception is one line, and `remit learn` proposes some from what you have approved. For example:
+# waive installs when only(line.installs, "npm install") because "Packages are reviewed in the pull request."
+"""
 
 
-def install(argv: list[str]) -> str:
-    options = {"ruleset": DEFAULT_RULESET} | read_options(argv, _PLACES)
-    path = _settings_path(options)
-    ruleset = options["ruleset"] = plans.identify(options["ruleset"])
-    project = os.path.realpath(options.get("project", "."))
+def install(options: HookOptions, dialect: type[Dialect], path: Path, *, for_user: bool) -> list[str]:
+    """Gives what to tell the user. Nothing is written unless the ruleset compiles and the store opens."""
+    project = os.path.realpath(options.project or ".")
     if not os.path.isdir(project):
         raise InputError(f"{project}: there is no such folder")
-    if "project" in options or "user" not in options:
-        options["project"] = project
-    if "store" in options:
-        options["store"] = _lasting_store(options["store"])
-    with hook.open_gate(ruleset, "install", options, project, project) as gate:
-        gate.store.check()
+    if options.approve and dialect({}).approve() is None:
+        raise InputError(f"a hook cannot skip {dialect.title}'s own prompts, so leave out --approve")
+    options = options._replace(
+        ruleset=options.ruleset if options.server else plans.identify(options.ruleset),
+        project=None if for_user and options.project is None else project,
+        store=options.store and _lasting_store(options.store),
+    )
+    with closing(Gates()) as gates:
+        opened = gates.open(here := options._replace(project=project))
+        plan = opened.gate.policy.plan
+        check_defaults(plan, None, facts_for(opened, here, project, ()))
 
     text, settings = _read(path)
     _remove_ours(settings)
-    program, *words = _command()
-    entry = {"type": "command", "command": program, "args": [*words, *spell_options(options)]}
-    for event in hook.HANDLERS:
+    command = [*_command(), *options.words()]
+    seconds = _HOST_TIMEOUT_SECONDS + (session.SERVER_WAIT_SECONDS if options.server else 0)
+    for event, stage in dialect.stages.items():
         # Only a call is blocked when the hook cannot start: a prompt must always get through.
-        handler = entry | {"timeout": DEADLINE_SECONDS + 15} | ({"onFailure": "block"} if event == "PreToolUse" else {})
-        group = ({"matcher": "*"} if "Tool" in event else {}) | {"hooks": [handler]}
-        settings.setdefault("hooks", {}).setdefault(event, []).append(group)
+        handler = dialect.handler(command, seconds, must_run=stage is Stage.CALL and not options.observe)
+        matcher = {"matcher": "*"} if stage in (Stage.CALL, Stage.RESULT) else {}
+        settings.setdefault("hooks", {}).setdefault(event, []).append(matcher | {"hooks": [handler]})
     _write(path, text, settings)
 
-    lines = [
-        f"Added Remit's hook to {path}.",
-        f"New sessions of Claude Code follow {options['ruleset']}, and `remit log` shows what is decided.",
-        *wording.blind_spots(gate.policy.plan, hook.KINDS, "in Claude Code"),
-    ]
+    lines = [f"Added Remit's hook to {_shown(path)}."]
+    if options.project and not options.server and plans.locate(options.ruleset, project) == plans.DEFAULT_RULESET:
+        (file := Path(plans.project_file(project))).parent.mkdir(exist_ok=True)
+        write_atomically(file, _PROJECT_FILE.encode())
+        lines.append(f"Made {_shown(file)}, which imports the {plans.DEFAULT_RULESET} ruleset. Exceptions go there.")
+    ruleset = options.server or _shown(plans.locate(options.ruleset, options.project))
+    lines.append(f"New sessions of {dialect.title} follow {ruleset}, and `remit log` shows what is decided.")
+    lines += wording.blind_spots(plan, session.KINDS, f"in {dialect.title}")
     if settings.get("disableAllHooks"):
         lines.append("That file sets `disableAllHooks`, so no hook runs until you remove it.")
-    return "\n".join(map(safe, lines))
+    return [*lines, *dialect.after_install.splitlines()]
 
 
-def uninstall(argv: list[str]) -> str:
-    path = _settings_path(read_options(argv, _PLACES))
+def uninstall(path: Path) -> bool:
     text, settings = _read(path)
-    if not _remove_ours(settings):
-        return safe(f"{path} has no hook of Remit's.")
-    _write(path, text, settings)
-    return safe(f"Removed Remit's hook from {path}.")
+    if found := _remove_ours(settings):
+        _write(path, text, settings)
+    return found
 
 
-def _settings_path(options: dict[str, str]) -> Path:
-    if all(place in options for place in _PLACES):
-        raise InputError("give --user or --settings, not both")
-    if "user" in options:
-        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
-    # The local file, since the entries hold this machine's paths and would block every call on a colleague's.
-    return Path(options.get("settings") or Path(options.get("project", "."), ".claude", "settings.local.json"))
+def installed_arguments(project: str) -> list[str] | None:
+    """What follows `remit hook` in the project's settings, or else in the user's."""
+    for folder in project, None:
+        for dialect in INSTALLABLE.values():
+            with suppress(InputError, OSError):
+                for _, group in _groups(_read(Path(dialect.settings_path(folder)))[1]):
+                    for handler in group["hooks"]:
+                        if (arguments := _our_arguments(handler)) is not None:
+                            return arguments
+    return None
+
+
+def _shown(path: str | Path) -> str:
+    return str(path).removeprefix(os.path.join(os.getcwd(), "")).removeprefix(f".{os.sep}")
 
 
 def _lasting_store(url: str) -> str:
-    """The hook runs wherever the agent has gone to, and ends after each event."""
-    from remit.gate.stores import open_store, sqlite_path
-    from remit.gate.stores.memory import MemoryStore
-
+    """The hook runs wherever the agent has gone to, and its process does not last."""
     if isinstance(open_store(url), MemoryStore):
-        raise InputError("a hook ends after each event, so a store in memory would forget everything")
+        raise InputError("a hook's process does not last, so a store in memory would forget everything")
     return url if url.startswith("postgres") and "://" in url else os.path.abspath(sqlite_path(url))
 
 
 def _command() -> list[str]:
-    script = Path(sys.argv[0])
-    if script.stem == "remit" and script.is_file():
-        return [os.path.abspath(script), "hook"]
+    for script in Path(sys.argv[0]), Path(sysconfig.get_path("scripts"), "remit"):
+        if script.stem == "remit" and script.is_file():
+            return [os.path.abspath(script), "hook"]
     return [sys.executable, *_AS_MODULE, "hook"]
 
 
@@ -109,37 +133,50 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     if not isinstance(settings, dict) or not isinstance(hooks, dict):
         raise InputError(f"{path}: the settings, and `hooks` in them, must be objects; it was left alone")
-    for event in hook.HANDLERS:
+    for event in (event for dialect in INSTALLABLE.values() for event in dialect.stages):
         if not isinstance(hooks.get(event, []), list):
             raise InputError(f"{path}: `hooks.{event}` must be a list; the file was left alone")
     return text, settings
 
 
+def _groups(settings: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for event, groups in list(settings.get("hooks", {}).items()):
+        for group in list(groups) if isinstance(groups, list) else ():
+            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+                yield event, group
+
+
 def _remove_ours(settings: dict[str, Any]) -> bool:
     """Groups and events go too, but only where Remit's entries were all that they held."""
     hooks, found = settings.get("hooks", {}), False
-    for event in hooks.keys() & hook.HANDLERS.keys():
-        for group in list(hooks[event]):
-            handlers = group.get("hooks") if isinstance(group, dict) else None
-            if isinstance(handlers, list) and any(map(_is_ours, handlers)):
-                found = True
-                handlers[:] = [handler for handler in handlers if not _is_ours(handler)]
-                if not handlers:
-                    hooks[event].remove(group)
-                if not hooks[event]:
-                    del hooks[event]
+    for event, group in _groups(settings):
+        theirs = [handler for handler in group["hooks"] if _our_arguments(handler) is None]
+        if theirs != group["hooks"]:
+            found, group["hooks"] = True, theirs
+            if not theirs:
+                hooks[event].remove(group)
+            if not hooks[event]:
+                del hooks[event]
     if found and not hooks:
         del settings["hooks"]
     return found
 
 
-def _is_ours(handler: object) -> bool:
+def _our_arguments(handler: object) -> list[str] | None:
+    """What follows `remit hook`, if that is what an entry runs."""
+    words: list[Any] = []
     match handler:
-        case {"command": str(program), "args": ["hook", *_]}:
-            return Path(program).stem == "remit"
-        case {"args": list(words)}:
-            return words[: len(_AS_MODULE) + 1] == [*_AS_MODULE, "hook"]
-    return False
+        case {"command": str(program), "args": list(arguments)}:
+            words = [program, *arguments]
+        case {"command": str(line)}:
+            with suppress(ValueError):
+                words = shlex.split(line.partition(" || exit ")[0])
+    match words:
+        case [program, "hook", *arguments] if Path(program).stem == "remit":
+            return arguments
+        case [_, "-P", "-m", "remit", "hook", *arguments]:
+            return arguments
+    return None
 
 
 def _write(path: Path, old_text: str, settings: dict[str, Any]) -> None:

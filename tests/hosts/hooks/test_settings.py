@@ -1,9 +1,11 @@
 import json
 import subprocess
+import sys
 
 import pytest
+from click.testing import CliRunner
 
-from remit.hosts.hooks import main
+from remit.cli.main import cli
 
 THEIRS = {
     "permissions": {"allow": ["Bash(npm test)"]},
@@ -16,6 +18,12 @@ THEIRS = {
 def settings(tmp_path):
     (tmp_path / ".claude").mkdir()
     return tmp_path / ".claude" / "settings.local.json"
+
+
+def main(argv):
+    result = CliRunner().invoke(cli, ["hook", *argv])
+    print(result.stderr, file=sys.stderr)
+    return result.exit_code
 
 
 def ours(path, event):
@@ -65,7 +73,7 @@ def test_for_every_project(ruleset, tmp_path):
         ('{"hooks": {"Stop": {}}}', [], "hooks.Stop"),
         ("{}", ["--store", "memory:"], "would forget"),
         ("{}", ["--project", ".", "--facts", "[]"], "JSON object"),
-        ("{}", ["--store"], "needs a value"),
+        ("{}", ["--store"], "requires an argument"),
     ],
 )
 def test_bad_input_changes_nothing(ruleset, settings, capsys, text, argv, message):
