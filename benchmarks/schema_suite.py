@@ -38,10 +38,10 @@ def outcomes(group: dict[str, Any], draft: str) -> Iterator[str]:
     schema = {"$schema": draft, **group["schema"]} if isinstance(group["schema"], dict) else group["schema"]
     problems: list[Diagnostic] = []
     source = CatalogueSource("tools.json", json.dumps([{"name": "tool", "outputSchema": schema}]))
-    result = build_catalogue([source], problems).tools["tool"].result
-    assert result is not None
+    catalogue = build_catalogue([source], problems)
+    result, problems = catalogue.tools["tool"].result, problems + catalogue.warnings
     for test in group["tests"]:
-        if problems:
+        if result is None or problems:
             yield refusal(problems[0])
         elif Checker(result.schema).fits(test["data"]) == test["valid"]:
             yield "agrees"

@@ -116,23 +116,14 @@ def logs(text: str) -> None:
 
 def proxy_frames(text: str) -> None:
     """A line that starts with `<` is the server's."""
-    from remit.hosts.conversation import Conversation
-    from remit.hosts.mcp import session, tool_list, wire
+    from tests.hosts.mcp.wires import Wires
 
-    def to_client(message: Any) -> None:
-        assert b"Remit failed" not in wire.encode(message) or "Remit failed" in text
-
-    def to_server(message: Any) -> None:
-        sent.append(json.loads(wire.encode(message)))
-
-    sent: list[Any] = []
     policy, actor = _shipped(SUPPORT), {"id": "a", "role": "agent"}
-    with remit.Gate(policy, "memory:", actor=actor) as gate:
-        tools = tool_list.ToolList(policy, "", {"actor": actor})
-        proxy = session.Session(Conversation(gate, "r"), tools, to_client, to_server, observes=False)
+    with remit.Gate(policy, "memory:", actor=actor) as gate, Wires(gate, actor=actor) as wires:
         for line in _bytes(text).split(b"\n"):
-            (proxy.from_server if line.startswith(b"<") else proxy.from_client)(line.removeprefix(b"<"))
-    for call in (message["params"] for message in sent if message.get("method") == "tools/call"):
+            (wires.server if line.startswith(b"<") else wires.client)(line.removeprefix(b"<"))
+    assert "Remit failed" not in str(wires.to_client) or "Remit failed" in text
+    for call in wires.first.calls:
         assert call["name"] in policy.plan.tools
         assert call["name"] != "refund.create" or call["arguments"]["amount"] <= 100  # Nobody can guess our ids.
 
@@ -160,6 +151,7 @@ _LOGS = [
 ]
 _FRAMES = """\
 {"id":0,"method":"initialize","params":{"capabilities":{"elicitation":{}}}}
+<{"id":0,"result":{"instructions":"a"}}
 {"id":1,"method":"tools/list"}
 <{"id":1,"result":{"tools":[{"name":"order.get","description":"","inputSchema":{"type":"object"}}]}}
 {"id":2,"method":"tools/call","params":{"name":"order.get","arguments":{"id":"A"}}}

@@ -9,10 +9,9 @@ import pytest
 import remit
 from remit import policy
 from remit.authoring.init import from_mcp as listing
-from remit.hosts.mcp import session, wire
+from remit.hosts.mcp import wire
 from remit_engine.functions.text import patterns
 from tests.dispatcher.test_dispatcher import Host
-from tests.hosts.test_proxy_session import STATELESS, YES, Wires
 from tests.server.harness import plan_text, threaded_site
 
 TOOLS = "tools: {t: {arguments: {type: object}}}"
@@ -181,28 +180,6 @@ def test_pages_of_a_servers_tool_list():
         listing.list_tools([sys.executable, "-c", PAGING_SERVER, "1001"])
 
 
-@pytest.fixture
-def proxy(monkeypatch):
-    monkeypatch.setattr(session, "MAX_WAITING", 2)
-    return Wires(remit.Guard(compiled("rule r on t { ask when has(args.x) }"), "memory:"))
-
-
-@pytest.mark.parametrize(("calls", "is_kept"), [(2, True), (3, False)])
-def test_request_states_that_a_proxy_remembers(proxy, calls, is_kept):
-    for number in range(calls):
-        proxy.call(number, "t", {"x": number}, _meta=STATELESS)
-    oldest = proxy.to_client[0]["result"]["requestState"]
-    proxy.call(calls, "t", {"x": 0}, _meta=STATELESS, requestState=oldest, inputResponses={"remit_approval": YES})
-    assert bool(proxy.to_server) is is_kept
-
-
-@pytest.mark.parametrize(("tasks", "key"), [(2, "result"), (3, "error")])
-def test_tasks_that_a_proxy_remembers(proxy, tasks, key):
-    for number in range(tasks):
-        proxy.answer("tools/call", {"name": "t"}, {"task": {"taskId": str(number)}})
-    assert key in proxy.answer("tasks/result", {"taskId": "0"}, {"content": []})
-
-
 @pytest.mark.parametrize(
     ("last_step", "seconds", "key"),
     [
@@ -215,8 +192,8 @@ def test_a_servers_last_answers(tmp_path, last_step, seconds, key):
     (tmp_path / "plan.json").write_text(compiled().to_json(), encoding="utf-8")
     server = f"import json, sys, time; call = json.loads(sys.stdin.read()); {last_step}"
     remit_command = (
-        "from remit.__main__ import main; from remit.hosts.mcp import proxy; "
-        f"proxy.LAST_ANSWERS_SECONDS = {seconds}; main()"
+        "from remit.__main__ import main; from remit.hosts.mcp.clients import stdio; "
+        f"stdio.GRACE_SECONDS = 0.1; stdio.LAST_ANSWERS_SECONDS = {seconds}; main()"
     )
     words = ["proxy", "plan.json", "--store", "memory:", "--", sys.executable, "-c", server]
     request = wire.encode(wire.request(1, "tools/call", {"name": "t"}))

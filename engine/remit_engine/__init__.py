@@ -37,6 +37,7 @@ from remit_engine.functions.time import SECOND, Time, read_instant
 from remit_engine.numbers import Exact
 from remit_engine.plan.describe import shorten
 from remit_engine.plan.file import PlanError
+from remit_engine.plan.fingerprint import essentials, fingerprint
 from remit_engine.plan.model import (
     EFFECTS,
     KINDS,
@@ -152,9 +153,11 @@ __all__ = [
     "compact",
     "compile_pattern",
     "digest",
+    "essentials",
     "expires_at",
     "expressions_of",
     "finder",
+    "fingerprint",
     "from_json",
     "is_surely_plain",
     "kinds",

@@ -20,7 +20,7 @@ _MAX_AGENT_CHARACTERS = 400
 
 
 def default_store() -> str:
-    return os.path.join(state_folder(), "hosts.db")
+    return os.environ.get("REMIT_STORE") or os.path.join(state_folder(), "hosts.db")
 
 
 def store_at(url: str | None, *, durable: bool = True) -> Store:

@@ -13,8 +13,8 @@ from itertools import takewhile
 from operator import methodcaller
 
 from remit_compiler.catalogue.files import read_file
-from remit_compiler.catalogue.model import Catalogue, CatalogueSource, ListedTool, ToolEntry
-from remit_compiler.catalogue.shapes import Shapes
+from remit_compiler.catalogue.model import Catalogue, CatalogueSource, ListedTool, Shape, ToolEntry
+from remit_compiler.catalogue.shapes import NO_CALL_FITS, Shapes
 from remit_compiler.documents import Located
 from remit_engine.plan.selection import glob_fits
 from remit_lang.diagnostics.model import Diagnostic
@@ -28,7 +28,7 @@ def build_catalogue(imports: Sequence[CatalogueSource], problems: list[Diagnosti
     texts = {source.file: source.text for source in imports}
     files = {file: read_file(file, texts[file], found) for file in sorted(texts)}
     catalogue = Catalogue(complete=all(contents.complete for contents in files.values()))
-    shapes = Shapes(found, sum(map(len, texts.values())))
+    shapes = Shapes(found, catalogue.warnings, sum(map(len, texts.values())))
 
     settings = _join([contents.settings for contents in files.values()], found)
     for (section, *key), part in sorted(settings.items()):
@@ -104,12 +104,20 @@ def _merge_tool(
 
     keys = {**(listed[0].keys if listed else {}), **by_glob, **exact}
     place = entries[0].name
-    arguments = keys.get("arguments") or place.with_value(_NO_ARGUMENTS)
+    keys.setdefault("arguments", place.with_value(_NO_ARGUMENTS))
+
+    def shape(role: str) -> Shape | None:
+        if role in exact:
+            return shapes.compile(keys[role], role, handwritten=True)
+        return shapes.compile_listed(keys[role], role, name) if role in keys else None
+
     return ListedTool(
         effects=keys["effect"].value if "effect" in keys else _UNSTATED_EFFECTS,
         permissions=keys["permissions"].value if "permissions" in keys else (name,),
         description=keys["description"].value or "" if "description" in keys else "",
-        arguments=shapes.compile(arguments, "arguments", handwritten="arguments" in exact),
-        result=shapes.compile(keys["result"], "result", handwritten="result" in exact) if "result" in keys else None,
+        arguments=shape("arguments") or NO_CALL_FITS,
+        result=shape("result"),
+        fingerprint=keys["fingerprint"].value if "fingerprint" in keys else None,
+        saved_in=keys["fingerprint"].span.file if "fingerprint" in keys else None,
         span=place.span,
     )

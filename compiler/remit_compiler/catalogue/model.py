@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from remit_compiler.documents import Located
 from remit_compiler.types import Type
 from remit_engine.plan.model import Schema
-from remit_lang.diagnostics.model import Span
+from remit_lang.diagnostics.model import Diagnostic, Span
 
 
 class CatalogueSource(NamedTuple):
@@ -33,6 +33,8 @@ class ListedTool:
     arguments: Shape
     result: Shape | None
     span: Span
+    fingerprint: str | None = None  # If it was saved from an MCP server,
+    saved_in: str | None = None  # and in which file.
 
 
 @dataclass(slots=True)
@@ -42,6 +44,7 @@ class Catalogue:
     facts: Shape | None = None
     data: dict[str, Any] = field(default_factory=dict)
     bounds: dict[str, int] = field(default_factory=dict)
+    warnings: list[Diagnostic] = field(default_factory=list)
     complete: bool = True  # False if a file or a tool could not be read, so an unknown name may not be a mistake.
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from remit_compiler.catalogue.model import Contents, ToolEntry
 from remit_compiler.documents import Located
+from remit_engine.plan.fingerprint import fingerprint
 from remit_lang.diagnostics.model import Diagnostic
 
 _ARGUMENT_KEYS = ("inputSchema", "input_schema", "parameters")
@@ -62,6 +63,8 @@ def _read_tool(item: Located) -> ToolEntry | None:
     for key, spellings in (("arguments", _ARGUMENT_KEYS), ("result", _RESULT_KEYS)):
         if spelling := next((word for word in spellings if item.value.get(word) is not None), None):
             keys[key] = item / spelling
+    if "inputSchema" in item.value:
+        keys["fingerprint"] = item.with_value(fingerprint(item.value))
     return ToolEntry(item / name_key, keys, from_list=True)
 
 

@@ -29,6 +29,7 @@ def find_warnings(compiled: Compiled, more: Iterable[Diagnostic] = ()) -> list[D
     """The ruleset's warnings and `more`, less those that a comment silences, in the order of the text."""
     found = [
         *compiled.warnings,
+        *compiled.catalogue.warnings,
         *unused(compiled),
         *avoidable_denials(compiled),
         *weak_operands(compiled),

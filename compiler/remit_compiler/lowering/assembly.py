@@ -37,7 +37,7 @@ def assemble(
 
     def list_tool(tool: ListedTool) -> Tool:
         arguments, result = store(tool.arguments), store(tool.result) if tool.result else None
-        return Tool(tool.effects, tool.permissions, arguments, result, tool.description)
+        return Tool(tool.effects, tool.permissions, arguments, result, tool.description, tool.fingerprint)
 
     plan = Plan(
         digest="",

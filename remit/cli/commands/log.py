@@ -40,7 +40,13 @@ _BECAME = {
 @click.option("--agent", metavar="TEXT", help="Only agents with this in their name, such as a project's folder.")
 @click.option("--format", "output", type=click.Choice(["text", "jsonl"]), default="text")
 @click.option("--export", is_flag=True, help="Print the events, masked, for `remit preview`.")
-@click.option("--store", metavar="URL", help="The default is that of `remit hook` and `remit proxy`.")
+@click.option(
+    "--store",
+    metavar="URL",
+    envvar="REMIT_STORE",
+    show_envvar=True,
+    help="The default is that of `remit hook` and `remit proxy`.",
+)
 def command(
     last: int | None,
     verdict: str | None,

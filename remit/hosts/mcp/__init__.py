@@ -1,1 +1,5 @@
-"""`remit proxy`: Remit between an MCP client and a server that speaks over standard input and output."""
+"""`remit proxy`: Remit between MCP clients and MCP servers.
+
+`clients` and `servers` hold the transports, standard input and output or Streamable HTTP. Between them, each client
+has a `session`, which decides its calls, routes them, and screens all that comes back.
+"""

@@ -1,267 +1,411 @@
-"""One client's conversation with one server: messages in, messages out.
+"""One client's conversation with its servers: each request is decided, routed, and its answer screened.
 
-Nothing is passed on as it came. Each message is parsed and written again, so the other side cannot read a line
-otherwise than Remit did. One thread gives the client's lines and another the server's. Whichever pops a request from a
-table owns it, so each is answered once.
+Only what is listed here gets through, in either direction. Each request is a task of its own, which gives exactly one
+response unless it is cancelled.
 """
 
 from __future__ import annotations
 
-import json
-import os
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from remit.errors import InputError
 from remit.hosts import wording
-from remit.hosts.conversation import HOST, Conversation, DecidedCall
-from remit.hosts.mcp import asking, results, wire
-from remit.hosts.mcp.tool_list import ToolList, named_tools
-from remit.hosts.mcp.wire import Id, Message
-from remit_engine import EventError, parse_event
+from remit.hosts.conversation import Conversation, DecidedCall
+from remit.hosts.gates import HostGate
+from remit.hosts.mcp import wire
+from remit.hosts.mcp.asking import Approvals, RefusedError, Round
+from remit.hosts.mcp.peer import Client, OffLoop, Request
+from remit.hosts.mcp.routing import Router, Upstream, merge_openings
+from remit.hosts.mcp.screening import Screener, WithheldError, refusal
+from remit.hosts.mcp.servers.config import Endpoint
+from remit.hosts.mcp.tasks import Tasks
+from remit.hosts.mcp.tool_list import GET_PROMPT, READ_RESOURCE, RulesView
+from remit.hosts.mcp.wire import Id, Message, RpcError, Send
+from remit.hosts.screening import withhold
 
-MAX_WAITING = 1_024
-"""Of calls that wait for a person, for another round or for a task."""
+_CLOSING_SECONDS = 2
 
 # Some servers match keys whatever their case, so an `Arguments` could stand in for the `arguments` that were decided.
-_MESSAGE_KEYS = ("jsonrpc", "id", "method", "params", "result", "error")
-_CALL_KEYS = ("name", "arguments", "_meta", "task", "inputResponses", "requestState")
-_ROUND_KEYS = ("inputResponses", "requestState")
-_READINGS = ("resources/read", "prompts/get")
-_OURS = "remit-"
+_CALL_KEYS = ("_meta", "task", "inputResponses", "requestState")
+
+_LISTS = {  # The key of the items, the key that names one, and the grant that they need.
+    "tools/list": ("tools", "name", None),
+    "prompts/list": ("prompts", "name", GET_PROMPT),
+    "resources/list": ("resources", "uri", READ_RESOURCE),
+    "resources/templates/list": ("resourceTemplates", "uriTemplate", READ_RESOURCE),
+    "tasks/list": ("tasks", "taskId", None),
+}
+_SERVER_REQUESTS = ("ping", "roots/list", "elicitation/create", "sampling/createMessage")
+_TASK_NOTIFICATIONS = ("notifications/tasks", "notifications/tasks/status")
+_TOOLS_CHANGED = "notifications/tools/list_changed"
+_RESOURCE_UPDATED = "notifications/resources/updated"
+_ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
+_SIGNALS = (_TOOLS_CHANGED, _ACKNOWLEDGED, "notifications/prompts/list_changed", "notifications/resources/list_changed")
+_REPORTS = (wire.PROGRESS, _RESOURCE_UPDATED, "notifications/message", "notifications/elicitation/complete")
 
 
-class _Sent(NamedTuple):
-    """A request that the server has yet to answer."""
+class Setup(NamedTuple):
+    """What all sessions of a proxy share."""
 
-    method: str
-    params: Message
-    call: DecidedCall | None = None
-
-
-class _Round(NamedTuple):
-    """A call with its parameters. The client may have to repeat it with more input, for Remit or for the server."""
-
-    call: DecidedCall
-    params: Message  # With the server's own `requestState`, if there is one.
+    gate: HostGate
+    rules: RulesView
+    off_loop: OffLoop
+    servers: Mapping[str, Endpoint]  # By what goes before their tools' names in the catalogue.
+    merges: bool  # Whether the client sees those prefixes too.
 
 
 class Session:
-    def __init__(
-        self,
-        run: Conversation,
-        tools: ToolList,
-        to_client: Callable[[Message], None],
-        to_server: Callable[[Message], None],
-        *,
-        observes: bool,
-    ) -> None:
-        self._run, self._tools, self._observes = run, tools, observes
-        self._to_client, self._to_server = to_client, to_server
-        self._capabilities: Message = {}  # From the handshake, where there is one.
-        self._sent: dict[Id, _Sent] = {}
-        self._asked: dict[str, tuple[Id, _Round]] = {}  # By the id of our elicitation.
-        self._rounds: dict[str, _Round] = {}  # By our `requestState`.
-        self._tasks: dict[str, DecidedCall] = {}
+    def __init__(self, setup: Setup, run_id: str, send: Send) -> None:
+        self.client = Client(send)
+        self.requests: dict[Request, asyncio.Task[None]] = {}
+        self._conversation = Conversation(setup.gate, run_id)
+        self._off_loop, self._rules = setup.off_loop, setup.rules
+        servers = [Upstream(prefix, each, setup.rules, self._from_server) for prefix, each in setup.servers.items()]
+        self.router = Router(servers, merges=setup.merges)
+        self._approvals = Approvals(self._conversation, self.client, setup.off_loop)
+        self._screener = Screener(self._conversation, setup.rules)
+        self._tasks = Tasks(self._screener, self._finish)
+        self._by_id: dict[Id, asyncio.Task[None]] = {}
+        self._relays: dict[object, asyncio.Task[None]] = {}  # Notifications on their way, and servers' requests.
 
-    @property
-    def is_busy(self) -> bool:
-        return any(sent.method != "subscriptions/listen" for sent in list(self._sent.values()))
+    def receive(self, message: Message, send: Send, *, shares_ids: bool = True) -> asyncio.Task[None] | None:
+        """Start on a client's message. Cancelling the task cancels the request. Raises `RpcError`.
 
-    def from_client(self, line: bytes) -> None:
-        try:
-            parsed = parse_event(line)
-        except EventError as error:
-            return self._to_client(wire.error(_id_in(line), wire.PARSE_ERROR, f"Remit refused the message: {error}"))
-        if not isinstance(parsed, dict):
-            return self._to_client(wire.error(None, wire.INVALID_REQUEST, "Remit takes one message a line, no batch"))
-        message = {key: parsed[key] for key in _MESSAGE_KEYS if key in parsed}
-        id, method = message.get("id"), message.get("method")
-        try:
-            if "method" not in message:
-                self._client_response(message)
-            elif isinstance(method, str) and "id" not in message:
-                self._client_notification(method, message)
-            elif isinstance(method, str) and wire.is_id(id) and not self._is_open(message["id"]):
-                self._client_request(message["id"], method, message)
-            else:
-                self._to_client(
-                    wire.error(None, wire.INVALID_REQUEST, "a request needs a method, and an id not in use")
-                )
-        except Exception as error:
-            self._fail(id if "method" in message else None, error)
-
-    def _is_open(self, id: Id) -> bool:
-        return id in self._sent or any(id == waiting for waiting, _ in self._asked.values())
-
-    def _client_response(self, message: Message) -> None:
-        id = message.get("id")
-        if not (isinstance(id, str) and id.startswith(_OURS)):
-            self._to_server(message)
-        elif (asked := self._asked.pop(id, None)) is not None:
-            waiting, (call, params) = asked
-            self._proceed(waiting, self._answered(call, wire.part(message, "result")), params)
-
-    def _client_notification(self, method: str, message: Message) -> None:
-        id = wire.part(message, "params").get("requestId") if method == "notifications/cancelled" else None
-        if question := next((question for question, (waiting, _) in self._asked.items() if waiting == id), None):
-            self._run.reject(self._asked.pop(question)[1].call, HOST)
-            self._to_client(wire.notification(method, {"requestId": question}))
+        Without `shares_ids`, as in stateless HTTP, an id means nothing beyond its own request.
+        """
+        method, params = message.get("method"), wire.part(message, "params")
+        if method is None:
+            self.client.answered(message)
+        elif "id" in message:
+            return self._start(Request(message["id"], method, params, send), shares_ids)
+        elif method == wire.CANCELLED:
+            if wire.is_id(params.get("requestId")) and (task := self._by_id.pop(params["requestId"], None)):
+                task.cancel()
         elif method.startswith("notifications/"):
-            if isinstance(id, str | int):
-                self._sent.pop(id, None)
-            self._to_server(message)
+            return self._relay(object(), self._notify_servers(method, params))
         else:
             wire.log(f"dropped a `{method}` that has no id")
+        return None
 
-    def _client_request(self, id: Id, method: str, message: Message) -> None:
-        params = wire.part(message, "params")
-        if method == "tools/call" and isinstance(params.get("name"), str):
-            self._proceed(id, *self._decide({key: params[key] for key in _CALL_KEYS if key in params}))
-        elif method.strip().casefold() == "tools/call":
-            self._to_client(wire.error(id, wire.INVALID_PARAMS, "a call is `tools/call`, with the tool's `name`"))
-        else:
-            if method == "initialize":
-                self._capabilities = wire.part(params, "capabilities")
-            self._sent[id] = _Sent(method, params)
-            self._to_server(message)
+    def _start(self, request: Request, shares_ids: bool) -> asyncio.Task[None]:
+        if shares_ids and request.id in self._by_id:
+            raise RpcError("a request needs an id that is not in use", wire.INVALID_REQUEST)
+        task = self.requests[request] = asyncio.create_task(self._respond(request))
+        if shares_ids:
+            self._by_id[request.id] = task
+        task.add_done_callback(lambda _: self._forget(request))
+        return task
 
-    def _decide(self, params: Message) -> _Round:
-        """The call, which may go on from an earlier round, and its parameters without what was meant for Remit."""
-        if isinstance(state := params.get("requestState"), str) and state.startswith(_OURS):
-            earlier, answers = self._rounds.pop(state, None), wire.part(params, "inputResponses")
-            params = _first_round(params)
-            if earlier is not None and _what(earlier.params) == _what(params):
-                params |= {key: earlier.params[key] for key in _ROUND_KEYS if key in earlier.params}
-                if earlier.call.waits:
-                    return _Round(self._answered(earlier.call, wire.part(answers, asking.INPUT_KEY)), params)
-                return _Round(earlier.call, params | ({"inputResponses": answers} if answers else {}))
-        arguments = {} if params.get("arguments") is None else params["arguments"]
-        return _Round(self._run.decide(self._tools.prefix + params["name"], arguments), params)
+    def _forget(self, request: Request) -> None:
+        task = self.requests.pop(request, None)
+        if task is not None and self._by_id.get(request.id) is task:
+            del self._by_id[request.id]
 
-    def _answered(self, call: DecidedCall, answer: Message) -> DecidedCall:
-        return self._run.approve(call) if asking.is_yes(answer) else self._run.reject(call)
+    def _relay(self, key: object, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = self._relays[key] = asyncio.create_task(job)
+        task.add_done_callback(lambda _: self._relays.pop(key, None))
+        return task
 
-    def _proceed(self, id: Id, call: DecidedCall, params: Message) -> None:
-        if call:
-            self._sent[id] = _Sent("tools/call", params, call)
-            self._to_server(wire.request(id, "tools/call", params))
-        else:
-            self._to_client(self._hold_back(id, call, params))
+    async def _notify_servers(self, method: str, params: Message) -> None:
+        for server in self.router.servers:
+            await server.connection.notify(method, params)
 
-    def _hold_back(self, id: Id, call: DecidedCall, params: Message) -> Message:
-        """A refusal, or a question for the user."""
-        meta = wire.part(params, "_meta")
-        stateless = wire.VERSION_KEY in meta
-        if not call.waits:
-            return wire.result(id, results.refusal(call.reason, stateless=stateless))
-        can_ask = asking.can_ask(wire.part(meta, wire.CAPABILITIES_KEY) if stateless else self._capabilities)
-        if not can_ask or len(self._asked) >= MAX_WAITING:
-            self._run.reject(call, HOST)
-            why = "too many calls are waiting" if can_ask else "this client cannot ask (it offers no elicitation)"
-            return wire.result(id, results.refusal(f"{call.reason}. It was denied, since {why}.", stateless=stateless))
-        if stateless:
-            return wire.result(id, asking.input_required(call, self._keep(_Round(call, params))))
-        question = _token()
-        self._asked[question] = (id, _Round(call, params))
-        return wire.request(question, asking.METHOD, asking.form(call))
+    async def disconnect(self) -> None:
+        """Let go of the servers. What they had yet to answer gets an error, and a later request connects again."""
+        await asyncio.gather(*(server.connection.close() for server in self.router.servers))
 
-    def _keep(self, round: _Round) -> str:
-        token = _token()
-        self._rounds[token] = round
-        _forget_oldest(self._rounds)
-        return token
+    async def close(self) -> None:
+        """End for good. A call that has not been sent yet never is."""
+        unsent = [task for request, task in self.requests.items() if not request.is_forwarded]
+        for task in [*self._relays.values(), *unsent]:
+            task.cancel()
+        await self.disconnect()
+        if self.requests:
+            await asyncio.wait(self.requests.values(), timeout=_CLOSING_SECONDS)
 
-    def from_server(self, line: bytes) -> None:
-        for message in wire.server_messages(line):
-            id = message.get("id")
-            if "method" in message:
-                # Under one of our ids, the answer to the server's question would approve a call.
-                if not (isinstance(id, str) and id.startswith(_OURS)):
-                    self._to_client({key: message[key] for key in _MESSAGE_KEYS[:4] if key in message})
-            elif wire.is_id(id) and (sent := self._sent.pop(message["id"], None)) is not None:
-                try:
-                    self._server_response(sent, message)
-                except Exception as error:
-                    self._run.gate.store.lose_run(self._run.gate.agent, self._run.id)
-                    self._fail(id, error)
-            # Any other response is late or unasked for. Nobody reads it, so it is no report.
+    # The client's requests.
 
-    def _server_response(self, sent: _Sent, response: Message) -> None:
-        result = wire.part(response, "result")
-        if sent.call is not None:
-            self._to_client(self._call_response(sent.call, sent.params, response))
-        elif sent.method in _READINGS:
-            self._to_client(results.screen_reading(self._run, sent.method, response))
-        elif sent.method == "tasks/result":
-            self._to_client(self._task_response(sent.params, response))
-        elif sent.method == "tasks/get" and "result" in result:
-            inner = self._task_response(sent.params, wire.result(response["id"], result["result"]))
-            self._to_client(
-                inner if "error" in inner else {**response, "result": {**result, "result": inner["result"]}}
-            )
-        elif sent.method == "tools/list" and result:
-            tools = named_tools(result)
-            for note in self._tools.drift(tools):
-                wire.log(note)
-            shown = result if self._observes else {**result, "tools": self._tools.granted(tools)}
-            self._to_client({**response, "result": shown})
-        else:
-            self._to_client(response)
+    async def _respond(self, request: Request) -> None:
+        try:
+            response = wire.response(request.id, await self._handler(request.method)(request))
+            if self._by_id.get(request.id) is asyncio.current_task():
+                del self._by_id[request.id]  # The client may use it again as soon as it has the response.
+            await request.send(response)
+        except Exception as error:
+            await request.send(wire.response(request.id, await self._failure(error)))
 
-    def _call_response(self, call: DecidedCall, params: Message, response: Message) -> Message:
-        result = wire.part(response, "result")
-        if result.keys().isdisjoint(("content", "structuredContent")):
-            if result.get("resultType") == "input_required":
-                # The client will repeat the call, which has been charged. Our token tells the repeat from a new call.
-                again = _first_round(params)
-                again |= {"requestState": result["requestState"]} if "requestState" in result else {}
-                return {**response, "result": {**result, "requestState": self._keep(_Round(call, again))}}
-            if isinstance(task := (wire.part(result, "task") or result).get("taskId"), str):
-                self._tasks[task] = call
-                _forget_oldest(self._tasks)
-                return response
-        return results.screen_call(self._run, call, response)
-
-    def _task_response(self, params: Message, response: Message) -> Message:
-        call = self._tasks.get(str(params.get("taskId")))
-        if call is None:
-            return wire.error(response["id"], wire.INVALID_PARAMS, "Remit does not know which call began this task")
-        return results.screen_call(self._run, call, response)
-
-    def _fail(self, id: object, error: Exception) -> None:
+    async def _failure(self, error: Exception) -> Message:
+        if isinstance(error, RpcError):
+            return wire.error(error.code, str(error))
         message = wording.failure(error).message
         wire.log(message)
-        if isinstance(id, str | int):
-            self._to_client(wire.error(id, wire.INTERNAL_ERROR, message))
+        await self._off_loop(self._conversation.lose)  # A report may be missing.
+        return wire.error(wire.INTERNAL_ERROR, message)
 
-    def server_ended(self, why: str) -> None:
-        """Answer every request that never will be, since a client may wait for ever."""
-        for id in [*self._sent, *(waiting for waiting, _ in list(self._asked.values()))]:
-            self._to_client(wire.error(id, wire.INTERNAL_ERROR, why))
+    def _handler(self, method: str) -> Callable[[Request], Awaitable[Message]]:
+        match method:
+            case "tools/call":
+                return self._call_tool
+            case "resources/read" | "prompts/get":
+                return self._read
+            case "initialize" | "server/discover":
+                return self._open
+            case "ping" | "logging/setLevel":
+                return self._tell_all
+            case "resources/subscribe" | "resources/unsubscribe" | "completion/complete":
+                return self._about_reading
+            case "tasks/get" | "tasks/result" | "tasks/cancel" | "tasks/update":
+                return self._about_task
+            case wire.LISTEN:
+                return self._listen
+        return self._list if method in _LISTS else self._unknown
 
+    async def _refresh_rules(self) -> None:
+        try:
+            await self._off_loop(self._rules.refresh)
+        except InputError as error:
+            raise RefusedError(f"Remit denied this request: {wording.objections([wording.failure(error)])}") from None
 
-def _forget_oldest(table: dict[str, Any]) -> None:
-    for key in list(table)[:-MAX_WAITING]:
-        table.pop(key, None)
+    async def _unknown(self, request: Request) -> Message:
+        if self._rules.observes and not self.router.merges:
+            return await self.router.servers[0].forward(request)
+        raise RpcError("Remit does not know this method, so it cannot guard it", wire.METHOD_NOT_FOUND)
 
+    async def _call_tool(self, request: Request) -> Message:
+        server, name = self.router.by_name(request.params.get("name"))
+        arguments = request.params.get("arguments")
+        own = {"name": name} | ({} if arguments is None else {"arguments": arguments})
+        try:
+            await self._refresh_rules()
+            if (problem := await server.tools.check(name, request.params)) is not None:
+                raise RefusedError(f"Remit denied this call: {problem}.")
+            return await self._run(request, server, name, {} if arguments is None else arguments, own)
+        except (RefusedError, WithheldError) as refused:
+            return wire.result(request.params, refusal(str(refused)))
 
-def _token() -> str:
-    return _OURS + os.urandom(16).hex()
+    async def _read(self, request: Request) -> Message:
+        await self._refresh_rules()
+        params = request.params
+        if request.method == READ_RESOURCE:
+            server, own = await self.router.by_uri(params.get("uri"), params), {"uri": params["uri"]}
+        else:
+            server, name = self.router.by_name(params.get("name"))
+            own = {"name": name} | ({} if params.get("arguments") is None else {"arguments": params["arguments"]})
+        return await self._run(request, server, request.method, own, own)
 
+    async def _run(self, request: Request, server: Upstream, name: str, arguments: object, own: Message) -> Message:
+        """Decide a call and, if it may run, send it. `own` are the parameters that say what to do."""
+        params = own | {key: request.params[key] for key in _CALL_KEYS if key in request.params}
+        round = await self._approvals.decide(request, server.prefix + name, arguments, params)
+        if round.call.waits:
+            return {"result": self._approvals.question(round)}
+        request.call = round.call
+        outcome = await server.forward(request, round.params, server.tools.headers(name, arguments))
+        result = wire.part(outcome, "result")
+        if result.keys().isdisjoint(("content", "structuredContent", "contents", "messages")):
+            if result.get("resultType") == "input_required":
+                return await self._pass_on_question(server, round, result)
+            state = wire.part(result, "task") or result
+            if request.method == "tools/call" and isinstance(state.get("taskId"), str):
+                self._tasks.begin(state["taskId"], server, round.call)
+                screen = self._tasks.screen_state
+                return {"result": await self._off_loop(screen, self._tasks.find(state), request.method, result)}
+        self.router.note_links(server, result)
+        return await self._off_loop(self._finish, round.call, outcome, is_tool=request.method == "tools/call")
 
-def _first_round(params: Message) -> Message:
-    return {key: value for key, value in params.items() if key not in _ROUND_KEYS}
+    async def _pass_on_question(self, server: Upstream, round: Round, result: Message) -> Message:
+        source = server.prefix + "input_required"
+        screened = await self._off_loop(self._screener.message, source, result, [round.call])
+        return {"result": self._approvals.servers_question(round, screened)}
 
+    def _finish(self, call: DecidedCall, outcome: Message, *, is_tool: bool = True) -> Message:
+        ended = self._conversation.ran(call, failed="error" in outcome or bool(outcome["result"].get("isError")))
+        if is_tool or "error" in outcome:
+            outcome = self._screener.answer(call, outcome)
+        else:
+            outcome = {"result": self._screener.message(call.tool, outcome["result"], arguments=call.arguments)}
+        if ended.failure is not None:
+            raise WithheldError(withhold("context", ended.findings).value)
+        return outcome
 
-def _what(params: Message) -> str:
-    """As text, where 1 is not `true`."""
-    return json.dumps([params.get("name"), params.get("arguments")], sort_keys=True)
+    async def _screened(self, source: str, outcome: Message, *, describes_server: bool = False) -> Message:
+        [(key, value)] = outcome.items()
+        screen = self._screener.self_description if describes_server else self._screener.message
+        return {key: await self._off_loop(screen, source, value)}
 
+    async def _open(self, request: Request) -> Message:
+        if request.method == "initialize":
+            self.client.capabilities = wire.part(request.params, "capabilities")
 
-def _id_in(line: bytes) -> Id | None:
-    """The id of a message that only a lenient parser reads, so that its sender is not left waiting."""
-    try:
-        id = json.loads(line.decode(errors="replace"))["id"]
-    except (ValueError, RecursionError, KeyError, TypeError):
+        async def open(server: Upstream) -> Message:
+            if self.router.merges and request.method == "initialize":
+                await server.connection.close()  # One that has answered `server/discover` may refuse a handshake.
+            outcome = await server.forward(request)
+            try:
+                return await self._screened(server.prefix + request.method, outcome, describes_server=True)
+            except WithheldError as withheld:
+                if wire.part(outcome, "result").pop("instructions", None) is None:
+                    raise
+                wire.log(f"the server's instructions are left out. {withheld}")
+                return await self._screened(server.prefix + request.method, outcome, describes_server=True)
+
+        if self.router.merges:
+            return merge_openings(request, await self.router.each(open))
+        return await open(self.router.servers[0])
+
+    async def _tell_all(self, request: Request) -> Message:
+        if self.router.merges:
+            if request.method != "ping":
+                await self.router.each(lambda server: server.forward(request))
+            return wire.result(request.params, {})
+        server = self.router.servers[0]
+        return await self._screened(
+            server.prefix + request.method, await server.forward(request), describes_server=True
+        )
+
+    async def _list(self, request: Request) -> Message:
+        await self._refresh_rules()
+        key, name_key, grant = _LISTS[request.method]
+        servers = [server for server in self.router.servers if grant is None or server.may_allow(grant)]
+        if servers and not self.router.merges:
+            return await self._page(request, servers[0], await servers[0].forward(request))
+
+        async def whole_list(server: Upstream) -> list[Message]:
+            outcome = await server.connection.pages(request.method, key, wire.envelope(request.params))
+            found = wire.items(wire.part(await self._page(request, server, outcome), "result"), key, name_key)
+            return [{**item, "name": server.prefix + item["name"]} for item in found] if name_key == "name" else found
+
+        lists = await self.router.each(whole_list, servers)
+        return wire.listing(request.params, {key: [item for found in lists.values() for item in found]})
+
+    async def _page(self, request: Request, server: Upstream, outcome: Message) -> Message:
+        source, page = server.prefix + request.method, wire.part(outcome, "result")
+        if "error" in outcome or request.method not in ("tools/list", "tasks/list"):
+            # Anyone may have named a resource, but prompts and templates are the server's own.
+            describes_server = "error" in outcome or request.method != "resources/list"
+            return await self._screened(source, outcome, describes_server=describes_server)
+        key, name_key, _ = _LISTS[request.method]
+        found = wire.items(page, key, name_key)
+        page.pop(key, None)
+        rest = await self._off_loop(self._screener.self_description, source, page)
+        if key == "tools":
+            whole = request.params.get("cursor") is None and page.get("nextCursor") is None
+            tools = server.tools.visible(found, whole=whole)
+            reviewed = [server.tools.is_reviewed(tool["name"]) for tool in tools]
+            return {"result": {**rest, key: await self._off_loop(self._screener.tool_labels, source, tools, reviewed)}}
+        states = []
+        for state in found:
+            with suppress(RpcError):
+                task = self._tasks.find(state, server)
+                states.append(await self._off_loop(self._tasks.screen_state, task, request.method, state))
+        return {"result": {**rest, key: states}}
+
+    async def _about_reading(self, request: Request) -> Message:
+        """A subscription or a completion needs the grant of what it is about."""
+        is_completion = request.method == "completion/complete"
+        subject = wire.part(request.params, "ref") if is_completion else request.params
+        if subject.get("type") == "ref/prompt" and is_completion:
+            server, name = self.router.by_name(subject.get("name"))
+            grant, subject = GET_PROMPT, {"type": "ref/prompt", "name": name}
+        else:
+            server, grant = await self.router.by_uri(subject.get("uri"), request.params), READ_RESOURCE
+            subject = {"type": "ref/resource", "uri": subject["uri"]} if is_completion else {"uri": subject["uri"]}
+        if not server.may_allow(grant):
+            raise RpcError(f"Remit denied this request: `{server.prefix}{grant}` is not granted")
+        params = {key: request.params[key] for key in ("_meta", "argument", "context") if key in request.params}
+        outcome = await server.forward(request, params | ({"ref": subject} if is_completion else subject))
+        return await self._screened(server.prefix + request.method, outcome)
+
+    async def _about_task(self, request: Request) -> Message:
+        task = self._tasks.find(request.params)
+        request.call = task.call
+        params = {key: request.params[key] for key in ("taskId", *_CALL_KEYS) if key in request.params}
+        outcome = await task.server.forward(request, params)
+        if request.method == "tasks/result":
+            return await self._off_loop(self._tasks.screen_answer, task, outcome)
+        [(key, state)] = outcome.items()
+        return {key: await self._off_loop(self._tasks.screen_state, task, request.method, state)}
+
+    async def _listen(self, request: Request) -> Message:
+        async def listen(server: Upstream) -> Message:
+            wanted = dict(wire.part(request.params, "notifications"))
+            uris = wanted.pop("resourceSubscriptions", None)
+            for uri in uris if isinstance(uris, list) and server.may_allow(READ_RESOURCE) else ():
+                with suppress(RpcError):
+                    if await self.router.by_uri(uri, request.params) is server:
+                        wanted.setdefault("resourceSubscriptions", []).append(uri)
+            outcome = await server.forward(request, {**request.params, "notifications": wanted})
+            return await self._screened(server.prefix + request.method, outcome, describes_server=True)
+
+        subscription = {"_meta": {wire.SUBSCRIPTION_KEY: request.id}}
+        if self.router.merges:
+            wanted = {"notifications": wire.part(request.params, "notifications")}
+            await request.send(wire.notification(_ACKNOWLEDGED, wanted | subscription))
+            await asyncio.gather(*map(listen, self.router.servers), return_exceptions=True)
+        elif "error" in (outcome := await listen(self.router.servers[0])):
+            return outcome
+        return wire.result(request.params, subscription)
+
+    # The servers' requests and notifications.
+
+    async def _from_server(self, server: Upstream, message: Message, origin: Request | None) -> None:
+        method, params = message["method"], wire.part(message, "params")
+        if wire.is_id(message.get("id")):
+            key = (server, message["id"])
+            if key not in self._relays:
+                self._relay(key, self._ask_client(server, message["id"], method, params, origin))
+        elif method == wire.CANCELLED:
+            if wire.is_id(id := params.get("requestId")) and (relay := self._relays.get((server, id))):
+                relay.cancel()
+        else:
+            try:
+                if (screened := await self._notification(server, method, params, origin)) is not None:
+                    await self._sender(origin)(wire.notification(method, screened))
+            except Exception as error:
+                await self._failure(error)
+
+    async def _notification(
+        self, server: Upstream, method: str, params: Message, origin: Request | None
+    ) -> Message | None:
+        if method == _TOOLS_CHANGED:
+            server.tools.forget()
+        if origin is not None and origin.method == wire.LISTEN:
+            params["_meta"] = {**wire.part(params, "_meta"), wire.SUBSCRIPTION_KEY: origin.id}
+        if method == wire.PROGRESS and origin is not None:
+            params["progressToken"] = wire.part(origin.params, "_meta").get("progressToken")
+            # It must keep rising, after what the proxy sent while the call waited.
+            numbers = (key for key in ("progress", "total") if type(params.get(key)) in (int, float))
+            params |= {key: params[key] + origin.progress + 1 for key in numbers if origin.progress}
+        if method in _TASK_NOTIFICATIONS:
+            return await self._off_loop(self._tasks.screen_state, self._tasks.find(params, server), method, params)
+        if (method == _ACKNOWLEDGED and self.router.merges) or (
+            method == _RESOURCE_UPDATED and not server.may_allow(READ_RESOURCE)
+        ):
+            return None
+        if method in _SIGNALS:
+            return await self._off_loop(self._screener.self_description, server.prefix + method, params)
+        if method in _REPORTS or self._rules.observes:
+            return await self._screen_aside(server, method, params, origin)
         return None
-    return id if wire.is_id(id) else None
+
+    async def _ask_client(self, server: Upstream, id: Id, method: str, params: Message, origin: Request | None) -> None:
+        try:
+            if method not in _SERVER_REQUESTS and not self._rules.observes:
+                raise RpcError("Remit does not know this method, so it cannot guard it", wire.METHOD_NOT_FOUND)
+            screened = await self._screen_aside(server, method, params, origin)
+            outcome = await self.client.ask(method, screened, self._sender(origin))
+        except Exception as error:
+            outcome = await self._failure(error)
+        await server.connection.send(wire.response(id, outcome))
+
+    async def _screen_aside(self, server: Upstream, method: str, params: Message, origin: Request | None) -> Message:
+        """Where the transport does not say which call a message belongs to, it may be any that is running."""
+        running = [origin] if origin else [waiting.origin for waiting in server.connection.pending.values()]
+        calls = {request.call.tool: request.call for request in running if request and request.call is not None}
+        return await self._off_loop(self._screener.message, server.prefix + method, params, list(calls.values()))
+
+    def _sender(self, origin: Request | None) -> Send:
+        return self.client.send if origin is None else origin.send

@@ -1,83 +1,112 @@
-"""The server's tool list: what the client may see of it, and where it has drifted from the catalogue."""
+"""One server's tools: which of them a client may see, and which have changed since their list was saved."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from functools import cached_property
+import asyncio
+import time
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from remit.hosts.mcp.wire import Message, part
+from remit.hosts.mcp import wire
+from remit.hosts.mcp.servers import headers
+from remit.hosts.mcp.servers.connection import Connection
+from remit.hosts.mcp.wire import Message, RpcError
+from remit_engine import fingerprint
 
 if TYPE_CHECKING:
-    from remit.policy import Policy
+    from remit.hosts.gates import HostGate
 
-_PARTS = {"inputSchema": "schema", "description": "description", "outputSchema": "result schema"}
+READ_RESOURCE = "resources/read"
+GET_PROMPT = "prompts/get"
+READINGS = (READ_RESOURCE, GET_PROMPT)
+"""These methods are listed, granted and decided as tools of the same name."""
+
+FRESH_SECONDS = 60
+"""A server need not say that a tool has changed, so a call checks a list that is no older than this."""
 
 
-class ToolList:
-    def __init__(self, policy: Policy, prefix: str, vouched: Mapping[str, Any]) -> None:
-        """`prefix` goes before the server's names to give the catalogue's. `vouched` holds `actor` and `facts`."""
-        self._policy, self.prefix, self._vouched = policy, prefix, vouched
-        self._compared: dict[str, Message] = {}
+class RulesView:
+    """What the gate's rules say of tools before any call. All sessions share it."""
 
-    def granted(self, tools: list[Message]) -> list[Message]:
-        granted = self._policy.evaluator.granted
-        return [tool for tool in tools if granted(self.prefix + tool["name"], **self._vouched) is not False]
+    def __init__(self, gate: HostGate, vouched: Mapping[str, Any], update_command: Callable[[str], str]) -> None:
+        """`vouched` holds `actor` and `facts`. `update_command` gives the command that saves a tool's list anew."""
+        self._gate, self._vouched, self._update_command = gate, vouched, update_command
+        self._noted: dict[str, Any] = {}
+        self.refresh()
 
-    def drift(self, tools: list[Message]) -> Iterator[str]:
-        """Each difference is reported once, and again if the server changes the tool."""
+    def refresh(self) -> None:
+        """A server's rules may change at any time. Only this asks it, so that the other methods never block."""
+        self.policy, self.observes = self._gate.policy, self._gate.observes
+
+    def may_allow(self, tool: str) -> bool:
+        return self.observes or self.policy.evaluator.granted(tool, **self._vouched) is not False
+
+    def saved_fingerprint(self, tool: str) -> str | None:
+        listed = self.policy.plan.tools.get(tool)
+        return None if listed is None else listed.fingerprint
+
+    def note(self, tool: str, problem: str) -> None:
+        """Tell the operator, once."""
+        if (note := f"`{tool}` {problem}") not in self._noted:
+            wire.remember(self._noted, note, None)
+            wire.log(f"{note}. To see the difference and save it, run: {self._update_command(tool)}")
+
+
+class LiveTools:
+    def __init__(self, rules: RulesView, prefix: str, connection: Connection) -> None:
+        """`prefix` goes before the server's names to give the catalogue's."""
+        self._rules, self._prefix, self._connection = rules, prefix, connection
+        self._fingerprints: dict[str, set[str]] = {}  # A server may list one name twice.
+        self._mirrored: dict[str, headers.Mirrored] = {}
+        self._fresh_until = 0.0
+        self._listing = asyncio.Lock()
+
+    def forget(self) -> None:
+        self._fresh_until = 0
+
+    def visible(self, tools: list[Message], *, whole: bool) -> list[Message]:
+        """Take note of a page of the live list, or the `whole` of it, and give the tools that a client may see."""
+        if whole:
+            self._fingerprints, self._mirrored, self._fresh_until = {}, {}, time.monotonic() + FRESH_SECONDS
         for tool in tools:
             name = tool["name"]
-            if self._compared.get(name) == tool:
-                continue
-            self._compared[name] = tool
-            if self.prefix + name not in self._policy.plan.tools:
-                yield f"the server has a tool `{name}` that the catalogue does not list"
-            else:
-                for what in self._differences(tool):
-                    yield f"the server's {what} of `{name}` differs from the catalogue's, whose schemas still rule"
+            self._fingerprints.setdefault(name, set()).add(fingerprint(tool))
+            if self._prefix + name not in self._rules.policy.plan.tools:
+                self._rules.note(self._prefix + name, "is on the server, but not in the catalogue")
+            if mirrored := dict(headers.mirrored(tool.get("inputSchema"))):
+                self._mirrored[name] = mirrored
+        usable = [tool for tool in tools if not self._has_changed(tool["name"]) and tool["name"] not in READINGS]
+        return [tool for tool in usable if self._rules.may_allow(self._prefix + tool["name"])]
 
-    def _differences(self, tool: Message) -> list[str]:
-        """A saved list is compared word for word, since a plan keeps no descriptions within schemas."""
-        if saved := self._saved.get(tool["name"]):
-            each = ([what for key, what in _PARTS.items() if old.get(key) != tool.get(key)] for old in saved)
-            return min(each, key=len)
-        from remit_compiler.catalogue import CatalogueSource, build_catalogue
+    def is_reviewed(self, name: str) -> bool:
+        return self._rules.saved_fingerprint(self._prefix + name) is not None
 
-        # The plan's schemas are rewritten for the engine, so the live ones go the same way first.
-        live = build_catalogue([CatalogueSource("live.json", json.dumps([tool]))], []).tools.get(tool["name"])
-        if live is None:
-            return ["schema"]
-        plan = self._policy.plan
-        listed = plan.tools[self.prefix + tool["name"]]
-        differs = {
-            "schema": _sorted(live.arguments.schema) != _sorted(plan.schemas[listed.arguments]),
-            "description": listed.description and live.description.split() != listed.description.split(),
-            "result schema": live.result is not None
-            and listed.result is not None
-            and _sorted(live.result.schema) != _sorted(plan.schemas[listed.result]),
-        }
-        return [what for what in differs if differs[what]]
+    async def check(self, name: str, params: Message) -> str | None:
+        """Why the tool cannot be called, whatever the rules say. A client may call without ever listing."""
+        if name in READINGS:
+            return f"`{name}` is the name of a method, and cannot be a tool's"
+        if self.is_reviewed(name) or (self._connection.has_headers and wire.is_stateless(params)):
+            async with self._listing:
+                if time.monotonic() >= self._fresh_until or not self._connection.is_open:
+                    await self._list(params)
+        if self._has_changed(name):
+            return f"`{self._prefix}{name}` has changed since its list was saved, and a person must update that list"
+        return None
 
-    @cached_property
-    def _saved(self) -> dict[str, list[Message]]:
-        """The tools of the `tools/list` results that the ruleset imports. Two servers may use one name."""
-        saved: dict[str, list[Message]] = {}
-        for text in self._policy.compiled.sources.values() if self._policy.compiled else ():
-            with suppress(ValueError):
-                for tool in named_tools(part(json.loads(text))):
-                    if "inputSchema" in tool:
-                        saved.setdefault(tool["name"], []).append(tool)
-        return saved
+    async def _list(self, params: Message) -> None:
+        outcome = await self._connection.pages("tools/list", "tools", wire.envelope(params))
+        if "error" in outcome and (code := outcome["error"].get("code")) != wire.METHOD_NOT_FOUND:
+            why = "the server would not list its tools, so Remit cannot tell whether this one has changed"
+            raise RpcError(why, code if type(code) is int else wire.INTERNAL_ERROR)
+        self.visible(wire.items(wire.part(outcome, "result"), "tools"), whole=True)
 
+    def headers(self, name: str, arguments: Any) -> dict[str, str]:
+        return headers.of_arguments(self._mirrored.get(name, {}), arguments)
 
-def _sorted(value: object) -> str:
-    return json.dumps(value, sort_keys=True)
-
-
-def named_tools(result: Message) -> list[Message]:
-    tools = result.get("tools")
-    listed = tools if isinstance(tools, list) else ()
-    return [tool for tool in listed if isinstance(tool, dict) and isinstance(tool.get("name"), str)]
+    def _has_changed(self, name: str) -> bool:
+        saved = self._rules.saved_fingerprint(self._prefix + name)
+        if saved is None or self._fingerprints.get(name, set()) <= {saved}:
+            return False
+        fate = "would be hidden and refused" if self._rules.observes else "is hidden and refused"
+        self._rules.note(self._prefix + name, f"differs from its saved description or schema, so it {fate}")
+        return not self._rules.observes

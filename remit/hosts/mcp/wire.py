@@ -1,37 +1,76 @@
-"""JSON-RPC messages, one a line, and the server process that they go to."""
+"""JSON-RPC messages, and the names that MCP gives to their parts.
+
+Nothing is passed on as it came. Each message is parsed and written again, so the other side cannot read it otherwise
+than Remit did.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import shutil
-import subprocess
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import IO, Any, TypeAlias
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeAlias
 
 from remit.errors import InputError
 from remit.reports.terminal import safe
-from remit_engine import readable
+from remit_engine import EventError, parse_event, readable
 
 Message: TypeAlias = dict[str, Any]
 Id: TypeAlias = str | int
+Send: TypeAlias = Callable[[Message], Awaitable[None]]
 
 MAX_MESSAGE_BYTES = 128 << 20
-GRACE_SECONDS = 2
+MAX_REMEMBERED = 1_024
+"""For one client: of calls that wait for a person, of those that wait for another round, and of tasks."""
 
-# From 2026-07-28 on there is no handshake, and each request has these in its `_meta`.
+HANDSHAKE_VERSION = "2025-11-25"
+STATELESS_VERSION = "2026-07-28"
+
+# In the stateless revisions there is no handshake, and these keys of `_meta` take its place.
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+CLIENT_KEY = "io.modelcontextprotocol/clientInfo"
+SERVER_KEY = "io.modelcontextprotocol/serverInfo"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
+
+TASKS_EXTENSION = "io.modelcontextprotocol/tasks"
+
+CANCELLED = "notifications/cancelled"
+PROGRESS = "notifications/progress"
+LISTEN = "subscriptions/listen"
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
+HEADER_MISMATCH = -32020
+MISSING_CAPABILITY = -32021
+UNSUPPORTED_VERSION = -32022
+
+TOKEN_PREFIX = "remit-"
+
+# Some servers match keys whatever their case, so a `Method` could stand in for the `method` that Remit read.
+_MESSAGE_KEYS = ("jsonrpc", "id", "method", "params", "result", "error")
 
 _dump = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
+
+
+class RpcError(InputError):
+    """A request fails. The message is Remit's own, so the client may read it."""
+
+    def __init__(self, message: str, code: int = INTERNAL_ERROR, id: Id | None = None) -> None:
+        super().__init__(message)
+        self.code, self.id = code, id
+
+    @property
+    def response(self) -> Message:
+        return response(self.id, error(self.code, str(self)))
+
+
+def too_large() -> RpcError:
+    return RpcError(f"a message is over {MAX_MESSAGE_BYTES >> 20} MiB", INVALID_REQUEST)
 
 
 def encode(message: Message) -> bytes:
@@ -39,22 +78,26 @@ def encode(message: Message) -> bytes:
     return readable(_dump(message)).encode() + b"\n"
 
 
-def lines(stream: IO[bytes]) -> Iterator[bytes]:
-    """Raises `InputError` at one that is too long."""
-    while line := stream.readline(MAX_MESSAGE_BYTES + 1):
-        if len(line) > MAX_MESSAGE_BYTES:
-            raise InputError(f"a message is over {MAX_MESSAGE_BYTES >> 20} MiB")
-        if not line.isspace():
-            yield line
-
-
-def server_messages(line: bytes) -> list[Message]:
+def read_client_message(frame: bytes) -> Message:
+    """A request, a notification or a response. Raises `RpcError` for anything else."""
     try:
-        parsed = json.loads(line.decode("utf-8-sig", errors="replace"))
-    except (ValueError, RecursionError):
-        log("the server wrote a line that is not JSON; it was dropped")
-        return []
-    return [message for message in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(message, dict)]
+        parsed = parse_event(frame)
+    except EventError as problem:
+        raise RpcError(f"Remit refused the message: {problem}", PARSE_ERROR, _id_in(frame)) from None
+    if not isinstance(parsed, dict):
+        raise RpcError("Remit takes one message at a time, and no batch", INVALID_REQUEST)
+    if not isinstance(parsed.get("method", ""), str) or not is_id(parsed.get("id", 0)):
+        raise RpcError("a method is a string, and an id is a string or an integer", INVALID_REQUEST)
+    return {key: parsed[key] for key in _MESSAGE_KEYS if key in parsed}
+
+
+def _id_in(frame: bytes) -> Id | None:
+    """The id of a message that only a lenient parser reads, so that its sender is not left waiting."""
+    try:
+        id = json.loads(frame.decode(errors="replace"))["id"]
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return None
+    return id if is_id(id) else None
 
 
 def request(id: Id, method: str, params: Message) -> Message:
@@ -65,12 +108,50 @@ def notification(method: str, params: Message) -> Message:
     return {"jsonrpc": "2.0", "method": method, "params": params}
 
 
-def result(id: Id, value: Message) -> Message:
-    return {"jsonrpc": "2.0", "id": id, "result": value}
+def response(id: Id | None, outcome: Message) -> Message:
+    """An outcome is a response without its envelope: it has one key, `result` or `error`."""
+    return {"jsonrpc": "2.0", "id": id, **outcome}
 
 
-def error(id: Id | None, code: int, message: str) -> Message:
-    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}
+def outcome_of(message: Message) -> Message:
+    failed = "result" not in message or message.get("error") is not None
+    return {"error": part(message, "error")} if failed else {"result": part(message, "result")}
+
+
+def error(code: int, message: str) -> Message:
+    return {"error": {"code": code, "message": message}}
+
+
+def result(params: Message, value: Message) -> Message:
+    """The proxy's own result, in the revision of the request that has these parameters."""
+    return {"result": {"resultType": "complete", **value} if is_stateless(params) else value}
+
+
+def listing(params: Message, value: Message) -> Message:
+    """The same for a result that a client could cache."""
+    return result(params, {**value, "ttlMs": 0, "cacheScope": "private"} if is_stateless(params) else value)
+
+
+def is_stateless(params: Message) -> bool:
+    return VERSION_KEY in part(params, "_meta")
+
+
+def envelope(params: Message) -> Message:
+    """The parameters for a request of the proxy's own, in the same revision."""
+    meta = part(params, "_meta")
+    kept = {key: meta[key] for key in (VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY) if key in meta}
+    return {"_meta": kept} if kept else {}
+
+
+def identity() -> Message:
+    from importlib.metadata import version
+
+    return {"name": "remit", "version": version("remit")}
+
+
+def new_token() -> str:
+    """For an id or a state of the proxy's own. Neither side can guess it."""
+    return TOKEN_PREFIX + os.urandom(16).hex()
 
 
 def is_id(value: object) -> bool:
@@ -84,22 +165,19 @@ def part(value: object, *keys: str) -> Message:
     return value if isinstance(value, dict) else {}
 
 
+def items(value: Message, key: str, name: str = "name") -> list[Message]:
+    """The objects in the list at `key` that have a string under `name`."""
+    listed = value.get(key)
+    found = listed if isinstance(listed, list) else ()
+    return [item for item in found if isinstance(item, dict) and isinstance(item.get(name), str)]
+
+
+def remember(table: dict[str, Any], key: str, value: object) -> None:
+    """A full table forgets its oldest entry."""
+    table[key] = value
+    if len(table) > MAX_REMEMBERED:
+        del table[next(iter(table))]
+
+
 def log(note: str) -> None:
     print(f"remit: {safe(note)}", file=sys.stderr, flush=True)
-
-
-def start_server(command: Sequence[str]) -> subprocess.Popen[bytes]:
-    program = shutil.which(command[0])  # On Windows this also finds `npx.cmd`.
-    if program is None:
-        raise InputError(f"the server cannot start, since there is no program `{command[0]}`")
-    environment = {name: value for name, value in os.environ.items() if name != "REMIT_SCORER_KEY"}
-    return subprocess.Popen([program, *command[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-
-
-def stop_server(server: subprocess.Popen[bytes]) -> int:
-    """Give it time to end by itself, as it should once its input is closed; then insist."""
-    for insist in (server.terminate, server.kill):
-        with suppress(subprocess.TimeoutExpired):
-            return server.wait(GRACE_SECONDS)
-        insist()
-    return server.wait()

@@ -24,7 +24,7 @@ def catalogue_of(*sources):
 def tool_with(schema):
     """A tool that has the schema for its arguments and for its result, and the problems with it."""
     catalogue, problems = build(json.dumps([{"name": "t", "inputSchema": schema, "outputSchema": schema}]))
-    return catalogue.tools["t"], problems
+    return catalogue.tools["t"], problems + catalogue.warnings
 
 
 def random_value(rng, depth=3):

@@ -80,7 +80,8 @@ def chain(links):
 @pytest.mark.parametrize(("make", "within", "past"), [(doubling, 12, 15), (wide, 2_000, 51_000), (chain, 50, 2_000)])
 def test_complexity_is_limited(make, within, past):
     assert tool_with(make(within))[1] == []
-    assert {problem.code for problem in tool_with(make(past))[1]} == {"E123"}
+    assert {problem.code for problem in build(json.dumps({"facts": make(past)}))[1]} == {"E123"}
+    assert {problem.code for problem in tool_with(make(past))[1]} == {"W020"}
 
 
 def test_so_is_that_of_all_schemas_together():
@@ -93,8 +94,8 @@ def test_so_is_that_of_all_schemas_together():
         schema = {"$ref": "#/$defs/d0", "$defs": {**parts, "d14": {}}}
         return json.dumps([{"name": f"t{n}", "inputSchema": {**schema, "title": str(n)}} for n in range(count)])
 
-    assert build(tools(5))[1] == []
-    assert "other schemas" in build(tools(30))[1][-1].message
+    assert build(tools(5))[0].warnings == []
+    assert "other schemas" in build(tools(30))[0].warnings[-1].message
 
 
 @pytest.mark.parametrize(

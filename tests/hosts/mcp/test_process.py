@@ -46,7 +46,7 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def connect(server, saved_tools, tmp_path, folder):
+def start(server, saved_tools, tmp_path, folder):
     (tmp_path / "server.json").write_text(json.dumps(saved_tools))
     (tmp_path / "files.remit").write_text(RULES)
     # The shell notes the server's process id, and then becomes it.
@@ -64,7 +64,7 @@ def read(client, path):
     return client.call_tool("read_text_file", {"path": str(path)})
 
 
-def test_a_session(connect, folder, tmp_path):
+def test_a_session(start, folder, tmp_path):
     async def elicit(context, params):
         if "slow" in params.message:
             asked.set()
@@ -72,7 +72,7 @@ def test_a_session(connect, folder, tmp_path):
         return types.ElicitResult(action="accept", content={"approve": "wanted" in params.message})
 
     async def session():
-        async with connect(elicitation_callback=elicit) as client:
+        async with start(elicitation_callback=elicit) as client:
             listed = (await client.list_tools()).tools
             assert {tool.name for tool in listed} == {"read_text_file", "write_file", "create_directory"}
             (folder / "a").touch()
@@ -112,11 +112,11 @@ def test_a_session(connect, folder, tmp_path):
     asyncio.run(session())
 
 
-def test_a_restart_forgets_no_mark(connect, folder):
+def test_a_restart_forgets_no_mark(start, folder):
     (folder / "mail.txt").write_text("Hello.")
 
     async def once(action, path, *options):
-        async with connect(*options) as client:
+        async with start(*options) as client:
             return (await action(client, path)).content[0].text
 
     assert asyncio.run(once(read, folder / "mail.txt")) == "Hello."
@@ -144,7 +144,7 @@ def test_listing_follows_pages_without_a_handshake():
 
 @pytest.mark.parametrize(
     ("words", "seconds", "message"),
-    [(["no-such-server"], 60, "no program"), (["true"], 60, "ended without"), (["grep", "-q", "^$"], 0.1, "within")],
+    [(["no-such-server"], 60, "no program"), (["true"], 60, "server ended"), (["grep", "-q", "^$"], 0.1, "within")],
 )
 def test_listing_a_server_that_is_none(words, seconds, message, monkeypatch):
     monkeypatch.setattr(listing, "WAIT_SECONDS", seconds)

@@ -1,0 +1,1 @@
+"""The transports over which clients reach the proxy."""

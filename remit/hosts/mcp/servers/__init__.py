@@ -1,0 +1,1 @@
+"""The servers behind the proxy: how they are named and configured, and the transports that reach them."""
