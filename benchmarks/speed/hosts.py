@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -41,7 +42,6 @@ result = {"content": [{"type": "text", "text": "refunded, " * int(sys.argv[1])}]
 for line in sys.stdin:
     print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line)["id"], "result": result}), flush=True)
 """
-NATIVE_LIBRARIES = ("jsonschema_rs", "re2", "ada_url", "unicodedata2")
 SIZES = (1, 10)  # Of a result: the usual, and ten times that.
 
 
@@ -135,17 +135,18 @@ def _hook(project: Path, environment: dict[str, str]) -> Iterator[Figure]:
     }
     ids = count()
 
-    def run(payload: dict[str, Any]) -> Callable[[], object]:
+    def run(payload: dict[str, Any], environment: dict[str, str]) -> Callable[[], object]:
         common = {"session_id": "s", "cwd": str(project), **payload}
         return lambda: process(
             *hook, feed=json.dumps({**common, "tool_use_id": f"t{next(ids)}"}).encode(), env=environment
         )()
 
-    floor = process(sys.executable, "-c", f"import json, sqlite3, {', '.join(NATIVE_LIBRARIES)}", env=environment)
-    jobs = [run(payload) for payload in payloads.values()]
-    jobs[0]()  # The first compiles the ruleset.
-    reference, *times = side_by_side([floor, *jobs], rounds=15)
-    for what, time in zip(payloads, times, strict=True):
-        yield Figure(
-            f"the hook's process, on {what}", time, "importing json, sqlite3 and native libraries", reference, at_most=2
-        )
+    floor = process(sys.executable, "-c", "", env=environment)
+    jobs = [run(payload, environment) for payload in payloads.values()]
+    alone = run(payloads["a Bash call"], {**environment, "REMIT_HOOK_RESIDENT": "0"})
+    jobs[0]()  # The first compiles the ruleset and starts the resident process, which ends when its folder is deleted.
+    time.sleep(1)
+    reference, *times, slow = side_by_side([floor, *jobs, alone], rounds=15)
+    for what, taken in zip(payloads, times, strict=True):
+        yield Figure(f"the hook's process, on {what}", taken, "an empty Python", reference, at_most=2.5)
+    yield Figure("the hook's process, with no resident process", slow, "an empty Python", reference)

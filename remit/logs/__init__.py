@@ -20,10 +20,11 @@ from remit_engine import Plan, read_instant
 
 __all__ = ["FORMATS", "LINES", "Entry", "read_events"]
 
-FORMATS = ("openai", "anthropic", "claude-code", "otel")
+FORMATS = ("openai", "anthropic", "claude-code", "codex", "otel")
 LINES = "lines"
 """Events, strictly one a line. No other layout or format is looked for, so each line gives one entry."""
 
+_SESSION_FORMATS = ("claude-code", "codex")
 _NO_EVENTS = "it holds no message or call in a layout that Remit knows"
 
 
@@ -40,7 +41,7 @@ def read_events(
     A file that is missing, damaged or of another format raises InputError; a missing one, before any event.
     """
     given = [os.fspath(path) for path in paths]
-    names = [name for path in given for name in files.expand(path, lines_only=log_format == "claude-code")]
+    names = [name for path in given for name in files.expand(path, lines_only=log_format in _SESSION_FORMATS)]
     total = 0
 
     def count(size: int) -> None:
@@ -97,8 +98,8 @@ def _read_foreign(names: list[str], given: list[str], log_format: str, count: Ca
     for file, path in silent.items():
         if not heard:
             raise InputError(f"{file}: read as `--from {log_format}`, {_NO_EVENTS}")
-        # Claude Code keeps files of titles alone beside its transcripts, and a file may only repeat another.
-        expected = file in heard or (log_format == "claude-code" and path not in given)
+        # A coding agent keeps files of titles or settings alone beside its logs, and a file may only repeat another.
+        expected = file in heard or (log_format in _SESSION_FORMATS and path not in given)
         if not expected and not (os.path.isfile(path) and any(_reader(log_format)(records(path)))):
             yield Entry(file, 1, None, _NO_EVENTS)
 
@@ -106,6 +107,7 @@ def _read_foreign(names: list[str], given: list[str], log_format: str, count: Ca
 def _reader(log_format: str) -> Callable[[Iterable[Record]], Iterator[Entry]]:
     """One reader takes the records of all the files, since a conversation may span several."""
     from remit.logs.claude_code import ClaudeCodeReader
+    from remit.logs.codex import CodexReader
     from remit.logs.model_api.reader import ModelApiReader
     from remit.logs.otel.reader import read_traces
 
@@ -114,6 +116,8 @@ def _reader(log_format: str) -> Callable[[Iterable[Record]], Iterator[Entry]]:
             return ModelApiReader().read
         case "claude-code":
             return ClaudeCodeReader().read
+        case "codex":
+            return CodexReader().read
         case "otel":
             return read_traces
     raise InputError(f"unknown log format `{log_format}`; use one of {', '.join(FORMATS)}")

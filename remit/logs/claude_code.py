@@ -111,13 +111,20 @@ def _as_hook_sees(step: Step, row: dict[str, Any], cwd: str) -> list[Step]:
             return split_input(step, MACHINE_SOURCE, any_tag=True)
         case Answer(failed=True) if row.get("toolDenialKind") or _REFUSAL.match(string(step.value)):
             return []  # The tool never ran.
-        case CallStep(arguments=dict(arguments)) if cwd and not step.tool.startswith("mcp__"):
-            paths = {key: _absolute(path, cwd) for key in _PATH_KEYS if isinstance(path := arguments.get(key), str)}
-            return [step._replace(arguments=arguments | paths)]
+        case CallStep():
+            return [with_absolute_paths(step, cwd)]
     return [step]
 
 
-def _absolute(path: str, cwd: str) -> str:
+def with_absolute_paths(call: CallStep, cwd: str) -> CallStep:
+    arguments = call.arguments
+    if not cwd or not isinstance(arguments, dict) or call.tool.startswith("mcp__"):
+        return call
+    paths = {key: absolute(path, cwd) for key in _PATH_KEYS if isinstance(path := arguments.get(key), str)}
+    return call._replace(arguments=arguments | paths)
+
+
+def absolute(path: str, cwd: str) -> str:
     """`~` stays, since the log does not say whose home it was. `..` is for the rules' `path` to resolve."""
     if not path or path.startswith("~"):
         return path

@@ -8,6 +8,7 @@ import re
 # In order: a transcript holds Anthropic messages, and a trace may hold anything.
 _SIGNS = (
     ("otel", "an OpenTelemetry trace", rb'"(resourceSpans|resource_spans|scopeSpans|batches|spanId|span_id)"\s*:'),
+    ("codex", "a Codex session log", rb'"type"\s*:\s*"(session_meta|response_item)"'),
     ("claude-code", "a Claude Code transcript", rb'"(parentUuid|leafUuid|sessionId|parent_tool_use_id)"\s*:'),
     ("openai", "an OpenAI log", rb'"(tool_calls|tool_call_id|choices|call_id|function_call)"\s*:'),
     (

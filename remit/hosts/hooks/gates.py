@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from remit.errors import InputError
@@ -104,12 +105,12 @@ def facts_for(opened: OpenGate, options: HookOptions, cwd: str | None, folders: 
     listed = schema.get("properties") if isinstance(schema, dict) else None
     if project is None and "project" in (listed or ()):
         raise InputError("the project's folder is not known: give the hook --project, or set CLAUDE_PROJECT_DIR")
-    known = {
+    known: dict[str, Callable[[], object]] = {
         "project": lambda: project,
         "cwd": lambda: cwd,
         "home": lambda: os.path.realpath(os.path.expanduser("~")),
         "protected": lambda: [*opened.sources, *_own_places(options)],
-        "directories": lambda: _real_folders(folders, project or "/"),
+        "directories": lambda: _real_folders([*folders, *_worktrees(project)], project) if project else None,
         "temporary": _temporary_folders,
         "approves": lambda: options.approve,
     }
@@ -130,11 +131,20 @@ def _own_places(options: HookOptions) -> list[str]:
 
 
 def _temporary_folders() -> list[str]:
-    named = [folder for name in ("TMPDIR", "TEMP") if os.path.isabs(folder := os.environ.get(name, ""))]
-    folders = ["/tmp", *named] if os.name == "posix" else named
-    return list(dict.fromkeys([*map(os.path.normpath, folders), *_real_folders(folders, "/")]))
+    """On macOS a command says `/tmp` where a resolved path says `/private/tmp`, so both are listed."""
+    named = [os.environ.get(name, "") for name in ("TMPDIR", "TEMP")] + ["/tmp"] * (os.name == "posix")
+    folders = [os.path.normpath(folder) for folder in named if os.path.isabs(folder)]
+    return list(dict.fromkeys([*folders, *map(os.path.realpath, folders)]))
 
 
 def _real_folders(folders: Iterable[object], base: str) -> list[str]:
     paths = (os.path.expanduser(each) for each in folders if isinstance(each, str) and each and "\0" not in each)
     return list(dict.fromkeys(os.path.realpath(os.path.join(base, path)) for path in paths))
+
+
+def _worktrees(project: str) -> Iterator[str]:
+    records = os.path.join(project, ".git", "worktrees")
+    for name in os.listdir(records) if os.path.isdir(records) else ():
+        with suppress(OSError, ValueError), open(os.path.join(records, name, "gitdir"), encoding="utf-8") as file:
+            if os.path.isfile(link := os.path.join(records, name, file.read().strip())):
+                yield os.path.dirname(link)

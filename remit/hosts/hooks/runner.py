@@ -38,7 +38,7 @@ class _OutOfTime(BaseException):
 class _Unreadable(InputError):
     """Input that cannot be parsed, and what can still be told of it."""
 
-    def __init__(self, message: str, pieces: Iterable[bytes]) -> None:
+    def __init__(self, message: str, pieces: Iterable[bytes | bytearray]) -> None:
         super().__init__(message)
         sessions, tools = (RunIdScanner(key, "hook_event_name", _REPORT_EVENTS) for key in _SALVAGED)
         for piece in pieces:

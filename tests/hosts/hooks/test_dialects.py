@@ -279,6 +279,15 @@ class TestFolders:
             False
         ]
 
+    def test_worktrees(self, agent, tmp_path):
+        claude = agent("claude-code")
+        (record := claude.project / ".git/worktrees/fix").mkdir(parents=True)
+        (record / "gitdir").write_text(f"{tmp_path}/fix/.git\n")
+        assert not self.is_allowed(claude, f"{tmp_path}/fix/a")
+        (tmp_path / "fix").mkdir()
+        (tmp_path / "fix/.git").touch()
+        assert self.is_allowed(claude, f"{tmp_path}/fix/a")
+
     def test_without_a_project_codex_keeps_the_folder_that_it_started_in(self, agent):
         codex = agent("codex")
         codex.argv[1:] = ["--host", "codex"]

@@ -69,7 +69,8 @@ class Codex(Dialect):
         return codex_calls(self.text("tool_name"), self.payload.get("tool_input"))
 
     def result(self) -> tuple[Any, bool]:
-        match response := self.payload.get("tool_response"):
+        response: Any = self.payload.get("tool_response")
+        match response:
             case _ if self.payload.get("tool_name") == "view_image":
                 return None, False
             case {"content": list(parts)} if response.get("structuredContent") is None:

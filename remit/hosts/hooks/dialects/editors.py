@@ -113,7 +113,8 @@ class Cursor(Dialect):
         """Cursor shows a hook's message only with a refusal, so the model is asked to pass it on."""
         return Reply({"additional_context": f"Tell the user: {message}"})
 
-    stop = notice
+    def stop(self, reason: str) -> Reply:
+        return self.notice(reason)
 
 
 class Copilot(Dialect):

@@ -92,7 +92,8 @@ class Gemini(Dialect):
         return HostCall("Read", {"file_path": pattern})
 
     def result(self) -> tuple[Any, bool]:
-        match response := self.payload.get("tool_response"):
+        response: Any = self.payload.get("tool_response")
+        match response:
             case {"error": {"message": str(message)}}:
                 return f"{message}\n{_text_of(response.get('llmContent'))}", True
             case {"llmContent": content}:
