@@ -75,6 +75,21 @@
     - {call: go, is: ask care, needs: [risk]}
     - {call: go, scores: {risk: 0.1}, is: allow}
 
+- name: a waiver of the question about a tool that is not listed
+  rules: |
+    default ask
+    rule once on tool_call { mark used with tool }
+    rule care on effect send { ask when tool ends with ".pigeon" }
+    waive remit.tool when marked(used, tool) because "Approved before."
+  steps:
+    - {call: unheard_of, is: ask remit.tool}
+    - {approve: 1, is: allow}
+    - {call: unheard_of, is: allow}
+    - {call: post.pigeon, is: ask care remit.tool}
+    - {approve: 4, is: allow}
+    - {call: post.pigeon, is: ask care}
+
+- {name: a waiver of unlisted tools that are denied, rules: 'waive remit.tool when true because "x"', wrong: '', right: 'default ask', codes: E218}
 - {name: a waiver of no rule, rules: 'rule long on book { ask }', wrong: 'waive lnog when true because "x"', right: 'waive long when true because "x"', codes: E217, says: 'did you mean `long`?'}
 - {name: a waiver of named approvers, rules: 'waive r when true because "x"', wrong: 'rule r on book { ask 1 of "a" deny when true if unknown ask }', right: 'rule r on book { limit 1 calls per run else ask }', codes: E218}
 - {name: a waiver on another tool, rules: 'rule r on book { ask }', wrong: 'waive r on evict when true because "x"', right: 'waive r on effect write when true because "x"', codes: E208}

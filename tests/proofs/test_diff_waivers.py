@@ -31,3 +31,8 @@ def test_other_approvers_are_never_called_the_same():
     old, new = (policy(f'rule r on pay {{ ask {count} of "finance" }}').plan for count in (2, 1))
     assert compare(old, new).may_loosen
     assert compare(old, old).result == "same"
+
+
+def test_a_waiver_for_unlisted_tools_is_never_called_the_same():
+    waiver = 'waive remit.tool when tool == "x" because "x"'
+    assert compare(policy("default ask").plan, policy(f"default ask {waiver}").plan).may_loosen

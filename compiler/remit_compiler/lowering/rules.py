@@ -16,8 +16,9 @@ from remit_compiler.checking.type_env import TypeEnv, TypeEnvs
 from remit_compiler.lowering.clauses import Clauses
 from remit_compiler.lowering.digest import with_expressions
 from remit_compiler.lowering.targets import Targets, how_to_list
-from remit_compiler.lowering.waivers import lower_waiver, waived_rule
+from remit_compiler.lowering.waivers import check_waived_rule, lower_waiver, unlisted_tools_rule
 from remit_compiler.problems import Problems, quoted
+from remit_engine.decision import EngineRule
 from remit_engine.plan import model as plan
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Diagnostic, Span, did_you_mean
@@ -59,11 +60,14 @@ class Rules:
     def lower_rules(self) -> list[plan.Rule]:
         written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)
         heads = [plan.Rule(rule.name.text, *self._targets.of_rule(rule), ()) for rule in written]
-        positions = {id(rule): position for position, rule in enumerate(written)}
-        units = [self._of_rule(rule, positions[id(rule)], head) for rule, head in zip(written, heads, strict=True)]
+        units = [self._of_rule(rule, position, heads[position]) for position, rule in enumerate(written)]
+        if any(waiver.rule.text == EngineRule.TOOL for waiver in self._definitions.waivers):
+            heads.append(unlisted_tools_rule(self._catalogue))
+        positions = {head.name: position for position, head in enumerate(heads)}
         for waiver in self._definitions.waivers:
-            if (waived := waived_rule(waiver, self._definitions, self._problems)) is not None:
-                units.append(self._of_waiver(waiver, positions[id(waived)], heads[positions[id(waived)]]))
+            check_waived_rule(waiver, self._definitions, self._problems)
+            if (position := positions.get(waiver.rule.text)) is not None:
+                units.append(self._of_waiver(waiver, position, heads[position]))
         slot_types: Mapping[Slot, SlotType] = {}
         outcomes = [self._check(unit, slot_types) for unit in units]
         for _ in range(_MAX_ROUNDS):
@@ -78,7 +82,8 @@ class Rules:
         for unit, outcome in zip(units, outcomes, strict=True):
             self._problems.add(outcome.problems)
             clauses[unit.rule] += outcome.clauses
-        return [head._replace(clauses=own) for head, own in zip(heads, clauses, strict=True)]
+        rules = (head._replace(clauses=own) for head, own in zip(heads, clauses, strict=True))
+        return sorted(rules, key=lambda rule: rule.name)
 
     def _of_rule(self, rule: syntax.Rule, position: int, head: plan.Rule) -> _Unit:
         envs = self._envs.of_rule(head)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from remit_compiler.catalogue import Catalogue
 from remit_compiler.checking.comparisons import read_like
 from remit_compiler.checking.expressions import Checker
 from remit_compiler.checking.terms import Term
@@ -11,6 +12,7 @@ from remit_compiler.definitions import Definitions
 from remit_compiler.lowering.clauses import TEXT_WIDTH
 from remit_compiler.problems import Problems
 from remit_compiler.types import BOOL, Type
+from remit_engine.decision import EngineRule
 from remit_engine.functions import kinds
 from remit_engine.functions.time import Time
 from remit_engine.plan import model as plan
@@ -22,18 +24,27 @@ from remit_lang.formatting.printer import show
 _TIME = Type(kinds.TIME)
 
 
-def waived_rule(waiver: syntax.Waiver, definitions: Definitions, problems: Problems) -> syntax.Rule | None:
-    """The rule that the waiver names, if there is one and it has an `ask` that can be waived."""
+def unlisted_tools_rule(catalogue: Catalogue) -> plan.Rule:
+    """Holds the waivers of `remit.tool`, which is the `ask` of `default ask`."""
+    listed = [plan.Target("tool_call", "name", name) for name in sorted(catalogue.tools)]
+    return plan.Rule(EngineRule.TOOL.value, [plan.Target("tool_call", "kind", "")], listed, ())
+
+
+def check_waived_rule(waiver: syntax.Waiver, definitions: Definitions, problems: Problems) -> None:
     name, span = waiver.rule.text, waiver.rule.span
+    if name == EngineRule.TOOL:
+        if not definitions.default_ask:
+            message = "a tool that is not listed is denied, so there is no `ask` to waive"
+            problems.report("E218", span, message, "add `default ask`")
+        return
     if (rule := definitions.rules_by_name.get(name)) is None:
         if not definitions.may_define(name):
             fix = did_you_mean(name, definitions.rules_by_name) or "only a rule of this ruleset can be waived"
             problems.report("E217", span, f"there is no rule `{name}`", fix)
-        return None
+        return
     if not any(map(_is_waivable, rule.clauses)) and not definitions.may_define(name):
         fix = "a waiver lifts only a plain `ask` or an `else ask`; for anything else, change the rule"
         problems.report("E218", span, f"`{name}` has no `ask` that can be waived", fix)
-    return rule
 
 
 def _is_waivable(clause: syntax.Clause) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from remit_engine.decision import EngineRule
 from remit_engine.plan.model import Limit, Objection, Waiver
 from remit_engine.plan.selection import is_waivable
 from remit_proofs.results import ALLOW, ASK, DENY
@@ -50,7 +51,8 @@ class Decision:
     def verdict(self) -> Term:
         objecting = [placed for placed in self.clauses if placed.objects]
         denies = either([self.is_refused, *(self.finds(placed, "deny") for placed in objecting)])
-        asks = "true" if self._is_unlisted else either(self.finds(placed, "ask") for placed in objecting)
+        by_default = self._is_not_waived(EngineRule.TOOL) if self._is_unlisted else "false"
+        asks = either([by_default, *(self.finds(placed, "ask") for placed in objecting)])
         return self._problem.define(f"(ite {denies} {DENY} (ite {asks} {ASK} {ALLOW}))", "Int")
 
     def when(self, placed: Placed) -> Term:
@@ -88,9 +90,12 @@ class Decision:
             }
         finds = either(case for case, found in cases.items() if found == action)
         if action == "ask" and is_waivable(clause):
-            waivers = [each for each in self.clauses if each.rule is placed.rule and isinstance(each.clause, Waiver)]
-            finds = both([finds, *(f"(not (= {self.when(waiver)} {TRUE}))" for waiver in waivers)])
+            finds = both([finds, self._is_not_waived(placed.rule.name)])
         return self._problem.define(finds, "Bool")
+
+    def _is_not_waived(self, rule: str) -> Term:
+        waivers = (each for each in self.clauses if each.rule.name == rule and isinstance(each.clause, Waiver))
+        return both(f"(not (= {self.when(waiver)} {TRUE}))" for waiver in waivers)
 
     def charge(self, counter: str) -> Charge:
         limits = [

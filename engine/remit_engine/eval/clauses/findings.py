@@ -30,7 +30,7 @@ _UNCONDITIONAL = {"deny": "this is never allowed", "ask": "this always needs app
 
 def engine_finding(rule: EngineRule, action: str, message: str, unknown: Unknown | None = None) -> Fired:
     finding = Finding(rule.value, action, None, message, None if unknown is None else str(unknown))
-    return Fired(_LENIENCY[action], (rule.value, "", 0, 0), rule.value, finding)
+    return Fired(_LENIENCY[action], (rule.value, "", 0, 0), rule.value, finding, is_waivable=action == "ask")
 
 
 def _message(clause: Objection | Limit) -> str:
