@@ -53,6 +53,7 @@ class Definitions:
         self.origin_additions: list[syntax.Origin] = []
         self.data_additions: list[syntax.DataAddition] = []
         self.marks: set[str] = set()
+        self._first_writes: dict[tuple[type, str], syntax.Mark | syntax.Remember] = {}
         self.scores: dict[str, plan.Score] = {}
         self.rules: list[syntax.Rule] = []
         self.rules_by_name: dict[str, syntax.Rule] = {}
@@ -124,8 +125,19 @@ class Definitions:
         for clause in rule.clauses:
             if isinstance(clause, syntax.Mark) and not clause.unmark:
                 self.marks.add(clause.name.text)
+                self._check_lifetime(clause)
             elif isinstance(clause, syntax.Remember):
                 self._define_value(clause)
+                self._check_lifetime(clause)
+
+    def _check_lifetime(self, write: syntax.Mark | syntax.Remember) -> None:
+        first = self._first_writes.setdefault((type(write), write.name.text), write)
+        if (first.lifetime is None) != (write.lifetime is None):
+            here, there = ("a time", "the run") if write.lifetime else ("the run", "a time")
+            message = (
+                f"`{write.name.text}` is kept for {here} here, but for {there} at {first.span.file}:{first.span.line}"
+            )
+            self._problems.report("E320", write.span, message, "give each a `for DURATION`, or none; or use two names")
 
     def _define_value(self, definition: Definition) -> None:
         name = definition.name

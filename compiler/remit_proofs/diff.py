@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, cycle
 
-from remit_engine.plan.model import Limit, Objection, Plan
+from remit_engine.plan.model import Limit, Mark, Objection, Plan, Remember
 from remit_proofs.agreement import settle_ties
 from remit_proofs.candidates import Question
 from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Lead, adapted, confirm, find_example
@@ -31,6 +31,10 @@ _FULL_SEARCHES = 2
 
 def compare(old: Plan, new: Plan, seconds: float = DEFAULT_SECONDS) -> Diff:
     pair = Pair(old, new)
+    if feature := _not_modelled(old) or _not_modelled(new):
+        if old.digest == new.digest:
+            return Diff([], [], len(new.tools), [])
+        return Diff([], [Undecided(None, MOVES, f"the proofs do not cover {feature}")], 0, list(_notes(pair)))
     found = [*compare_bounds(pair), *_compare_approvers(pair), *_Comparison(pair, Deadline(seconds)).run()]
     # Beside other changes a note tells of this. Alone, it is what keeps the answer from being `same`.
     found = found or list(compare_needed_keys(pair))
@@ -50,6 +54,15 @@ def _compare_approvers(pair: Pair) -> Iterator[Undecided]:
     for situation in pair.situations:
         if named(pair.old, situation) != named(pair.new, situation):
             yield Undecided(situation, MOVES, "the clauses that say who must approve differ")
+
+
+def _not_modelled(plan: Plan) -> str | None:
+    writes = [clause for rule in plan.rules for clause in rule.clauses if isinstance(clause, Mark | Remember)]
+    if any(clause.lifetime_seconds for clause in writes):
+        return "memory that outlasts a run"
+    if any(isinstance(clause, Remember) and clause.each for clause in writes):
+        return "a `remember` for each item of a list"
+    return "tuples" if any(node.op == "tuple" for node in plan.nodes) else None
 
 
 def _count_unchanged(pair: Pair, found: Iterable[Change | Undecided]) -> int:

@@ -31,6 +31,7 @@ from remit_engine.events.model import KEYS, TOOL_KEY, EventError, parse_event, r
 from remit_engine.events.schemas import DRAFT, Checker, map_schemas
 from remit_engine.explain import ExplainedClause, Part
 from remit_engine.functions import kinds
+from remit_engine.functions.equality import Tuple
 from remit_engine.functions.registry import load_operators
 from remit_engine.functions.text.strings import text_of
 from remit_engine.functions.time import SECOND, Time, read_instant
@@ -75,6 +76,7 @@ from remit_engine.state.cells import (
 )
 from remit_engine.state.expiry import expires_at
 from remit_engine.state.in_memory import MemoryState, MutableState, StateError
+from remit_engine.state.lasting.admin import EVERY_KEY, LastingEntry, LastingMemory
 from remit_engine.state.reads import Address, ReadLog, memory_written
 from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
@@ -88,6 +90,7 @@ __all__ = [
     "COUNTER",
     "DRAFT",
     "EFFECTS",
+    "EVERY_KEY",
     "FIRST_TIME",
     "FORM_CHECKS",
     "KEYS",
@@ -121,6 +124,8 @@ __all__ = [
     "ExplainedClause",
     "Expressions",
     "Finding",
+    "LastingEntry",
+    "LastingMemory",
     "Limit",
     "Mark",
     "MemoryState",
@@ -145,6 +150,7 @@ __all__ = [
     "Ticket",
     "Time",
     "Trace",
+    "Tuple",
     "Unknown",
     "Verdict",
     "Waived",

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime
 from threading import Lock
+from typing import Any
 
 from remit_engine.decision import Decision, EngineRule, Verdict, refusal
 from remit_engine.eval.context import NO_CELLS
@@ -13,8 +14,9 @@ from remit_engine.eval.program import CheckedEvent
 from remit_engine.explain import Explanation, explain
 from remit_engine.functions.time import read_instant
 from remit_engine.plan.model import Plan
-from remit_engine.state.cells import run_scope
+from remit_engine.state.cells import LOST, run_scope
 from remit_engine.state.in_memory import MemoryState, MutableState, StateError
+from remit_engine.state.lasting.admin import LastingEntry, LastingMemory
 from remit_engine.trace import Trace
 
 _RAN = Mode(ran=True)
@@ -90,17 +92,38 @@ class Engine:
             self._state.drop(run_scope(run_id))
 
     def expire(self, now: str | float | datetime) -> None:
-        """Free the timed counters that hold nothing as of `now`. No later event may have an earlier time."""
+        """Free the timed counters and lasting entries that have lapsed by `now`. No later event may be earlier."""
         now_ns = _instant(now)
         with self._lock:
             self._state.expire(now_ns)
 
+    def lose_report(self, run_ids: Iterable[str], now: str | float | datetime | None = None) -> None:
+        """A report, of one of these runs, could not be read at all. What it might have written becomes unknown."""
+        now_ns = None if now is None else _instant(now)
+        with self._lock:
+            lost = {run_scope(run_id): {LOST: True} for run_id in run_ids}
+            self._state.apply(lost | self._evaluator.lose_report(self._state, now_ns))
+
+    def entries(self, now: str | float | datetime, name: str | None = None) -> list[LastingEntry]:
+        """The marks and remembered values that outlast a run, and have not lapsed by `now`."""
+        with self._lock:
+            return list(LastingMemory(self._evaluator.slots, self._in_memory(), _instant(now)).entries(name))
+
+    def clear(self, now: str | float | datetime, name: str | None = None, **which: Any) -> None:
+        """Clear such entries. `which` may have `id`, `key` or `only_unknown`, as for `LastingMemory.clear`."""
+        with self._lock:
+            memory = LastingMemory(self._evaluator.slots, self._in_memory(), _instant(now))
+            self._state.apply(memory.clear(name, **which))
+
     def save(self) -> str:
         """The state, as JSON."""
-        if not isinstance(self._state, MemoryState):
-            raise TypeError("this engine was given a state of another kind, which it cannot save")
         with self._lock:
-            return self._state.save()
+            return self._in_memory().save()
+
+    def _in_memory(self) -> MemoryState:
+        if not isinstance(self._state, MemoryState):
+            raise TypeError("this engine was given a state of another kind, which it cannot list or save")
+        return self._state
 
     def _commit(self, ctx: CheckedEvent, mode: Mode) -> Decision:
         with self._lock:

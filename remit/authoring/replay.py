@@ -8,7 +8,6 @@ from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
 from remit_engine import (
     FIRST_TIME,
-    LOST,
     Decision,
     Engine,
     EngineRule,
@@ -17,7 +16,6 @@ from remit_engine import (
     Trace,
     Verdict,
     refusal,
-    run_scope,
 )
 
 MALFORMED = EngineRule.EVENT
@@ -36,7 +34,8 @@ class Replay:
 
     def decide(self, entry: Entry, mode: Mode = FIRST_TIME) -> Decision:
         if entry.event is None:
-            self.state.apply({run_scope(run_id): {LOST: True} for run_id in entry.lost_runs})
+            if entry.lost_runs:
+                self.engine.lose_report(entry.lost_runs)
             return refusal(MALFORMED, entry.problem or "it is not an event")
         decision = self.engine.decide(entry.event, mode)
         if self._approve and decision.verdict is Verdict.ASK:

@@ -9,7 +9,7 @@ from remit.reports import colours as paint
 from remit.reports.excerpts import excerpt, heading_of
 from remit.reports.terminal import count, safe
 from remit.reports.value_masker import ValueMasker, fold
-from remit_engine import MASK, Part, State, Unknown, numbers, shorten
+from remit_engine import MASK, Part, State, Tuple, Unknown, numbers, shorten
 
 VALUE_WIDTH = 160
 _SHOWN_ORIGINS = 3
@@ -34,17 +34,18 @@ class PartPrinter:
             yield from self.lines(inner, indent + "  ")
 
     def _origin_notes(self, part: Part) -> list[str]:
-        """Which events wrote the state that this part itself reads. Cells are `mark:NAME` or `mark:NAME:VALUE`."""
+        """Which events wrote the state that this part itself reads."""
         inner = {cell for each in part.parts for cell in each.cells}
-        pieces = {address: address[1].split(":") for address in part.cells if address not in inner}
-        by_value = {name for _, name, *value in pieces.values() if value}
+        own = [address for address in part.cells if address not in inner]
+        by_value = {address.name for address in own if address.is_entry}
         in_doubt = isinstance(part.value, Unknown)
         verb = "last changed" if part.value is False or in_doubt else "set"
         notes = (
-            f"{name} was {verb} by {heading_of(origin)}"
-            for (scope, cell), (_, name, *value) in pieces.items()
-            # Marking any value writes `mark:NAME`, so that cell explains one value only if it made them all unknown.
-            if (origin := (self._origins.get(scope) or {}).get(cell)) and (value or name not in by_value or in_doubt)
+            f"{each.name} was {verb} by {heading_of(origin)}"
+            for each in own
+            # Marking any value writes the name's head, so that explains one value only if it made them all unknown.
+            if (origin := (self._origins.get(each.scope) or {}).get(each.cell))
+            and (each.is_entry or each.name not in by_value or in_doubt)
         )
         return list(dict.fromkeys(notes))
 
@@ -52,6 +53,7 @@ class PartPrinter:
         return any(self._holds_masked(inner.value) or self._reads_masked(inner) for inner in part.parts)
 
     def _holds_masked(self, value: Any) -> bool:
+        value = [*value.items] if isinstance(value, Tuple) else value
         if isinstance(value, list | dict):
             return any(map(self._holds_masked, value.values() if isinstance(value, dict) else value))
         return not isinstance(value, Unknown | bool | None) and self.masker.text(_text(value)) != _text(value)
@@ -71,6 +73,8 @@ class PartPrinter:
             return "null" if depth else "absent"
         if isinstance(value, bool):
             return json.dumps(value)
+        if isinstance(value, Tuple):
+            return f"({', '.join(self._spell(item, depth + 1, derived=derived) for item in value.items)})"
         if not isinstance(value, list | dict):
             text = excerpt(self._masked(_text(value), derived), VALUE_WIDTH)
             return json.dumps(text, ensure_ascii=False) if isinstance(value, str) else text

@@ -13,7 +13,7 @@ import remit_engine
 from tests.engine.hotel import call, charge, policy, report, rules_of
 
 PURE_MODULES = {
-    "__future__", "abc", "ada_url", "bisect", "collections", "contextvars", "datetime", "decimal", "enum",
+    "__future__", "abc", "ada_url", "bisect", "collections", "contextlib", "contextvars", "datetime", "decimal", "enum",
     "functools", "hashlib", "heapq", "importlib", "itertools", "json", "jsonschema_rs", "math", "operator", "re",
     "re2", "remit_engine", "threading", "typing", "unicodedata2",
 }  # fmt: skip

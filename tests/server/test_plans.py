@@ -53,7 +53,7 @@ COSTLY = {"$defs": DOUBLING, "$ref": "#/$defs/d0"}
 SEED = ("constant", "seed", [])
 
 FORGERIES = {
-    "a wrong type": (lambda body: first_clause(body).update(action="allow"), "not well formed"),
+    "a wrong type": (lambda body: first_clause(body).update(action="mark"), "not well formed"),
     "a cycle": (condition(("not", None, [0])), "refers to a later one"),
     "doubling text": (condition(SEED, *[("+", None, [-1, -1])] * 60), "parts"),
     "deep nesting": (condition(SEED, *[("not", None, [-1])] * 102), "levels"),

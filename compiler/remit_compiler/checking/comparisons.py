@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from remit_compiler import types
+from remit_compiler.checking import tuples
 from remit_compiler.checking.functions import call
 from remit_compiler.checking.literals import check_literals
 from remit_compiler.checking.terms import Builder, Term, Written
+from remit_compiler.checking.tuples import item_types
 from remit_compiler.problems import listed
 from remit_compiler.types import BOOL, NUMBER, Type, a_kind, element_of, fits, fits_anything
 from remit_engine.canonical import compact
@@ -29,10 +31,25 @@ def compare(builder: Builder, written: Written, operator: str, left: Term, right
     if left.is_broken or right.is_broken:
         return builder.broken(written)._replace(type=BOOL)
     before = builder.refusals
+    if item_types(left.type) and operator in ("==", "!=", "in"):
+        _check_items(builder, written, operator, left, right)
+        if builder.refusals > before and builder.problems:
+            return builder.broken(written)._replace(type=BOOL)
     term = _compare(builder, written, operator, left, right)
     if builder.refusals == before and operator not in ORDER:
         check_literals(builder, operator, left, right)
     return term
+
+
+def _check_items(builder: Builder, written: Written, operator: str, left: Term, right: Term) -> None:
+    """Refuses whatever would be refused if each item of the tuple were compared alone."""
+    is_list = operator == "in"
+    if is_list and right.kind != kinds.LIST:
+        return
+    if left.kind == (element_of(right.type) if is_list else right.type).kind:
+        others = tuples.columns_of(builder, right) if is_list else tuples.items_of(builder, right)
+        for item, other in zip(tuples.items_of(builder, left), others, strict=True):
+            compare(builder, written, operator, item, other)
 
 
 def _compare(builder: Builder, written: Written, operator: str, left: Term, right: Term) -> Term:
@@ -57,6 +74,8 @@ def comparable(left: Type, right: Type) -> bool:
         return False
     if left.kind == right.kind == kinds.LIST:
         return comparable(element_of(left), element_of(right))
+    if left.kind == right.kind and item_types(left):
+        return all(map(comparable, item_types(left), item_types(right)))
     return fits(left, right.kind) if right.kind != kinds.ANY else fits(right, left.kind)
 
 
@@ -65,6 +84,9 @@ def read_like(builder: Builder, term: Term, other: Type) -> Term:
     is_list = other.kind == kinds.LIST
     kind = (element_of(other) if is_list else other).kind
     own = element_of(term.type) if is_list else term.type
+    wanted = item_types(element_of(other) if is_list else other)
+    if wanted and own.kind == kind:
+        return tuples.convert_items(builder, term, lambda at, item: read_like(builder, item, wanted[at]))
     is_text = own.kind in (kinds.STRING, kinds.ANY) and not fits_anything(own)
     if kind not in READERS or not is_text or (is_list and term.kind not in (kinds.LIST, kinds.MAP, kinds.ANY)):
         return term
@@ -139,6 +161,7 @@ def _order(builder: Builder, written: Written, operator: str, left: Term, right:
 def _membership(builder: Builder, written: Written, left: Term, right: Term) -> Term:
     if not (fits(right.type, kinds.LIST) or right.kind == kinds.MAP):
         other = "to search a string, use `contains`" if fits(right.type, kinds.STRING) else "use `==`, or `under`"
+        other = "a list goes in square brackets" if item_types(right.type) else other
         return builder.refuse("E301", right.written, f"`in` needs a list or a map, but {right.in_words}", other)
     left = read_like(builder, left, element_of(right.type))
     right = read_like(builder, right, types.list_of(left.type))
@@ -148,7 +171,7 @@ def _membership(builder: Builder, written: Written, left: Term, right: Term) -> 
         return builder.refuse("E301", written, message, fix)
     if right.kind == kinds.LIST:
         for value, place in builder.unchecked(right, ("in", left.kind, fits_anything(left.type))):
-            if not comparable(left.type, Type(KIND_OF.get(type(value), kinds.ANY))):
+            if not item_types(left.type) and not comparable(left.type, Type(KIND_OF.get(type(value), kinds.ANY))):
                 builder.refuse("E301", place, f"{left.in_words}, so it is never {_spelt(value, place)}")
         _check_enum(builder, left.type, left, right)
         _check_enum(builder, element_of(right.type), right, left)
@@ -169,6 +192,7 @@ def _test(builder: Builder, written: Written, operator: str, left: Term, right: 
         wanted = types.either(test.right)
         fix = "a pattern is written as `/…/`, and a glob is tested with `like`" if operator == "matches" else None
         fix = "a pattern is tested with `matches` or `contains`" if item.kind == kinds.PATTERN else fix
+        fix = "a list goes in square brackets" if item_types(right.type) else fix
         return builder.refuse("E301", right.written, f"`{operator}` needs {wanted} here, but {right.in_words}", fix)
     if not fits_anything(left.type):
         for value, place in builder.unchecked(right, (operator, test.left)):

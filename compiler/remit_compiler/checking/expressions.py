@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple, assert_never
 
 from remit_compiler import types
@@ -15,6 +16,7 @@ from remit_compiler.checking.memory import Memory, Slot, SlotType
 from remit_compiler.checking.origins import Origins
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
+from remit_compiler.checking.tuples import item_types, make_tuple
 from remit_compiler.checking.type_env import TypeEnv
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
 from remit_compiler.nodes import Nodes
@@ -82,6 +84,15 @@ class Checker:
         """A whole expression, which may be absent."""
         self._whole, self._parts = expr.span, 0
         return self._place(expr, scope or self._top)
+
+    def value_for_each(self, expr: syntax.Expr, loops: Sequence[syntax.Loop], convert: Callable[[Term], Term]) -> Term:
+        """A whole expression, converted. If it has loops, the list of its values."""
+        self._whole, self._parts = expr.span, 0
+
+        def element_in(scope: Scope) -> Term:
+            return convert(self._value(expr, scope))
+
+        return self._loop(element_in, loops, self._top, Written(expr, expr.span)) if loops else element_in(self._top)
 
     def condition(self, expr: syntax.Expr) -> Term:
         return self._truth(self.place(expr))
@@ -153,11 +164,11 @@ class Checker:
             case syntax.Map():
                 return self._map(expr, scope, written)
             case syntax.Tuple():
-                return builder.refuse("E011", written, "a tuple is not supported yet")
+                return make_tuple(builder, written, [self._value(item, scope) for item in expr.items])
             case syntax.Binary(operator="from"):
                 return self._from(expr, scope, written)
             case syntax.Comprehension():
-                return self._loop(expr.element, expr.loops, scope, written)
+                return self._loop(partial(self._value, expr.element), expr.loops, scope, written)
             case syntax.Index():
                 return self._index(expr, scope, written)
             case syntax.FunctionCall():
@@ -314,7 +325,9 @@ class Checker:
         self.fields.guarded = before
         return self.builder.make(written, BOOL, expr.operator, *operands)
 
-    def _loop(self, expr: syntax.Expr, loops: Sequence[syntax.Loop], scope: Scope, written: Written) -> Term:
+    def _loop(
+        self, element_in: Callable[[Scope], Term], loops: Sequence[syntax.Loop], scope: Scope, written: Written
+    ) -> Term:
         """A further loop gives a list for each item of this one, and those lists are joined."""
         builder, (loop, *inner) = self.builder, loops
         source = self._value(loop.source, scope)
@@ -328,7 +341,7 @@ class Checker:
         builder.loop_sources[item.node] = source
         condition = self._truth(self._place(loop.condition, scope)) if loop.condition else None
         with self.assuming(condition):
-            element = self._loop(expr, inner, scope, written) if inner else self._value(expr, scope)
+            element = self._loop(element_in, inner, scope, written) if inner else element_in(scope)
         builder.loop_depth -= 1
         if element.is_broken:
             return builder.broken(written)
@@ -354,7 +367,11 @@ class Checker:
         if name == "marked":
             return self._marked(arguments, scope, written)
         if name in built_in_functions():
-            return call(builder, written, name, [self._value(argument, scope) for argument in arguments])
+            values = [self._value(argument, scope) for argument in arguments]
+            if whole := next((value for value in values if item_types(value.type)), None):
+                fix = "a tuple is only for `==`, `in`, a mark or a key; a list goes in square brackets"
+                return builder.refuse("E301", whole.written, f"`{name}` takes no tuple, but {whole.in_words}", fix)
+            return call(builder, written, name, values)
         if self._definitions.may_define(name):
             return builder.broken(written)
         fix = suggestions.for_function(name, scope)

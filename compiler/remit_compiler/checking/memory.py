@@ -12,16 +12,16 @@ from typing import NamedTuple
 from remit_compiler import types
 from remit_compiler.checking.comparisons import comparable, read_like
 from remit_compiler.checking.terms import Builder, Term
+from remit_compiler.checking.tuples import convert_items, item_types, require_single
 from remit_compiler.types import NOTHING, Type, element_of, fits_anything
 from remit_engine.functions import kinds
 from remit_engine.state import remembered
-
-_NOT_SINGLE = (kinds.LIST, kinds.MAP, kinds.PATTERN, kinds.COMMAND)
 
 
 class Slot(NamedTuple):
     role: str  # "mark" for a mark's values; "key" and "value" for what is remembered.
     name: str
+    item: tuple[int, ...] = ()  # Within a tuple, each position has a type of its own.
 
 
 class Use(NamedTuple):
@@ -75,6 +75,12 @@ class Memory:
             return term
         self.uses[Use(slot, own.kind, writes)] = None
         kind, written_as = self._slot_types.get(slot) or (own.kind, own.kind)
+        if item_types(own):
+            if kind != own.kind:
+                return self._refuse_type(slot, term, Type(kind))
+            return convert_items(
+                builder, term, lambda at, item: self.identity(slot._replace(item=(*slot.item, at)), item, writes=writes)
+            )
         kept = Type(kind)
         if may_be_list and kind in kinds.READERS and own.kind in (kinds.STRING, kinds.ANY):
             # Each value has to be read, and one tool may give a list where another gives a string.
@@ -83,28 +89,25 @@ class Memory:
         read_type = element_of(read.type) if is_list else read.type
         is_foreign = writes and own.kind not in (kind, written_as, kinds.ANY) and written_as != kinds.ANY
         if is_foreign or not comparable(read_type, kept) or (own.kind in kinds.READERS and own.kind != kind):
-            held = f"the {'values' if slot.role == 'mark' else 'keys'} of `{slot.name}`"
-            message = f"{term.in_words}, but elsewhere each of {held} is {types.in_words(kept)}"
-            return builder.refuse("E309", term.written, message, "read them all in the same way, or use two names")
+            return self._refuse_type(slot, term, kept)
         return read
 
-    def keep(self, name: str, value: Term) -> None:
+    def _refuse_type(self, slot: Slot, term: Term, kept: Type) -> Term:
+        held = f"the {'values' if slot.role == 'mark' else 'keys'} of `{slot.name}`"
+        where = f"this item of {held}" if slot.item else f"each of {held}"
+        message = f"{term.in_words}, but elsewhere {where} is {types.in_words(kept)}"
+        return self._builder.refuse("E309", term.written, message, "read them all in the same way, or use two names")
+
+    def keep(self, name: str, value: Term) -> Term:
         if not any(types.fits(value.type, kind) for kind in remembered.KINDS):
             message = f"only a number, a truth value, a time or a string can be remembered, but {value.in_words}"
             self._builder.refuse("E308", value.written, message, "remember a part of it, or use `mark … with`")
         elif not fits_anything(value.type):
             self.uses[Use(Slot("value", name), kinds.DECAYS.get(value.kind, value.kind), True)] = None
+        return value
 
     def recalled(self, name: str) -> Type:
         """A type that is not inferred yet fits anything, so that a value may be made from its own earlier one."""
         self.consulted = True
         inferred = self._slot_types.get(Slot("value", name))
         return Type(inferred.kind) if inferred else NOTHING
-
-
-def require_single(builder: Builder, term: Term, what: str, type_: Type) -> bool:
-    if type_.kind in _NOT_SINGLE:
-        part = f"an item, as in `… for x in {term}`" if type_.kind == kinds.LIST else "one of its fields"
-        fix = f"use {part}, or `text({term})` for the whole"
-        builder.refuse("E308", term.written, f"{what} must be a single value, but {term.in_words}", fix)
-    return type_.kind not in _NOT_SINGLE

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import assert_never
 
 from remit_compiler import types
 from remit_compiler.checking.expressions import Checker
 from remit_compiler.checking.functions import check_searchable
-from remit_compiler.checking.memory import Slot, require_single
+from remit_compiler.checking.memory import Slot
 from remit_compiler.checking.terms import Term, Written
+from remit_compiler.checking.tuples import require_single
 from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.plan import model as plan
@@ -45,9 +47,8 @@ class Clauses:
             return [self._clause(clause) for clause in self._rule.clauses]
 
     def _clause(self, clause: syntax.Clause) -> plan.Clause:
-        for part in ("lifetime", "loops", "zone"):
-            if getattr(clause.window if isinstance(clause, syntax.Limit) else clause, part, None):
-                self._builder.problems.report("E011", clause.span, f"a clause with {part} is not supported yet")
+        if isinstance(clause, syntax.Limit) and clause.window.zone:
+            self._builder.problems.report("E011", clause.span, "a clause with zone is not supported yet")
         own = None if isinstance(clause, syntax.Limit | syntax.Redact) else self._condition(clause.condition)
         parts = [part for part in (self._when, own) if part is not None]
         whole = self._builder.make(parts[0].written, types.BOOL, "and", *parts) if len(parts) > 1 else own or self._when
@@ -62,12 +63,10 @@ class Clauses:
                     return self._limit(clause, when, text, at)
                 case syntax.Mark():
                     verb = plan.Action.UNMARK if clause.unmark else plan.Action.MARK
-                    return plan.Mark(verb, when, clause.name.text, self._marked_value(clause), text, at)
-                case syntax.Remember(name=syntax.Name(text=name)):
-                    memory, value = self._checker.memory, self._checker.value(clause.value)
-                    key = memory.identity(Slot("key", name), self._checker.value(clause.key), writes=True)
-                    memory.keep(name, value)
-                    return plan.Remember(plan.Action.REMEMBER, when, name, key.node, value.node, text, at)
+                    value = self._marked_value(clause)
+                    return plan.Mark(verb, when, clause.name.text, value, text, at, self._lifetime(clause))
+                case syntax.Remember():
+                    return self._remember(clause, when, text, at)
                 case syntax.Redact():
                     return plan.Redact(plan.Action.REDACT, when, self._redacted(clause.what), text, at)
                 case _:
@@ -106,6 +105,22 @@ class Clauses:
             return None
         value, slot = self._checker.value(mark.value), Slot("mark", mark.name.text)
         return self._checker.memory.identity(slot, value, writes=not mark.unmark, may_be_list=True).node
+
+    def _remember(self, clause: syntax.Remember, when: int | None, text: str, at: str) -> plan.Remember:
+        checker, name, loops = self._checker, clause.name.text, clause.loops
+        value = checker.value_for_each(clause.value, loops, partial(checker.memory.keep, name))
+        key = checker.value_for_each(
+            clause.key, loops, partial(checker.memory.identity, Slot("key", name), writes=True)
+        )
+        lifetime = self._lifetime(clause)
+        return plan.Remember(plan.Action.REMEMBER, when, name, key.node, value.node, text, at, lifetime, bool(loops))
+
+    def _lifetime(self, clause: syntax.Mark | syntax.Remember) -> int | None:
+        lifetime = clause.lifetime
+        if lifetime is not None and lifetime.seconds == 0:
+            written = Written(lifetime, lifetime.span)
+            self._builder.refuse("E312", written, "this would lapse as it is written", "make it at least `1s`")
+        return None if lifetime is None else lifetime.seconds
 
     def _limit(self, limit: syntax.Limit, when: int | None, text: str, at: str) -> plan.Limit:
         builder, length = self._builder, limit.window.length

@@ -115,6 +115,9 @@ class Terms:
             case "from":  # Only its sources tell one origin from another.
                 self._event.is_exact = False
                 return f"(as-truth {problem.opaque((op, repr(value[1:3])), *parts)})"
+            case "tuple" | "tuple item":
+                self._event.is_exact = False
+                return problem.opaque((op, len(parts)), *parts)
             case "list" | "map":
                 term = problem.define(f"({op} {problem.opaque((op, tuple(value or ())), *parts, sort='Int')})")
                 problem.assume(f"(= (size {term}) {len(parts)})")

@@ -14,7 +14,6 @@ from remit_engine import numbers
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.functions.dispatch import Against, Overloads
 from remit_engine.functions.kinds import KIND_OF, NUMBER
-from remit_engine.state import marks
 from remit_engine.unknown import NOT_A_TRUTH, WRONG_TYPE, Unknown
 
 Namer: TypeAlias = Callable[[Unknown], Unknown]
@@ -97,15 +96,6 @@ def _member(owner: Any, key: Any) -> Any:
     if type(owner) is list and KIND_OF.get(type(key)) == NUMBER:
         return owner[int(key)] if 0 <= key < len(owner) and key == int(key) else None
     return key if type(key) is Unknown else WRONG_TYPE
-
-
-def marked(mark: str, value_of: CompiledExpr | None, name: Namer) -> CompiledExpr:
-    def run(ctx: EvalContext) -> Any:
-        cells = ctx.cells(ctx.scope)
-        truth = marks.is_marked(cells, mark) if value_of is None else marks.holds(cells, mark, lambda: value_of(ctx))
-        return name(truth) if type(truth) is Unknown else truth
-
-    return run
 
 
 def rank(levels: Sequence[str], level_of: CompiledExpr, name: Namer) -> CompiledExpr:

@@ -6,6 +6,7 @@ Nothing here raises. Whatever goes wrong is a denial.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
@@ -13,15 +14,28 @@ from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, Waived,
 from remit_engine.eval.clauses.asks import apply_waivers
 from remit_engine.eval.clauses.findings import Fired
 from remit_engine.eval.clauses.limits import Charge, name_of
-from remit_engine.eval.clauses.writes import Write, make_writes, parts_of, plan_writes
+from remit_engine.eval.clauses.writes import (
+    Write,
+    parts_of,
+    plan_writes,
+    unknown_write,
+    write_lasting,
+    write_to_run,
+    writer_of,
+)
+from remit_engine.eval.context import EvalContext
 from remit_engine.eval.program import CheckedEvent, Programs
 from remit_engine.eval.validate import HISTORY_LOST, EventValidator
+from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions.registry import load_operators
+from remit_engine.functions.time import Time
 from remit_engine.numbers import Exact
 from remit_engine.plan.file import PlanError
-from remit_engine.plan.model import FORMS, Plan
+from remit_engine.plan.model import FORMS, KINDS, Mark, Plan, Remember
+from remit_engine.plan.selection import may_select
 from remit_engine.redaction.find import in_order
 from remit_engine.state.cells import LOST, Changes, Draft, State, digest
+from remit_engine.state.slots import Slots
 from remit_engine.unknown import Unknown, any_of
 
 _VERDICTS = _DENY, _ASK, _ALLOW = Verdict.DENY, Verdict.ASK, Verdict.ALLOW  # By a finding's leniency.
@@ -61,7 +75,8 @@ class Evaluator:
         if lacking := load_operators({node.op for node in plan.nodes}, built_in=FORMS):
             raise PlanError(f"the plan uses {min(lacking)!r}, which this release does not have; upgrade Remit")
         self.plan = plan
-        self._programs = Programs(plan)
+        self.slots = Slots(plan)
+        self._programs = Programs(plan, self.slots)
         self.read = EventValidator(plan, self._programs).read
         self.expressions = self._programs.expressions
 
@@ -76,12 +91,12 @@ class Evaluator:
                     truth = condition(ctx)
                     if truth is not False:
                         fired.append(check.fired if truth is True else check.in_doubt(truth))
-            if program.is_simple and mode is FIRST_TIME and not (fired and program.qualifies_asks):
+            if program.is_simple and mode is FIRST_TIME and not (ctx.undated or (fired and program.qualifies_asks)):
                 return self._conclude(ctx, fired, ()), {}
             return self._judge_further(ctx, fired, mode)
         except Exception as error:
             decision = refusal(EngineRule.ERROR, f"the engine failed ({type(error).__name__})", ctx.event_id)
-            return decision, _lost(ctx) if (program.writers or program.noter) and not program.is_call else {}
+            return decision, {} if program.is_simple else self._lose_event(ctx, mode)
 
     def _judge_further(self, ctx: CheckedEvent, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
         program, ticket, again, held = ctx.program, mode.approves, mode.again, mode.held
@@ -92,7 +107,7 @@ class Evaluator:
                 return refusal(EngineRule.APPROVAL, _needs_names(ticket), ctx.event_id), {}
             again = True
         if program is HISTORY_LOST:
-            return self._conclude(ctx, fired, ()), _lost(ctx)
+            return self._conclude(ctx, fired, ()), self._lose_event(ctx, mode)
         applied = again and not program.is_call
         charges = []
         for counter in program.counters:
@@ -149,6 +164,31 @@ class Evaluator:
         bound = {key: value for key, value in ctx.sent.items() if key not in _UNBOUND}
         return "" if Unknown in map(type, bound.values()) else digest(self.plan.digest + compact(bound))
 
+    def lose_report(self, state: State, now_ns: int | None) -> Changes:
+        """A report could not be read at all, so each lasting entry that a report can write becomes unknown.
+
+        The host marks the report's run as lost, if it knows the run.
+        """
+        ctx = EvalContext()
+        ctx.state, ctx.fields = state, {} if now_ns is None else {"time": Time(now_ns)}
+        return self._doubt_lasting(ctx, [kind for kind in KINDS if kind != "tool_call"], None)
+
+    def _lose_event(self, ctx: CheckedEvent, mode: Mode) -> Changes:
+        """What the event should have written is lost, and that must not read as "nothing happened"."""
+        kind = ctx.fields["kind"]
+        if not mode.applies(kind == "tool_call", _DENY):
+            return {}
+        changes: Changes = {ctx.scope: {LOST: True}} if "run_id" in ctx.fields else {}
+        name = ctx.fields.get(TOOL_KEY.get(kind, ""))
+        with suppress(Exception):  # If the state cannot be read, the host learns that as it applies the changes.
+            changes |= self._doubt_lasting(ctx, [kind], name if type(name) is str else None)
+        return changes
+
+    def _doubt_lasting(self, ctx: EvalContext, kinds: Sequence[str], tool: str | None) -> Changes:
+        rules = (rule for rule in self.plan.rules if any(may_select(self.plan, rule, kind, tool) for kind in kinds))
+        clauses = (clause for rule in rules for clause in rule.clauses if isinstance(clause, Mark | Remember))
+        return write_lasting([unknown_write(writer_of(clause, self.slots)) for clause in clauses], ctx)
+
     def amounts(self, ctx: CheckedEvent, state: State) -> dict[str, Exact]:
         """What a call would charge if it went ahead."""
         ctx.state = state
@@ -170,11 +210,6 @@ def _needs_names(ticket: Ticket) -> str:
     return f"it needs the approval of {' and '.join(dict.fromkeys(map(str, ticket.quorums)))}, by name"
 
 
-def _lost(ctx: CheckedEvent) -> Changes:
-    """What a report should have marked is lost, and that must not read as "nothing happened"."""
-    return {ctx.scope: {LOST: True}}
-
-
 def _changes(ctx: CheckedEvent, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
     changes: Changes = {}
     for counter, place, amount in charges:
@@ -183,7 +218,9 @@ def _changes(ctx: CheckedEvent, charges: Sequence[Charge], writes: Sequence[Writ
     if writes and happens:
         scope = ctx.scope
         draft = Draft(ctx.cells(scope), changes.get(scope, {}))
-        make_writes(writes, draft)
+        write_to_run(writes, draft)
         if draft.changes:
             changes[scope] = draft.changes
+    if ctx.undated or (happens and any(write.writer.lasts for write in writes)):
+        changes |= write_lasting(writes if happens else (), ctx)
     return changes

@@ -9,19 +9,21 @@ from typing import Any
 
 from remit_engine import numbers
 from remit_engine.eval import closures, loops, shortcuts
+from remit_engine.eval.clauses import memory
 from remit_engine.eval.clauses.origins import from_test
 from remit_engine.eval.closures import ABSENT, Namer, always
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.names import reader_of, score_reader
 from remit_engine.eval.shortcuts import FieldTest
 from remit_engine.functions.dispatch import Against
+from remit_engine.functions.equality import Tuple
 from remit_engine.functions.registry import FUNCTIONS, TESTS
 from remit_engine.functions.time import SECOND, Duration
 from remit_engine.origins.sources import OriginUse
 from remit_engine.plan.describe import describe
 from remit_engine.plan.model import Node, Score
 from remit_engine.plan.traits import TraitsOf
-from remit_engine.state import remembered
+from remit_engine.state.slots import SlotKind, Slots
 from remit_engine.unknown import Unknown
 
 PLACES = ("name", "variable", "field", "index", "remembered", "??", "hidden")
@@ -29,9 +31,10 @@ PLACES = ("name", "variable", "field", "index", "remembered", "??", "hidden")
 
 
 class Expressions:
-    def __init__(self, nodes: Sequence[Node], scores: Mapping[str, Score]) -> None:
+    def __init__(self, nodes: Sequence[Node], scores: Mapping[str, Score], slots: Slots | None = None) -> None:
         self.nodes = nodes
         self.traits = TraitsOf(nodes)
+        self.slots = slots or Slots()
         self._scores = scores
         self._closures: dict[int, CompiledExpr] = {}
         self._field_tests: dict[int, FieldTest | None] = {}
@@ -161,10 +164,14 @@ class Expressions:
                 return closures.negation(parts[0], name)
             case "list":
                 return lambda ctx: [part(ctx) for part in parts]
+            case "tuple":
+                return lambda ctx: Tuple([part(ctx) for part in parts])
             case "map":
                 return lambda ctx: {key: part(ctx) for key, part in zip(value, parts, strict=True)}
             case "marked":
-                return closures.marked(value, parts[0] if parts else None, name)
+                return memory.marked(
+                    self.slots, self.slots.named(SlotKind.MARK, value), parts[0] if parts else None, name
+                )
             case "from":
                 return from_test(OriginUse.of(value), parts[0], name)
             case "rank":
@@ -190,8 +197,7 @@ class Expressions:
             case "index":
                 return closures.index(self._owner(operands[0]), self._value(operands[1]))
             case "remembered":
-                key = self._value(operands[0])
-                return lambda ctx: remembered.recall(ctx.cells(ctx.scope), value, key(ctx))
+                return memory.recalled(self.slots, self.slots.named(SlotKind.VALUE, value), self._value(operands[0]))
             case "hidden":
                 return closures.hidden(self._place(operands[0]), self._place(operands[1]), frozenset(value))
             case "??":

@@ -14,7 +14,7 @@ from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
 from remit_engine.eval.clauses.limits import Counter
 from remit_engine.eval.clauses.origins import Noter, Noters
 from remit_engine.eval.clauses.redact import Redactor, redactor
-from remit_engine.eval.clauses.writes import Writer
+from remit_engine.eval.clauses.writes import Writer, writer_of
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.events.envelope import Envelopes
@@ -36,6 +36,7 @@ from remit_engine.plan.model import (
     expressions_of,
 )
 from remit_engine.plan.selection import RuleIndex, applies_to, covers, glob_fits, selects_unnamed
+from remit_engine.state.slots import Slots
 from remit_engine.unknown import Unknown, all_of
 
 _MAX_UNLISTED_PROGRAMS = 1_024
@@ -93,8 +94,9 @@ class CheckedEvent(EvalContext):
 
 
 class Programs:
-    def __init__(self, plan: Plan) -> None:
-        self.expressions = Expressions(plan.nodes, plan.scores)
+    def __init__(self, plan: Plan, slots: Slots) -> None:
+        self.expressions = Expressions(plan.nodes, plan.scores, slots)
+        self._slots = slots
         self.listed: dict[str, dict[str | None, Program]] = {kind: {} for kind in KINDS}
         """By kind, then by tool. Only the catalogue's names get in, so an agent cannot make it grow."""
         self._plan = plan
@@ -180,7 +182,7 @@ class Programs:
         program.noter = noter
         for rule, sure in rules:
             self._add_rule(program, rule, name, sure=bool(sure))
-        program.writers.sort(key=lambda writer: writer.action != Action.UNMARK)
+        program.writers.sort(key=lambda writer: writer.clause.action != Action.UNMARK)
         parts = (position for each in program.clauses for _, position in expressions_of(each.clause))
         reads_state = any(self.expressions.traits[position].state for position in parts)
         program.qualifies_asks = bool(program.waivers or program.named_approvals)
@@ -213,10 +215,10 @@ class Programs:
                         (Check(rule.name, position, clause), self.expressions.part(clause.bound))
                     )
                 case Mark():
-                    program.writers.append(Writer(clause.action, clause.name, when, None, self._part(clause.value)))
+                    program.writers.append(writer_of(clause, self._slots, when, None, self._part(clause.value)))
                 case Remember():
                     key, value = self._part(clause.key), self._part(clause.value)
-                    program.writers.append(Writer(clause.action, clause.name, when, key, value))
+                    program.writers.append(writer_of(clause, self._slots, when, key, value))
                 case Redact():
                     if clause.what not in self._redactors:
                         self._redactors[clause.what] = redactor(self.expressions, clause.what)

@@ -20,7 +20,7 @@ from remit_engine.unknown import Unknown, any_of
 
 _NO_RUN = Program("")
 HISTORY_LOST = Program("")
-"""For a report that the engine failed to read, although its run is known."""
+"""For an event of a known kind that no rule can be run on. Its fields are only what is known of it."""
 HISTORY_LOST.uses_state, HISTORY_LOST.is_simple = True, False
 
 _MISFIT = Unknown("it does not fit its schema")
@@ -47,6 +47,15 @@ def _unread(message: str, event: object) -> CheckedEvent:
                 ctx.sent[key] = value
     ctx.fields = ctx.sent
     _refuse(ctx, EngineRule.EVENT, message)
+    return ctx
+
+
+def _lost(ctx: CheckedEvent, event: dict[Any, Any]) -> CheckedEvent:
+    known = {key: value for key, value in event.items() if type(key) is str and type(value) in (str, int, float)}
+    ctx.program = HISTORY_LOST
+    ctx.fields = {key: known[key] for key in ("kind", "run_id", "tool", "source") if type(known.get(key)) is str}
+    if (instant := read_instant(known.get("time"))) is not None:
+        ctx.fields["time"] = Time(instant)
     return ctx
 
 
@@ -92,7 +101,7 @@ class EventValidator:
         return self._programs.find(kind, name) if is_usual else _NO_RUN
 
     def _read_by_key(self, event: object) -> CheckedEvent:
-        report_run = None
+        kind = None
         try:
             if type(event) is not dict:
                 return _unread("an event must be a JSON object", event)
@@ -100,12 +109,11 @@ class EventValidator:
             if type(kind) is not str or kind not in KINDS:
                 return _unread(f"the event needs `kind`, which is one of {', '.join(KINDS)}", event)
             if type(event.get("run_id")) is not str:
-                return _unread("the event needs `run_id`, which is a string", event)
-            report_run = None if kind == "tool_call" else event["run_id"]
+                return _lost(_unread("the event needs `run_id`, which is a string", event), event)
             ctx = CheckedEvent()
             ctx.sent = ctx.fields = sent = self._read_keys(ctx, kind, event)
             if type(sent["run_id"]) is Unknown:
-                return _unread("`run_id` is too long", event)
+                return _lost(_unread("`run_id` is too long", event), event)
             for key, checker in self._programs.vouched:
                 was_sound = ctx.fault is None
                 _conform(ctx, key, sent.get(key, _NOTHING), checker, EngineRule.EVENT)
@@ -123,8 +131,8 @@ class EventValidator:
                 _conform(ctx, "result", sent.get("result"), program.result, rule)
         except Exception as error:
             ctx = _unread(f"the event could not be read ({type(error).__name__})", None)
-            if report_run is not None:
-                ctx.program, ctx.fields = HISTORY_LOST, {"run_id": report_run}
+            if type(event) is dict and type(kind) is str and kind in KINDS:
+                _lost(ctx, event)
         return ctx
 
     def _read_keys(self, ctx: CheckedEvent, kind: str, event: dict[Any, Any]) -> dict[str, Any]:

@@ -53,7 +53,7 @@ def required_keys(plan: Plan) -> dict[str, dict[str, str]]:
     if plan.needs_source:
         required["context"]["source"] = "a `context` event needs `source`, since the ruleset has a `result of` target"
     for keys in required.values() if plan.needs_time else ():
-        keys["time"] = "the event needs `time`, since the ruleset has a timed window or reads `now`"
+        keys["time"] = "the event needs `time`, since the ruleset keeps something for a time or reads `now`"
     return required
 
 

@@ -5,13 +5,13 @@ Values of different kinds are neither equal nor unequal: a tool may well read "5
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
 from remit_engine import numbers
-from remit_engine.functions.kinds import ANY, BOOL, KIND_OF, LIST, MAP, NUMBER, STRING, Value
+from remit_engine.functions.kinds import ANY, BOOL, KIND_OF, LIST, MAP, NUMBER, STRING, TUPLE, Value
 from remit_engine.functions.registry import define
-from remit_engine.unknown import WRONG_TYPE, Truth, Unknown, all_of, any_of
+from remit_engine.unknown import WRONG_TYPE, Truth, Unknown, all_of, any_of, unknown_among
 
 NOT_SINGLE = Unknown("it is not a single value")
 SPELLING = Unknown("the answer depends on whether case matters")
@@ -21,10 +21,48 @@ Identity: TypeAlias = tuple[str, str, str]
 """A value's kind, and the two parts of `Value.identity`."""
 
 
+class Tuple(Value, kind=TUPLE):
+    """Several values as one. An item may be unknown, since the others can still settle a comparison."""
+
+    __slots__ = ("items",)
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+    def __str__(self) -> str:
+        return f"({', '.join(map(str, self.items))})"
+
+
+@define("tuple item", TUPLE, NUMBER, gives=ANY, doc="An item of a tuple, where the compiler has to convert one.")
+def _item(owner: Tuple, position: int) -> Any:
+    return owner.items[position] if position < len(owner.items) else WRONG_TYPE
+
+
+def kinds_in(kind: str) -> list[str]:
+    """The kinds of a tuple's items, from the kind in its identity. Any other kind gives itself."""
+    return kind.removeprefix(f"{TUPLE}(").removesuffix(")").split(",")
+
+
+def _identify_tuple(items: Sequence[Any]) -> Identity | Unknown:
+    """The items' kinds are part of its kind, since `(5, 1)` and `("5", 1)` are neither equal nor unequal."""
+    identities = [*map(identify, items)]
+    known = [each for each in identities if not isinstance(each, Unknown)]
+    if (doubt := unknown_among(identities)) is not None:
+        return doubt
+    kinds, values, spellings = zip(*known, strict=True)
+    return f"{TUPLE}({','.join(kinds)})", _joined(values), _joined(spellings) if any(spellings) else ""
+
+
+def _joined(texts: Sequence[str]) -> str:
+    return "".join(f"{len(text)}:{text}" for text in texts)
+
+
 def identify(value: object) -> Identity | Unknown:
     """The identity of a single value."""
     if type(value) is str:
         return STRING, value, ""
+    if type(value) is Tuple:
+        return _identify_tuple(value.items)
     if isinstance(value, Value):
         identity = value.identity()
         return identity if isinstance(identity, Unknown) else (value.kind, *identity)
@@ -58,6 +96,8 @@ def equal(left: Any, right: Any) -> Truth:
         return numbers.exact(left) == numbers.exact(right)
     if kind == LIST:
         return len(left) == len(right) and all_of(map(equal, left, right))
+    if kind == TUPLE:
+        return equal([*left.items], [*right.items])
     if kind == MAP:
         return left.keys() == right.keys() and all_of(equal(left[key], right[key]) for key in left)
     return membership([right])(left)
@@ -76,6 +116,9 @@ def membership(collection: list[Any] | dict[str, Any]) -> Callable[[Any], Truth]
     if set(map(type, collection)) == {str}:
         strings = frozenset(collection)
         return lambda value: value in strings if type(value) is str else equal(value, "")
+
+    if any(type(item) is Tuple for item in collection):
+        return _among_tuples(collection)
 
     spellings: dict[tuple[str, str], set[str]] = {}
     containers: list[Any] = []
@@ -99,5 +142,20 @@ def membership(collection: list[Any] | dict[str, Any]) -> Callable[[Any], Truth]
         else:
             found = WRONG_TYPE if containers or kinds - {identity[0]} else False
         return found if doubt is None else any_of((found, doubt))
+
+    return holds
+
+
+def _among_tuples(collection: Collection[Any]) -> Callable[[Any], Truth]:
+    """The index serves where nothing is in doubt. Otherwise one unequal item may still rule a tuple out."""
+    identities = [*map(identify, collection)]
+    index = {each for each in identities if not isinstance(each, Unknown) and not each[2]}
+    kinds = {each[0] if not isinstance(each, Unknown) and each in index else None for each in identities}
+
+    def holds(value: Any) -> Truth:
+        identity = identify(value)
+        if not isinstance(identity, Unknown) and not identity[2] and kinds == {identity[0]}:
+            return identity in index
+        return any_of(equal(value, item) for item in collection)
 
     return holds

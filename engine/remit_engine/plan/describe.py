@@ -62,6 +62,10 @@ def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
             parts = [each(operands[:1], tight=True), "[", each(operands[1:]), "]"]
         case "list":
             parts = ["[", each(operands), "]"]
+        case "tuple":
+            parts = ["(", each(operands), ")"]
+        case "tuple item":
+            parts = [each(operands[:1]), "[", each(operands[1:]), "]"]
         case "map":
             parts = ["{…}"]
         case "marked":

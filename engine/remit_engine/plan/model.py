@@ -19,7 +19,7 @@ KINDS = ("tool_call", "input", "context", "output", "usage")
 EFFECTS = ("read", "write", "send", "destructive")
 FORMS = (
     "constant", "number", "duration", "pattern", "name", "score", "variable", "for", "field", "index", "hidden", "list",
-    "map", "and", "or", "not", "in", "??", "has", "marked", "remembered", "rank", "from",
+    "map", "tuple", "and", "or", "not", "in", "??", "has", "marked", "remembered", "rank", "from",
 )  # fmt: skip
 
 
@@ -62,7 +62,7 @@ class Node(NamedTuple):
     | `field`                     | its name            | owner                        |
     | `index`                     |                     | owner, key                   |
     | `hidden`                    | tools that lack it  | a field, `tool`              |
-    | `list`, `map`               | a map's keys        | items                        |
+    | `list`, `tuple`, `map`      | a map's keys        | items                        |
     | `and`, `or`, `not`, `in`, `??`, `has` |           | as written                   |
     | `marked`, `remembered`      | its name            | perhaps a value; the key     |
     | `from`                      | an `OriginUse`      | a value                      |
@@ -143,6 +143,7 @@ class Mark(NamedTuple):
     value: int | None
     text: str
     at: str
+    lifetime_seconds: int | None = None  # If the mark outlasts its run. An `unmark` has none.
 
 
 class Remember(NamedTuple):
@@ -153,6 +154,8 @@ class Remember(NamedTuple):
     value: int
     text: str
     at: str
+    lifetime_seconds: int | None = None
+    each: bool = False  # `key` and `value` are lists, which pair up item by item.
 
 
 class Redact(NamedTuple):
@@ -248,8 +251,7 @@ class Plan(NamedTuple):
 
     @property
     def needs_time(self) -> bool:
-        limits = (clause for rule in self.rules for clause in rule.clauses if isinstance(clause, Limit))
-        is_timed = any(limit.window != WindowKind.RUN for limit in limits)
+        is_timed = any(_is_timed(clause) for rule in self.rules for clause in rule.clauses)
         return is_timed or any(node[:2] == ("name", "now") for node in self.nodes)
 
     @property
@@ -266,6 +268,12 @@ class Plan(NamedTuple):
     def from_json(text: str | bytes) -> Plan:
         """Raises `PlanError` if the plan is damaged, or of a format that this release does not know."""
         return plan_file.read(text, _typed_form)
+
+
+def _is_timed(clause: Clause) -> bool:
+    if isinstance(clause, Limit):
+        return clause.window != WindowKind.RUN
+    return isinstance(clause, Mark | Remember) and clause.lifetime_seconds is not None
 
 
 def fields_of(part: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from remit_engine.plan.model import Action, Clause, Limit, Measure, Objection, Rule, Target, Waiver
+from remit_engine.plan.model import Action, Clause, Limit, Measure, Objection, Plan, Rule, Target, Waiver
 
 
 def glob_fits(glob: str, name: str) -> bool:
@@ -54,6 +54,13 @@ def selects_unnamed(rule: Rule, kind: str) -> bool | None:
     if not targets or "kind" in exceptions:
         return False
     return True if "kind" in targets and not exceptions else None
+
+
+def may_select(plan: Plan, rule: Rule, kind: str, name: str | None) -> bool:
+    """`name` is the event's tool or source, or `None` if that is not known."""
+    if name is None:
+        return selects_unnamed(rule, kind) is not False
+    return selects(rule, kind, name, plan.tools[name].effects if name in plan.tools else None)
 
 
 def applies_to(clause: Clause, kind: str) -> bool:

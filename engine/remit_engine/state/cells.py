@@ -1,8 +1,8 @@
 """What the engine remembers between events, in a form that any store can hold.
 
-The state is a set of scopes, and a scope is a set of small named cells. There is one scope for each run, and one for
-each key of each timed counter. Evaluation only reads cells, and gives back the changes to make. A store needs no
-knowledge of what the cells mean, so marks and windows are written once, here in the engine.
+The state is a set of scopes, and a scope is a set of small named cells. There is one scope for each run, for each key
+of each timed counter, and for each lasting entry. Evaluation only reads cells, and gives back the changes to make. A
+store needs no knowledge of what the cells mean, so marks and windows are written once, here in the engine.
 """
 
 from __future__ import annotations
@@ -33,12 +33,13 @@ Changes: TypeAlias = dict[str, dict[str, Any]]
 
 RUN = "run:"
 COUNTER = "counter:"
+LASTING = "lasting:"
 
 LOST = "lost"
 """A cell of a run. Once it is set, the run's marks and remembered values are unknown."""
 
 TALLY = "tally"
-"""The cell that every counter's scope has. Its first item is when the scope may be dropped, in Unix nanoseconds."""
+"""The cell that every scope but a run's has. Its first item is when the scope may be dropped, in Unix nanoseconds."""
 
 MEMORY_CELLS = ("mark:", "value:")
 """How the cells of a run's marks and remembered values start. They are written only when they change."""
@@ -102,6 +103,21 @@ class Draft:
     def set(self, cell: str, value: Any) -> None:
         if value is not None or self.get(cell) is not None:
             self.changes[cell] = value
+
+
+class Overlay:
+    """A state with some changes made, though not yet applied."""
+
+    def __init__(self, state: State, changes: Changes) -> None:
+        self._state, self._changes = state, changes
+
+    def get(self, scope: str, /) -> Cells | None:
+        cells = self._state.get(scope)
+        return Draft({} if cells is None else cells, self._changes[scope]) if scope in self._changes else cells
+
+
+def merge(first: Changes, then: Changes) -> Changes:
+    return first | {scope: first[scope] | cells if scope in first else cells for scope, cells in then.items()}
 
 
 def apply(state: dict[str, dict[str, Any]], changes: Mapping[str, Mapping[str, Any]]) -> None:

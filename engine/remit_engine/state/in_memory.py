@@ -35,6 +35,9 @@ class MemoryState(dict[str, dict[str, Any]]):
                     heappush(self._due, (end, scope))
         apply(self, changes)
 
+    def scopes(self, prefix: str, /) -> list[str]:
+        return [scope for scope in self if scope.startswith(prefix)]
+
     def drop(self, scope: str, /) -> None:
         self.pop(scope, None)
 

@@ -2,12 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
-from remit_engine.state.cells import MEMORY_CELLS, Cells, Changes, State
+from remit_engine.state.cells import LASTING, MEMORY_CELLS, Cells, Changes, State
 
-Address: TypeAlias = tuple[str, str]
-"""A scope, and a cell in it."""
+
+class Address(NamedTuple):
+    """A cell of memory: the head of a mark or a remembered name, or one of its entries."""
+
+    scope: str
+    cell: str
+
+    @property
+    def lasts(self) -> bool:
+        return self.scope.startswith(LASTING)
+
+    @property
+    def name(self) -> str:
+        return self._pieces[1]
+
+    @property
+    def is_entry(self) -> bool:
+        return len(self._pieces) > 2
+
+    @property
+    def _pieces(self) -> list[str]:
+        return (self.scope.removeprefix(LASTING) if self.lasts else self.cell).split(":")
+
+
+def _is_memory(scope: str, cell: str) -> bool:
+    return cell.startswith(MEMORY_CELLS) or scope.startswith(LASTING)
 
 
 class ReadLog:
@@ -30,10 +54,10 @@ class _LoggedCells:
         self._scope, self._cells, self._read = scope, cells, read
 
     def get(self, cell: str, /) -> Any:
-        if cell.startswith(MEMORY_CELLS):
-            self._read[self._scope, cell] = None
+        if _is_memory(self._scope, cell):
+            self._read[Address(self._scope, cell)] = None
         return None if self._cells is None else self._cells.get(cell)
 
 
 def memory_written(changes: Changes) -> list[Address]:
-    return [(scope, cell) for scope, cells in changes.items() for cell in cells if cell.startswith(MEMORY_CELLS)]
+    return [Address(scope, cell) for scope, cells in changes.items() for cell in cells if _is_memory(scope, cell)]

@@ -21,22 +21,26 @@ MAX_CHARACTERS = 256
 KINDS = (NUMBER, BOOL, TIME, STRING)
 
 _NOT_KEPT = Unknown("what was remembered there was unknown, too long, or one of two values")
-_UNKNOWN = (None, None)
+NOT_ENCODED = (None, None)
 
 
 Note: TypeAlias = tuple[object, object, bool]
 """What one `remember` clause makes of an event: the key, the value, and whether its condition is surely true."""
 
 
-def _encode(value: Any) -> tuple[str | None, Any]:
+def encode(value: Any) -> tuple[str | None, Any]:
     kind = KIND_OF.get(type(value), "")
     if DECAYS.get(kind, kind) == STRING:
-        return (STRING, str(value)) if len(str(value)) <= MAX_CHARACTERS else _UNKNOWN
+        return (STRING, str(value)) if len(str(value)) <= MAX_CHARACTERS else NOT_ENCODED
     if kind == NUMBER:
         return NUMBER, numbers.exact(value)
     if kind == TIME:
         return TIME, value.ns
-    return (BOOL, value) if kind == BOOL else _UNKNOWN
+    return (BOOL, value) if kind == BOOL else NOT_ENCODED
+
+
+def decode(kind: str | None, value: Any) -> Any:
+    return _NOT_KEPT if kind is None else Time(value) if kind == TIME else value
 
 
 def recall(cells: Cells, name: str, key: object) -> Any:
@@ -55,7 +59,7 @@ def recall(cells: Cells, name: str, key: object) -> Any:
         return PERHAPS
     if (alike := spelt_alike(asked, [spelling])) is not True:
         return alike
-    return _NOT_KEPT if kind is None else Time(value) if kind == TIME else value
+    return decode(kind, value)
 
 
 def remember(draft: Draft, name: str, notes: Sequence[Note]) -> None:
@@ -69,13 +73,13 @@ def remember(draft: Draft, name: str, notes: Sequence[Note]) -> None:
             draft.set(f"value:{name}", epoch + 1)
             return
         cell, spelling = locate(f"value:{name}", identity)
-        said.setdefault(cell, set()).add((epoch, spelling, *_encode(value)))
+        said.setdefault(cell, set()).add((epoch, spelling, *encode(value)))
         if sure:
             surely_written.add(cell)
     for cell, outcomes in said.items():
         before = tuple(draft.get(cell) or ())
         if cell not in surely_written:
             outcomes.add(before)
-        after = outcomes.pop() if len(outcomes) == 1 else (epoch, "", *_UNKNOWN)
+        after = outcomes.pop() if len(outcomes) == 1 else (epoch, "", *NOT_ENCODED)
         if after != before:
             draft.set(cell, after)
