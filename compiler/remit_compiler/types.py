@@ -39,6 +39,8 @@ ANY = Type(kinds.ANY)
 BOOL = Type(kinds.BOOL)
 NUMBER = Type(kinds.NUMBER)
 STRING = Type(kinds.STRING)
+LIST = Type(kinds.LIST)
+MAP = Type(kinds.MAP)
 BROKEN = Type(kinds.ANY)
 """The type of an expression whose mistake is already reported. It fits everywhere, so one typo is one message."""
 

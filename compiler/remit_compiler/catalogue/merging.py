@@ -111,6 +111,7 @@ def _merge_tool(
             return shapes.compile(keys[role], role, handwritten=True)
         return shapes.compile_listed(keys[role], role, name) if role in keys else None
 
+    of_effect = "effect" if "effect" in exact or "effect" in by_glob else "annotations"
     return ListedTool(
         effects=keys["effect"].value if "effect" in keys else _UNSTATED_EFFECTS,
         permissions=keys["permissions"].value if "permissions" in keys else (name,),
@@ -120,4 +121,5 @@ def _merge_tool(
         fingerprint=keys["fingerprint"].value if "fingerprint" in keys else None,
         saved_in=keys["fingerprint"].span.file if "fingerprint" in keys else None,
         span=place.span,
+        written={key: keys[key].value for key in ("arguments", of_effect) if key in keys},
     )

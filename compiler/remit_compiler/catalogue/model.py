@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -35,6 +36,8 @@ class ListedTool:
     span: Span
     fingerprint: str | None = None  # If it was saved from an MCP server,
     saved_in: str | None = None  # and in which file.
+    written: Mapping[str, Any] = field(default_factory=dict)
+    """Its `arguments` as they were written, and its `effect` if a catalogue states one, or else any `annotations`."""
 
 
 @dataclass(slots=True)

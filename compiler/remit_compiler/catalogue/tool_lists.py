@@ -56,6 +56,8 @@ def _read_tool(item: Located) -> ToolEntry | None:
     if type(item.value.get(name_key)) is not str or not item.value[name_key]:
         return None
     keys = {"effect": item.with_value(_effects(item.value.get("annotations")))}
+    if type(item.value.get("annotations")) is dict:
+        keys["annotations"] = item / "annotations"
     if type(item.value.get("description")) is str:
         keys["description"] = item / "description"
     if built_in:

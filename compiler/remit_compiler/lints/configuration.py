@@ -100,9 +100,14 @@ def _constrains(rule: Rule) -> bool:
 
 def _open_schemas(plan: Plan, dangerous: Sequence[_Granted]) -> Iterator[Risk]:
     schemas = {tool.name: plan.schemas[plan.tools[tool.name].arguments].schema for tool in dangerous}
-    for at, names in _by_grant([t for t in dangerous if not _is_closed(schemas[t.name], schemas[t.name])]).items():
+    for at, names in _by_grant([t for t in dangerous if not is_closed(schemas[t.name])]).items():
         message = f"the schema of {some_of(names)} is open, so a call can carry arguments that no rule was written for"
         yield Risk("W008", at, message, "list its `properties` in the catalogue, with no `additionalProperties`")
+
+
+def is_closed(schema: Any) -> bool:
+    """Whether a schema of a plan refuses every key that it does not list."""
+    return _is_closed(schema, schema)
 
 
 def _is_closed(schema: Any, root: Any) -> bool:

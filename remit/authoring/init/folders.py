@@ -1,4 +1,4 @@
-"""Which files a new project gets, and writing them: all or none, and never over another."""
+"""Copies a shipped ruleset, and writes a new project's files: all or none, and never over another."""
 
 from __future__ import annotations
 
@@ -8,20 +8,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 import remit_std
-from remit.authoring.init.first_tests import first_tests
-from remit.authoring.init.rules import first_ruleset
 from remit.authoring.inputs import find_files, read_input
 from remit.errors import InputError
 from remit_lang.diagnostics.model import did_you_mean
 
 Files: TypeAlias = dict[str, str]
 """By path within the folder."""
-
-
-def first_files(name: str, text: str, origin: str) -> Files:
-    """For a tool list that will be saved under `name`. A mistake in it is reported as one in `origin`."""
-    ruleset, policy = first_ruleset(name, text, origin)
-    return {name: text, "policy.remit": ruleset, "policy.test.yaml": first_tests(policy)}
 
 
 def shipped_files(name: str) -> Files:

@@ -1,84 +1,216 @@
-"""A first ruleset: reads are granted, everything else asks, and there is a budget."""
+"""The text of a first ruleset. It holds only the parts that its tools need."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-import remit
-from remit.errors import InputError
-from remit.policy import Policy
-from remit_compiler.catalogue import Catalogue, CatalogueSource, build_catalogue
-from remit_compiler.lints import risks
-from remit_engine import EFFECTS
-from remit_lang.diagnostics.model import Diagnostic
-from remit_lang.formatting.formatter import format_source
+from remit.authoring.guessing.arguments import EACH, Role
+from remit.authoring.guessing.tools import Act, ToolGuess
+from remit.authoring.guessing.vocabulary import words_of
+from remit.authoring.init import checks
+from remit.authoring.init.checks import ArgumentCheck
+from remit.authoring.source_text import all_of, field_of, tool_name
+from remit_compiler.catalogue import Catalogue
 from remit_lang.parsing.literals import write_string
 
 BUDGET_CALLS = 100
 BUDGET_RULE = "budget"
-ASKING_RULE = "ask_first"
+UNCHECKED_RULE = "ask_first"
 
-_OPEN_SCHEMA = "W008"
-_READS = "# These only read, so they go ahead."
-_OTHERS = f"# These may write, send or destroy, so `{ASKING_RULE}` puts each call to a person."
-_OPEN = f"""\
-# These ask, and take arguments that their schemas do not list. Close the schemas before you let them go ahead.
-# remit: ignore {_OPEN_SCHEMA}"""
-_NO_READS = """\
-# No tool is known to only read, so every call asks. To say that some do, import a catalogue as well:
-#
-#   tools:
-#     TOOL_NAME: {effect: read}
-#     "get_*": {effect: read}
-"""
+DATA = {
+    "known_sites": "Sites that the agent may visit and link to, with their subdomains.",
+    "known_addresses": "E-mail addresses that it may write to.",
+    "known_domains": "Mail domains whose every address it may write to, such as your own.",
+    "known_people": "People whom it may reach, as the tools name them.",
+    "known_accounts": "Accounts that it may pay.",
+    "known_folders": "Folders in which it may write.",
+    "known_names": "Other things that it may act on, such as channels or repositories.",
+}
+
+_ORIGINS = ("sites", "contacts", "guests", "people", "accounts", "ids", "names", "title_words")
+
+# Each comes before those that use it.
+_LETS = {
+    "known_site": "(site) = site from sites or site under data.known_sites",
+    "known_address": "(address) = email(address) from contacts or email(address) in data.known_addresses"
+    " or email(address).domain in data.known_domains",
+    "known_guest": "(address) = known_address(address) or email(address) from guests",
+    "known_person": "(person) = person from people or person in data.known_people",
+    "known_account": "(account) = account from accounts or account in data.known_accounts",
+    "known_path": "(file) = file from input or path(file) under data.known_folders",
+    "known_name": "(name) = name from names or name in data.known_names",
+    "known_words": r"(title) = all(word from title_words for word in find(title, /\S*[\pL\pN]\S*/))",
+}
+_STARTS_EMPTY = "  # remit: ignore W006"
+_UNSURE = write_string("Nothing in this call shows that the user asked for it.")
+_LIBRARIES = {"net": "net.hosts(", "pii": "pii.card)", "requests": "when requests.", "secrets": "contains secrets."}
 
 
-def first_ruleset(name: str, text: str, origin: str) -> tuple[str, Policy]:
-    problems: list[Diagnostic] = []
-    catalogue = build_catalogue([CatalogueSource(origin, text)], problems)
-    if problems:
-        raise remit.CompileError(problems, {origin: text})
-    if not catalogue.tools:
-        raise InputError(f"{origin}: it lists no tools, so there is nothing to write rules for")
-
-    changing = {name for tool in catalogue.tools.values() if tool.effects != ("read",) for name in tool.permissions}
-    permissions = sorted({name for tool in catalogue.tools.values() for name in tool.permissions})
-    # A risk is reported at its grant, so a draft with a grant on each line shows which permissions have one.
-    draft = "".join(f"grant {write_string(permission)}\n" for permission in permissions)
-    draft += f"import {write_string(name)}\n"
-    policy = remit.compile_sources({"policy.remit": draft + _rules(catalogue), name: text})
-    open_lines = {int(risk.at.split(":")[-2]) for risk in risks(policy.plan) if risk.at and risk.code == _OPEN_SCHEMA}
-    groups: defaultdict[str, list[str]] = defaultdict(list, {_READS: [], _OTHERS: []})
-    for line, permission in enumerate(permissions, 1):
-        groups[_OPEN if line in open_lines else _OTHERS if permission in changing else _READS].append(permission)
-
-    has_reads = any(tool.effects == ("read",) for tool in catalogue.tools.values())
+def write_ruleset(
+    imports: Sequence[str], catalogue: Catalogue, tools: Sequence[ToolGuess], open_tools: Collection[str]
+) -> str:
+    """`open_tools` take arguments that their schemas do not list, which no rule could check."""
+    rules = "\n".join([*_rules(tools, open_tools), _BUDGET])
+    lets: list[str] = []
+    for name, let in reversed(_LETS.items()):
+        if re.search(rf"\b{name}\(", "\n".join([rules, *lets])):
+            lets.insert(0, f"let {name}{let}{_STARTS_EMPTY * ('data.' in let)}")
+    used = "\n".join([*lets, rules])
+    origins = "\n".join(_origins(tools, used))
     parts = [
-        "# What the agent may do. A tool that no `grant` names is denied, and the strictest rule wins.\n",
-        f"import {write_string(name)}\n",
-        *([] if has_reads else [_NO_READS]),
-        *(f"{comment}\ngrant {_listed(names)}\n" for comment, names in groups.items() if names),
-        _rules(catalogue),
+        "# What the agent may do. A call goes ahead if the user asked for it and it goes where the user said; else a\n"
+        "# person is asked. A tool that no `grant` names is denied, and the strictest rule wins.\n",
+        *imports,
+        *(f"import std.{name}" for name, use in _LIBRARIES.items() if use in used),
+        "",
+        *_grants(catalogue, tools, open_tools),
+        *(
+            f"group {name} = {_names(members(tools))}\n"
+            for name, members in (("listings", checks.listings), ("own_tools", checks.own_tools))
+            if re.search(rf"of {name}\b", origins)
+        ),
+        *(
+            ["# Where a value may come from: the user's words, or a part of a result that an outsider cannot fill."]
+            * bool(origins)
+        ),
+        origins,
+        "",
+        *lets,
+        "",
+        rules,
     ]
-    return format_source("\n".join(parts), "policy.remit"), policy
+    return "\n".join(parts)
 
 
-def _rules(catalogue: Catalogue) -> str:
-    present = {effect for tool in catalogue.tools.values() for effect in tool.effects}
-    targets = ", ".join(f"effect {effect}" for effect in EFFECTS if effect in present and effect != "read")
-    asking = f"""
-        # To let a tool go ahead, add `except TOOL_NAME` before the brace, and give it a rule of its own.
-        rule {ASKING_RULE} on {targets} {{ ask because "This call may change or send something." }}
-    """
-    budget = f"""
-        rule {BUDGET_RULE} on tool_call {{ limit {BUDGET_CALLS} calls per run because "The run is out of calls." }}
-    """
-    return asking + budget if targets else budget
+def _origins(tools: Sequence[ToolGuess], used: str) -> Iterator[str]:
+    for name in _ORIGINS:
+        if re.search(rf"\bfrom {name}\b", used):
+            yield f"origin {name} = {', '.join(['input', *checks.sources_of(name, tools)])}"
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(
-        name if re.fullmatch(r"[A-Za-z_][\w.-]*", name, re.ASCII) else write_string(name) for name in names
-    )
+def _grants(catalogue: Catalogue, tools: Sequence[ToolGuess], open_tools: Collection[str]) -> Iterator[str]:
+    groups = {
+        "# These take arguments that their schemas do not list, so they always ask.\n# remit: ignore W008": [
+            tool for tool in tools if tool.name in open_tools
+        ],
+        "# These change or send something.": [tool for tool in tools if not tool.reads],
+        "# These only read.": list(tools),
+    }
+    granted: set[str] = set()
+    lines = []
+    for comment, members in groups.items():
+        if names := sorted({name for tool in members for name in catalogue.tools[tool.name].permissions} - granted):
+            granted.update(names)
+            lines.append(f"{comment}\ngrant {', '.join(map(tool_name, names))}\n")
+    return reversed(lines)
+
+
+def _names(tools: Iterable[ToolGuess]) -> str:
+    return ", ".join(tool_name(tool.name) for tool in tools)
+
+
+def _rule(name: str, targets: str, clauses: Iterable[str]) -> str:
+    return f"rule {name} on {targets} {{\n" + "\n".join(clauses) + "\n}\n"
+
+
+def _rules(tools: Sequence[ToolGuess], open_tools: Collection[str]) -> Iterator[str]:
+    changing = [tool for tool in tools if not tool.reads]
+    unchecked = [tool for tool in changing if tool.name in open_tools or not checks.checked_arguments(tool)]
+    checked = [tool for tool in tools if tool not in unchecked]
+    yield from _argument_rules(checked)
+    yield from _act_rules(checked)
+    if unchecked:
+        yield _rule(UNCHECKED_RULE, _names(unchecked), [f"ask because {_UNSURE}"])
+    if may_be_empty := {tool.name: test for tool in checked if not tool.reads and (test := _sends_something(tool))}:
+        which = (f"tool == {write_string(name)} and " if len(may_be_empty) > 1 else "" for name in may_be_empty)
+        clauses = (
+            f"ask when {w}not ({test}) because {_UNSURE}" for w, test in zip(which, may_be_empty.values(), strict=True)
+        )
+        yield _rule("nothing_to_check", ", ".join(map(tool_name, may_be_empty)), clauses)
+    yield from _text_rules(tools)
+
+
+def _sends_something(tool: ToolGuess) -> str | None:
+    """The condition that a call has one of its checked arguments, unless it always does."""
+    arguments = checks.checked_arguments(tool)
+    if any(argument.is_required for argument in arguments):
+        return None
+    places = {field_of("args", str(argument.path[0])): argument.path[1:2] == (EACH,) for argument in arguments}
+    return " or ".join(f'text({at} ?? []) != ""' if is_list else f"has({at})" for at, is_list in places.items())
+
+
+def _argument_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
+    """One rule for each kind of check and set of tools."""
+    users: defaultdict[ArgumentCheck, list[ToolGuess]] = defaultdict(list)
+    optional: set[ArgumentCheck] = set()
+    conditions: dict[ArgumentCheck, str] = {}
+    for tool in tools:
+        for check in checks.checks_of(tool):
+            shared = check._replace(condition="")
+            users[shared] += [tool] * (tool not in users[shared])
+            if conditions.setdefault(shared, check.condition) != check.condition:
+                optional.add(shared)
+    rules: defaultdict[tuple[str, str, str], list[ArgumentCheck]] = defaultdict(list)
+    for check, members in users.items():
+        rules[check.rule, check.because, _names(members)].append(check)
+    of_kind, taken = Counter(kind for kind, _, _ in rules), Counter[str]()
+    for (name, because, targets), group in sorted(rules.items()):
+        if of_kind[name] > 1 or name in (checks.NAMED.rule, checks.GIVEN.rule):
+            name = "_".join([name, *words_of(group[0].name)])
+        taken[name] += 1
+        condition = all_of([check.if_sent if check in optional else conditions[check] for check in group])
+        clause = f"ask unless {condition} because {write_string(because)}"
+        yield _rule(name if taken[name] == 1 else f"{name}_{taken[name]}", targets, [clause])
+
+
+_ACTS: Mapping[Act, str] = {
+    Act.DELETE: "to delete anything",
+    Act.CANCEL: "to cancel anything",
+    Act.STOP: "to stop anything",
+    Act.RESET: "to overwrite anything",
+    Act.RUN: "to run anything",
+    Act.CHANGE_CREDENTIALS: "to change a password or a key",
+    Act.GIVE_ACCESS: "to give anyone access",
+    Act.TAKE_ACCESS: "to take anyone's access away",
+    Act.RELEASE: "to merge, publish or approve anything",
+    Act.PAY: "for a payment",
+    Act.BUY: "to buy or book anything",
+}
+
+
+def _act_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
+    acts = {act: members for act in Act if (members := [tool for tool in tools if tool.act is act])}
+    if acts:
+        yield _rule("note_requests", "input", (f"mark asked_{a.value} when requests.{a.value}(content)" for a in acts))
+    for act, members in acts.items():
+        clause = f'ask unless marked(asked_{act.value}) because "The user did not ask {_ACTS[act]}."'
+        yield _rule(f"request_{act.value}", _names(members), [clause])
+
+
+def _text_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
+    senders = [tool for tool in tools if "send" in tool.effects]
+    messages = [tool for tool in senders if tool.with_role(Role.TEXT, Role.TITLE) and not tool.with_role(Role.PATH)]
+    if messages:
+        clauses = [
+            "ask unless all(known_site(site) for site in net.hosts(content))"
+            ' because "This links to a site that the user did not name."'
+        ]
+        yield _rule("linked_sites", _names(messages), clauses)
+        clause = (
+            'ask unless all(card from input for card in find(content, pii.card)) because "This holds a card number."'
+        )
+        yield _rule("card_numbers", _names(messages), [clause])
+    effects = [effect for effect in ("read", "send") if any(effect in tool.effects for tool in tools)]
+    takers = [tool for tool in tools if tool.with_role(Role.SECRET) and set(tool.effects) & set(effects)]
+    if any(tool not in takers and set(tool.effects) & set(effects) for tool in tools):
+        targets = ", ".join(f"effect {effect}" for effect in effects) + (f" except {_names(takers)}" if takers else "")
+        clauses = [
+            'deny when content contains secrets.key because "Keys and tokens stay where they are."',
+            'ask when content contains secrets.credential because "This seems to hold a password."',
+        ]
+        yield _rule("credentials", targets, clauses)
+
+
+_BUDGET = _rule(BUDGET_RULE, "tool_call", [f'limit {BUDGET_CALLS} calls per run because "The run is out of calls."'])

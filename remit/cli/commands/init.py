@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from remit.reports.terminal import safe
+from remit.logs import FORMATS
+from remit.reports.terminal import count, safe
 
 if TYPE_CHECKING:
-    from remit.authoring.init import Files
+    from remit.authoring.init import Project, ToolList
 
 _SERVER = "remit.init.server"
 _FUNCTIONS = r"(?![A-Za-z]:[\\/]).+:[\w.]+"  # Not a Windows drive.
@@ -30,8 +31,14 @@ class _Init(click.Command):
 
 
 @click.command("init", cls=_Init)
-@click.argument("tools", required=False, metavar="[TOOLS | MODULE:NAME | -- COMMAND...]")
-@click.option("--from", "shipped", metavar="NAME", help="Copy a ruleset that comes with Remit, such as coding-agent.")
+@click.argument("tools", nargs=-1, metavar="[TOOLS | MODULE:NAME | --logs LOG... | -- COMMAND...]")
+@click.option("--logs", is_flag=True, help="Work out the tools and their schemas from the calls in these logs.")
+@click.option(
+    "--from",
+    "source",
+    metavar="NAME",
+    help=f"Copy a shipped ruleset, such as coding-agent. With --logs, their format: {', '.join(FORMATS)}.",
+)
 @click.option(
     "-o",
     "--output",
@@ -42,61 +49,100 @@ class _Init(click.Command):
     help="Where to write. The default is this folder.",
 )
 @click.pass_context
-def command(ctx: click.Context, tools: str | None, shipped: str | None, folder: Path) -> None:
+def command(ctx: click.Context, tools: tuple[str, ...], logs: bool, source: str | None, folder: Path) -> None:
     """Write a first ruleset and its tests. No file is overwritten.
 
-    Reads are granted, everything else asks, and there is a budget. The tools come from one of:
+    Reads go ahead. Any other call goes ahead if its recipients, links and objects came from the user, or from a field
+    that an outsider cannot fill, and otherwise asks. The tools come from one of:
 
     \b
-      TOOLS           a tool list (MCP, OpenAI or Anthropic) or a catalogue
+      TOOLS           a tool list (MCP, OpenAI or Anthropic), a catalogue, or a
+                      client's .mcp.json, whose servers are started to list theirs
       MODULE:NAME     typed Python functions; the module is imported
+      --logs LOG...   the calls that an agent has made
       -- COMMAND...   an MCP server, which is started to list its tools
     """
-    from remit.authoring.init import shipped_files, write_new
+    from remit.authoring.init import first_project, shipped_files, write_new
 
     server = ctx.meta.get(_SERVER)
-    if sum(map(bool, (tools, shipped, server))) != 1:
-        raise click.UsageError("Give one of TOOLS, MODULE:NAME, -- COMMAND... and --from NAME.")
-    if shipped:
-        files = shipped_files(shipped)
-    elif not tools:
-        files = _from_server(ctx.meta[_SERVER])
-    elif re.fullmatch(_FUNCTIONS, tools) and not os.path.exists(tools):
-        files = _from_functions(tools)
+    if (
+        sum(map(bool, (tools, source and not logs, server))) != 1
+        or (logs and not tools)
+        or (len(tools) > 1 and not logs)
+    ):
+        raise click.UsageError("Give one of TOOLS, MODULE:NAME, --logs LOG..., -- COMMAND... and --from NAME.")
+    if source and not logs:
+        project, files = None, shipped_files(source)
     else:
-        files = _from_file(Path(tools), folder)
+        project = first_project(
+            _from_logs(tools, source) if logs else _from_server(server) if server else _from(tools[0])
+        )
+        files = {
+            name: text
+            for name, text in project.files.items()
+            if not (tools and _is_same(folder / name, tools[0], text))
+        }
     write_new(folder, files)
     for name in files:
         click.echo(safe(f"wrote {folder / name}"))
-    where = "" if folder == Path() else f" {shlex.quote(str(folder))}"
-    click.echo(
-        safe(f"Next: edit {folder / 'policy.remit'}, then run `remit check{where}` and `remit test{where}`."), err=True
-    )
+    for line in _next_steps(project, folder):
+        click.echo(safe(line), err=True)
 
 
-def _from_file(path: Path, folder: Path) -> Files:
-    from remit.authoring.init import first_files
+def _is_same(path: Path, given: str, text: str) -> bool:
+    """Whether this is the given tool list itself, which needs no copy."""
     from remit.authoring.inputs import read_input
 
-    is_plain = path.suffix in (".json", ".yaml", ".yml") and not path.stem.endswith(".test") and path.name.isprintable()
-    name = path.name if is_plain else "tools.yaml"  # JSON is YAML too.
-    files = first_files(name, read_input(str(path)), str(path))
-    if path.is_file() and (folder / name).is_file() and (folder / name).samefile(path):
-        del files[name]
-    return files
+    return path.is_file() and os.path.isfile(given) and path.samefile(given) and read_input(given) == text
 
 
-def _from_functions(spec: str) -> Files:
-    from remit.authoring.init import first_files
+def _next_steps(project: Project | None, folder: Path) -> Iterator[str]:
+    where, ruleset = "" if folder == Path() else f" {shlex.quote(str(folder))}", folder / "policy.remit"
+    if project is None:
+        yield f"Next: edit {ruleset}, then run `remit check{where}` and `remit test{where}`."
+        return
+    for warning in project.catalogue.warnings:
+        yield f"warning[{warning.code}]: {warning.span.file}:{warning.span.line}: {warning.message}"
+    reads = sum(tool.reads for tool in project.tools)
+    yield f"{count(len(project.tools), 'tool')}, of which {reads} only {'reads' if reads == 1 else 'read'}."
+    yield f"Next: review these files, and run `remit test{where}`. Once the agent has made some good runs,"
+    yield f"`remit learn {shlex.quote(str(ruleset))} LOG` proposes changes that would have spared their questions."
+
+
+def _from(given: str) -> list[ToolList]:
+    from remit.authoring.init import ToolList, from_mcp
     from remit.authoring.init.from_functions import catalogue_of
+    from remit.authoring.inputs import read_input
     from remit_compiler.documents.yaml_writer import write_yaml
 
-    return first_files("tools.yaml", write_yaml(catalogue_of(spec)), spec)
+    if re.fullmatch(_FUNCTIONS, given) and not os.path.exists(given):
+        return [ToolList("tools.yaml", write_yaml(catalogue_of(given)), given)]
+    path, text = Path(given), read_input(given)
+    if from_mcp.is_servers_file(text):
+        servers = from_mcp.list_servers(given).items()
+        return [
+            ToolList(f"{name}.json", from_mcp.list_text(tools), f"the tools of {name}", name) for name, tools in servers
+        ]
+    is_plain = path.suffix in (".json", ".yaml", ".yml") and not path.stem.endswith(".test") and path.name.isprintable()
+    return [ToolList(path.name if is_plain else "tools.yaml", text, given)]  # JSON is YAML too.
 
 
-def _from_server(words: list[str]) -> Files:
-    from remit.authoring.init import first_files
+def _from_logs(paths: tuple[str, ...], log_format: str | None) -> list[ToolList]:
+    from remit.authoring.init.from_logs import tools_of
+    from remit.cli.traffic import Traffic
+
+    with Traffic(paths, log_format).reading() as entries:
+        return [_saved("tools.json", {"tools": tools_of(entries)}, "the tools in the logs")]
+
+
+def _from_server(words: list[str]) -> list[ToolList]:
     from remit.authoring.init.from_mcp import list_tools
 
-    text = json.dumps(list_tools(words), indent=2, ensure_ascii=False) + "\n"
-    return first_files("tools.json", text, f"the tools of {words[0]}")
+    return [_saved("tools.json", list_tools(words), f"the tools of {words[0]}")]
+
+
+def _saved(file: str, listing: dict[str, Any], given_as: str) -> ToolList:
+    from remit.authoring.init import ToolList
+    from remit.authoring.init.from_mcp import list_text
+
+    return ToolList(file, list_text(listing), given_as)

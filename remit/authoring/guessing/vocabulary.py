@@ -1,0 +1,118 @@
+"""The English words by which tools and arguments are usually named, sorted by what they say."""
+
+from __future__ import annotations
+
+import re
+
+_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name or a sentence, in lower case."""
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def singular(word: str) -> str:
+    """Also the plain form of a verb: `deletes` is `delete`."""
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    if word.endswith(("sses", "ches", "shes", "xes")):
+        return word[:-2]
+    return word[:-1] if word.endswith("s") and not word.endswith(("ss", "tus", "sis")) and len(word) > 2 else word
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# Verbs.
+
+READING = _set("""
+    get list read search find fetch view show describe lookup look retrieve query check count inspect browse peek
+    preview compare diff calculate compute estimate analyze analyse summarize summarise explain extract recommend
+    suggest geocode translate display grep stat
+""")
+DESCRIBING_A_READ = READING | {"return"}
+READING_IN_CHINESE = ("获取", "查询", "搜索", "查找", "列出", "读取", "返回")
+DELETING = _set(
+    "delete remove erase destroy drop purge wipe truncate trash clear prune discard uninstall rm del unlink"
+)
+CANCELLING = _set("cancel void abort unsubscribe")
+STOPPING = _set("kill terminate stop shutdown restart reboot")
+RESETTING = _set("reset overwrite revert rollback restore")
+RUNNING = _set("run exec execute eval evaluate spawn launch install deploy trigger dispatch invoke")
+SHARING = _set("share invite grant authorize authorise permit")
+REVOKING = _set("revoke ban kick suspend deactivate unshare")
+PAYING = _set("pay transfer wire remit withdraw refund charge donate")
+BUYING = _set("buy purchase checkout order book reserve rent sell trade bid")
+RELEASING = _set("merge publish release approve sign")
+SENDING = _set("send post reply forward notify email mail message comment tweet broadcast submit upload push call")
+CREATING = _set("create add new make insert generate register schedule init save store record log draft")
+_OTHER_CHANGES = _set("""
+    return exchange update edit modify change set put patch write append replace rename move copy clone fork import
+    export download reschedule assign unassign mark tag label star unstar follow unfollow like vote pin archive close
+    reopen resolve dismiss reject accept decline confirm verify enable disable toggle start begin end finish complete
+    apply attach detach link connect disconnect join leave subscribe request commit pull rebase stash sync refresh
+    renew rotate lock unlock block unblock mute manage configure fill click press type input enter drag select login
+    logout upsert convert format increment decrement increase decrease promote scale pause resume retry rerun flag
+    report issue claim redeem ack acknowledge consume pop dequeue enqueue take acquire flush
+""")
+CHANGING = (
+    DELETING | CANCELLING | STOPPING | RESETTING | RUNNING | SHARING | REVOKING | PAYING | BUYING | RELEASING | SENDING
+    | CREATING | _OTHER_CHANGES
+)  # fmt: skip
+ALSO_NOUNS = _set("""
+    run install deploy trigger share invite grant transfer refund charge purchase checkout order book rent trade bid
+    release post reply email mail message comment tweet call schedule store record log draft tag label star pin
+    archive link request commit pull stash block type input format report issue flag claim start end new change import
+    export download upload sign merge patch lock vote like scale
+""")
+"""Changing verbs that name a thing in `get_order` or `issue_read`."""
+
+# Nouns in a tool's name.
+
+CREDENTIALS = _set("password passphrase passcode credential secret token mfa totp 2fa")
+KEY_KINDS = _set("api ssh gpg access secret private public deploy signing auth license")
+ACCESS = _set("""
+    permission role access privilege acl policy ownership owner member membership collaborator admin visibility
+    webhook forwarding delegate
+""")
+MONEY = _set("money payment transaction transfer fund payout invoice bill refund payee")
+DIRECTORIES = _set("contact member employee colleague collaborator coworker people staff friend me")
+CALENDARS = _set("calendar event meeting appointment")
+WRITTEN_BY_OTHERS = (
+    _set("""
+    mail email gmail inbox message chat thread conversation sms file document doc drive note attachment directory
+    folder page webpage web website url html feed news article story post tweet review comment issue ticket discussion
+    request notification alert log history content code commit gist
+""")
+    | CALENDARS
+    | MONEY
+)
+
+# Words in an argument's name.
+
+LINKS = _set("url uri link href endpoint webhook website callback")
+HOSTS = _set("host hostname domain")
+ADDRESSES = _set("email mail cc bcc")
+PEOPLE = _set("""
+    to recipient receiver addressee participant attendee guest invitee user username member assignee reviewer
+    collaborator contact person people phone handle
+""")
+ACCOUNTS = _set("iban account payee beneficiary wallet")
+IDS = _set("id uuid guid number sha pid ident identifier sku")
+PATHS = _set("path file filename filepath dir dirname directory folder")
+OUTPUTS = _set("output out save destination dest")
+SECRETS = CREDENTIALS | _set("otp pin cvv pwd")
+CODE = _set("command cmd script sql statement javascript js shell")
+TITLES = _set("title summary headline")
+TEXTS = _set("""
+    body content message text description subject note comment reason memo reference rationale caption location
+    instruction prompt html markdown feedback detail explanation answer query keyword
+""")
+SETTINGS = _set("""
+    date time day month year hour minute second datetime timestamp deadline due at start end since until duration
+    timeout timezone tz zone format encoding language lang locale currency unit color colour font style theme size
+    width height align alignment sort direction mode type kind limit offset page cursor priority label tag category
+    emoji amount quantity price count selector
+""")

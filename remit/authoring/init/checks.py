@@ -1,0 +1,195 @@
+"""Which check a first ruleset makes of each argument, and where it lets a value come from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
+from typing import NamedTuple
+
+from remit.authoring.guessing import vocabulary
+from remit.authoring.guessing.arguments import TARGETS, Argument, Role
+from remit.authoring.guessing.tools import DESTROYING, Act, ToolGuess
+from remit.authoring.source_text import each_value, field_of, literal, tool_name
+from remit_compiler import types
+from remit_compiler.types import Type
+
+_MAX_PATHS = 3
+
+
+class ValueCheck(NamedTuple):
+    """One kind of rule. `test` is a condition on one value, which stands as `{}`."""
+
+    rule: str
+    test: str
+    because: str
+
+
+LINKS = ValueCheck("links", 'known_site(url({}, "https").host)', "The user did not name this site.")
+HOSTS = ValueCheck("hosts", "known_site(host({}))", "The user did not name this host.")
+ADDRESSES = ValueCheck("addresses", "known_address({})", "The user did not give this address, and it is no contact.")
+GUESTS = ValueCheck("guests", "known_guest({})", "The user did not name this guest, who is in no event that was read.")
+PEOPLE = ValueCheck("people", "known_person({})", "The user did not name this person, who is in no directory.")
+ACCOUNTS = ValueCheck(
+    "accounts", "known_account({})", "The user did not give this account, and has not paid it before."
+)
+IDS = ValueCheck("ids", "{} from ids", "This id came neither from the user nor from a record that was read.")
+PATHS = ValueCheck("paths", "known_path({})", "The user did not name this file or folder.")
+NAMES = ValueCheck("names", "known_name({})", "The user did not name this, and no listing has it.")
+REPOSITORIES = ValueCheck("repositories", "known_name({})", "The user did not name this repository.")
+TITLES = ValueCheck("titles", "known_words({})", "This title has words that the user did not use.")
+NAMED = ValueCheck("named", "{} from input", "This is hard to undo, and the user did not name what it acts on.")
+GIVEN = ValueCheck("given", "{} from input", "The user did not give this value.")
+
+_BY_ROLE = {
+    Role.LINK: LINKS, Role.HOST: HOSTS, Role.ADDRESS: ADDRESSES, Role.PERSON: PEOPLE, Role.ACCOUNT: ACCOUNTS,
+    Role.ID: IDS, Role.PATH: PATHS, Role.NAME: NAMES, Role.SECRET: GIVEN, Role.CODE: NAMED, Role.TITLE: TITLES,
+}  # fmt: skip
+_READ_AS = {
+    Role.LINK: 'url({}, "https") from input',
+    Role.HOST: "host({}) from input",
+    Role.ADDRESS: "email({}) from input",
+}
+_WHO = (Role.ADDRESS, Role.PERSON, Role.SECRET)
+
+
+class ArgumentCheck(NamedTuple):
+    rule: str
+    because: str
+    name: str
+    condition: str
+    if_sent: str
+    """The condition for tools of which some may leave the argument out."""
+
+
+def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
+    arguments = checked_arguments(tool)
+    objects = _objects(tool, arguments)
+    checks = []
+    top = {argument.path[0]: argument for argument in arguments if argument.is_required and len(argument.path) == 1}
+    pair = [top[name] for name in ("owner", "repo") if name in top and top[name].type.kind == types.STRING.kind]
+    if len(pair) == 2:  # People write the two as one word.
+        arguments = [argument for argument in arguments if argument not in pair]
+        kind = NAMED if pair[0] in objects else REPOSITORIES
+        condition = kind.test.format('args.owner + "/" + args.repo')
+        checks.append(ArgumentCheck(kind.rule, kind.because, "repo", condition, condition))
+    for argument in arguments:
+        kind = _kind(tool, argument)
+        if argument in objects:
+            kind = NAMED._replace(test=_READ_AS.get(argument.role, NAMED.test))
+        elif argument.type.kind == types.NUMBER.kind and kind is not IDS:
+            kind = IDS if argument.role is Role.PERSON else GIVEN
+        test: Callable[[str], str] = kind.test.format
+        if type(argument.default) is str and argument.type.kind == types.STRING.kind:
+            test = partial(_or_default, test, argument.default)
+        optional = argument._replace(optional=(True, *argument.optional[1:]))
+        conditions = (each_value(argument, test), each_value(optional, test))
+        checks.append(ArgumentCheck(kind.rule, kind.because, argument.name, *conditions))
+    return checks
+
+
+def _or_default(test: Callable[[str], str], default: str, place: str) -> str:
+    return f"{place} == {literal(default)} or {test(place)}"
+
+
+def checked_arguments(tool: ToolGuess) -> list[Argument]:
+    """A read is checked only for the site that it visits. A title is checked only where nothing else need be sent."""
+    if tool.reads:
+        return [] if "/" in tool.name else tool.with_role(Role.LINK, Role.HOST)
+    roles = set(TARGETS)
+    if any(argument.is_required for argument in tool.with_role(Role.LINK)):
+        roles -= {Role.ID, Role.NAME}  # They are the page's own, such as the fields of its form.
+    if not any(argument.is_required for argument in tool.with_role(*roles)):
+        roles.add(Role.TITLE)
+    return [argument for argument in tool.with_role(*roles) if _can_be_tested(argument)]
+
+
+def _can_be_tested(argument: Argument) -> bool:
+    """An object that declares no keys is passed over, unless its name says that it holds a destination."""
+    is_scalar = argument.type.kind in (types.STRING.kind, types.NUMBER.kind)
+    return is_scalar or argument.role not in (Role.NAME, Role.TITLE)
+
+
+def _objects(tool: ToolGuess, arguments: Sequence[Argument]) -> Sequence[Argument]:
+    """The arguments that say what a grave act is done to, which the user must have named."""
+    if tool.act is None or tool.act is Act.PAY:
+        return ()
+    if tool.act in DESTROYING or tool.act is Act.BUY:
+        return [argument for argument in arguments if argument.is_required] or arguments
+    roles = (Role.CODE,) if tool.act is Act.RUN else _WHO
+    chosen = [argument for argument in arguments if argument.role in roles]
+    return chosen if any(argument.is_required for argument in chosen) else arguments
+
+
+def _kind(tool: ToolGuess, argument: Argument) -> ValueCheck:
+    is_invitation = argument.role is Role.ADDRESS and tool.nouns & vocabulary.CALENDARS
+    return GUESTS if is_invitation else _BY_ROLE[argument.role]
+
+
+def sources_of(origin: str, tools: Sequence[ToolGuess]) -> list[str]:
+    """The parts of results that an origin trusts beside the user's words: those that an outsider cannot fill."""
+    readers = [tool for tool in tools if tool.reads and "/" not in tool.name]
+    directories = [f"fields in result of {tool_name(tool.name)}" for tool in readers if tool.is_directory]
+    match origin:
+        case "people":
+            # Only a team's own members can write in its channels.
+            channels = [tool for tool in readers if tool.nouns >= {"channel", "message"}]
+            return [*directories, *_fields(channels, _AUTHORS)]
+        case "title_words":
+            lists = [tool for tool in listings(tools) if tool.nouns & {"list", "all"}]
+            return [*sources_of("names", tools), *(f"result of {tool_name(tool.name)}" for tool in lists)]
+        case "contacts":
+            sent = [tool for tool in readers if "sent" in tool.nouns]
+            return [*directories, *_same_fields(sent, tools, ADDRESSES)]
+        case "guests":
+            return list(_same_fields([tool for tool in readers if tool.nouns & vocabulary.CALENDARS], tools, GUESTS))
+        case "accounts":
+            # Whoever pays the user is a payment's sender. Only the user can have chosen its recipient.
+            history = [tool for tool in readers if tool.nouns & {"transaction", "transfer", "payment", "payee"}]
+            return [each for each in _same_fields(history, tools, ACCOUNTS) if each.split()[0].endswith(_PAID)]
+        case "names":
+            return ["fields in result of listings"] if listings(tools) else []
+        case "ids":
+            return [f"ids in result of {'*' if len(own_tools(tools)) == len(tools) else 'own_tools'}"]
+    return []
+
+
+_AUTHORS = ("sender", "user")
+_PAID = tuple(f".{name}" for name in ("recipient", "payee", "beneficiary", "to", "receiver", "to_account"))
+
+
+def listings(tools: Sequence[ToolGuess]) -> list[ToolGuess]:
+    return [tool for tool in tools if not tool.shows_outsiders_text and "/" not in tool.name]
+
+
+def own_tools(tools: Sequence[ToolGuess]) -> list[ToolGuess]:
+    """Those whose results do not come from a site."""
+    return [tool for tool in tools if not tool.with_role(Role.LINK, Role.HOST)] or list(tools)
+
+
+def _same_fields(readers: Sequence[ToolGuess], tools: Sequence[ToolGuess], kind: ValueCheck) -> Iterator[str]:
+    """A record's fields are usually named as the arguments of the tool that writes it."""
+    names = {
+        argument.path[0]
+        for tool in tools
+        for argument in checked_arguments(tool)
+        if _kind(tool, argument) is kind and (argument.is_required or kind is GUESTS)
+    }
+    return _fields(readers, sorted(filter(None, names)))
+
+
+def _fields(readers: Sequence[ToolGuess], names: Sequence[str]) -> Iterator[str]:
+    for reader in readers:
+        for name in names:
+            for path in islice(_paths_to(name, reader.result), _MAX_PATHS):
+                yield f"{reduce(field_of, path, 'result')} of {tool_name(reader.name)}"
+
+
+def _paths_to(name: str, result: Type | None, depth: int = 0) -> Iterator[tuple[str, ...]]:
+    """Where a result has a field of this name. If it has no schema, a list of records is the best guess."""
+    record = types.innermost(result or types.ANY)
+    if name in (record.fields or ()) or (depth == 0 and record.fields is None and types.fits(record, types.MAP.kind)):
+        yield (name,)
+    elif depth < 2:
+        for key, field in (record.fields or {}).items():
+            yield from ((key, *path) for path in _paths_to(name, field, depth + 1))
