@@ -38,6 +38,10 @@ class Unreadable(Exception):
         self.unknown = Unknown(why)
 
 
+class OverLimit(Unreadable):
+    """The line is too long, too deep or has too many commands."""
+
+
 class DynamicWord(NamedTuple):
     """A word that is known only when the line runs."""
 
@@ -70,7 +74,7 @@ class Command(Value, kind=COMMAND):
     stdin: Word | Command | None = None  # A here-document or here-string, or the command before it in a pipeline.
     parent: Command | None = None  # The wrapper or shell that runs it.
     subshell: tuple[int, ...] = ()  # The subshells that it is in, outermost first.
-    deferred = False  # It is in a script that the call only writes.
+    indirect = False  # It stands in source code, or in a script that is only written.
 
     def __init__(self, spelling: str, words: Sequence[Word], source: str = "") -> None:
         self.spelling = spelling
@@ -129,7 +133,7 @@ class CommandList:
 
     def add(self, command: Command) -> None:
         if len(self.commands) == MAX_COMMANDS:
-            raise Unreadable(f"it has over {MAX_COMMANDS:,} commands")
+            raise OverLimit(f"it has over {MAX_COMMANDS:,} commands")
         if self.depth:
             command.parent, command.subshell = self.parent, self.subshell
         self.commands.append(command)
@@ -166,7 +170,7 @@ class CommandList:
             command.read_words = (*command.read_words, *reads)
             command.write_words = (*command.write_words, *writes)
             if len(command.read_words) + len(command.write_words) > MAX_FILES:
-                raise Unreadable(f"a command has over {MAX_FILES} redirections")
+                raise OverLimit(f"a command has over {MAX_FILES} redirections")
 
     def assign(self, first: int, assignments: Sequence[Word]) -> None:
         """Give these assignments to every command from the `first` on."""
@@ -183,13 +187,13 @@ class CommandList:
     def charge(self, length: int) -> None:
         self.length += length
         if self.length > MAX_LENGTH:
-            raise Unreadable(f"it is over {MAX_LENGTH:,} characters long")
+            raise OverLimit(f"it is over {MAX_LENGTH:,} characters long")
 
     def __enter__(self) -> None:
         """Go one level deeper."""
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            raise Unreadable(f"it is nested over {MAX_DEPTH} deep")
+            raise OverLimit(f"it is nested over {MAX_DEPTH} deep")
 
     def __exit__(self, *_: object) -> None:
         self.depth -= 1

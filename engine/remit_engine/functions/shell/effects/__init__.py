@@ -1,0 +1,52 @@
+"""`effects`: what a shell line, or a file that is written, would do to files, and which kinds of command it runs.
+
+`shell` is exact and gives up on whatever it cannot prove. This is an estimate for catching accidents: it follows `cd`,
+variables, runners and scripts as far as their usual forms go. It is never unknown. What it cannot follow is listed,
+under `hidden` and `unplaced`.
+"""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import Any
+
+from remit_engine.functions.kinds import BOOL, COMMAND, MAP, PATH, STRING
+from remit_engine.functions.paths.path import Path
+from remit_engine.functions.registry import define
+from remit_engine.functions.shell.command import Command
+from remit_engine.functions.shell.effects.reader import Effects, read_effects
+from remit_engine.functions.shell.effects.results import Step
+from remit_engine.functions.shell.effects.table import table_of
+from remit_engine.functions.shell.effects.uses import use_of
+from remit_engine.unknown import Unknown
+
+_NO_FOLDER = Unknown("the folder that the command runs in is not known")
+
+
+@define(
+    "effects", STRING, STRING, MAP, gives=MAP, costly=True,
+    doc="The files that a line touches when run in a folder, and its commands by their kind in a table.",
+)  # fmt: skip
+@define(
+    "effects", STRING, STRING, MAP, STRING, gives=MAP, costly=True,
+    doc="The same for a text that is written to a file. With no file, the text is a line that is run.",
+)  # fmt: skip
+def effects(text: str, folder: str, kinds: dict[str, Any], file: str = "") -> Effects | Unknown:
+    table = table_of(kinds)
+    return table if isinstance(table, Unknown) else read_effects(text, folder, table, file)
+
+
+@define(".folder", COMMAND, gives=PATH, doc="The folder that a command from `effects` runs in.")
+def _folder(command: Command) -> Path | Unknown:
+    return command.folder if isinstance(command, Step) and command.folder is not None else _NO_FOLDER
+
+
+@define(".input", COMMAND, gives=STRING, doc="The text that a command from `effects` is fed, where the line shows it.")
+def _input(command: Command) -> str:
+    return (command.input_text() or "") if isinstance(command, Step) else ""
+
+
+define(".use", COMMAND, gives=STRING, doc="Its program and subcommands, such as `mix ecto.migrate`.")(use_of)
+define(".indirect", COMMAND, gives=BOOL, doc="It stands in source code or in a script that is only written.")(
+    attrgetter("indirect")
+)
