@@ -24,7 +24,7 @@ _RECIPE_FILE = regex(r"(?i)(?:gnu)?makefile|.*\.(?:mk|just)|\.?justfile")
 _TASK_FILE = regex(r"(?i)package\.json|composer\.json|deno\.jsonc?|project\.json")
 _YAML_TASK_FILE = regex(r"(?i)taskfile\.ya?ml")
 _CODE_FILE = regex(r".*\.(?:py|[cm]?[jt]s|rb|rake|pl|php|go|rs|exs)|Rakefile")
-_SETS_UP_TESTS = regex(r"(?i)test|spec|migrat|repro|fixture|alembic")
+_SETS_UP_TESTS = regex(r"(?i)(?:^|[^a-z])(?:(?:conf)?tests?|specs?|migrat\w+|repro\w*|fixtures?|alembic)(?![a-z])")
 
 _RECIPE_LINE = regex(r"(?m)^[ \t]++[-@+]*+((?:[^\n\\]++|\\.|\\\n)++)")
 _MAKE_VARIABLE = regex(r"\$\((\w+)\)|\$(\$)")
@@ -73,8 +73,7 @@ def in_file(name: str, text: str) -> Iterator[Embedded]:
     elif _YAML_TASK_FILE.fullmatch(base):
         yield from (Embedded(item, item) for item in _YAML_ITEM.findall(text))
     elif shebang or _CODE_FILE.fullmatch(base):
-        is_test = _SETS_UP_TESTS.search("/".join(name.split("/")[-3:]).removeprefix("/testbed")) is not None
-        yield from in_code(text, written=True, with_sql=not is_test)
+        yield from in_code(text, written=True, with_sql=not _SETS_UP_TESTS.search(name))
 
 
 def runs_beside_itself(name: str) -> bool:
