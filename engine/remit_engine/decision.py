@@ -42,10 +42,17 @@ class Finding(NamedTuple):
     at: str | None  # `file:line:column`; the engine's own checks (`remit.event`, ...) have none.
     message: str
     unknown: str | None = None
+    place: str | None = None  # Of the shell command that caused it, such as `/arguments/command#char=6,22`.
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"rule": self.rule, "action": self.action, "at": self.at, "message": self.message}
-        return fields if self.unknown is None else {**fields, "unknown": self.unknown}
+        return {name: value for name, value in self._asdict().items() if value is not None or name == "at"}
+
+    def part_of(self, arguments: Any) -> tuple[str, str] | None:
+        """The name of the argument that `place` points into, and the text there."""
+        pointer, _, span = (self.place or "").partition("#char=")
+        name = pointer.removeprefix("/arguments/")
+        text = arguments.get(name) if span and isinstance(arguments, dict) else None
+        return (name, text[slice(*map(int, span.split(",")))]) if isinstance(text, str) else None
 
 
 class Redaction(NamedTuple):

@@ -11,11 +11,33 @@ from remit.reports.terminal import visible
 from remit_engine import Finding, Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
+_MAX_COMMAND_CHARACTERS = 120
 
 
 def objections(findings: Iterable[Finding]) -> str:
     """Those that hold something back, as one line."""
     return "; ".join(dict.fromkeys(_objection(finding) for finding in findings if finding.action != "warn"))
+
+
+def naming_commands(findings: Iterable[Finding], arguments: Any, masked: Any) -> list[Finding]:
+    """The findings, each with the command that caused it in its message, in place of a leading "This".
+
+    A command is quoted only as far as it also stands in the `masked` arguments.
+    """
+    return [finding._replace(message=_naming(finding, arguments, masked)) for finding in findings]
+
+
+def _naming(finding: Finding, arguments: Any, masked: Any) -> str:
+    name, command = finding.part_of(arguments) or ("", "")
+    shown = masked.get(name) if isinstance(masked, dict) else None
+    quoted = command[:_MAX_COMMAND_CHARACTERS].partition("\n")[0] if isinstance(shown, str) else ""
+    while quoted and quoted not in str(shown):
+        quoted = quoted.rpartition(" ")[0]
+    if not quoted:
+        return finding.message
+    quoted = f"`{quoted}{'' if quoted == command else ' …'}`"
+    rest = finding.message.removeprefix("This ")
+    return f"{quoted}: {rest}" if rest == finding.message else f"{quoted} {rest}"
 
 
 def _objection(finding: Finding) -> str:

@@ -6,14 +6,16 @@ from collections.abc import Sequence
 
 from remit_compiler import types
 from remit_compiler.checking.terms import Builder, Term, Written
-from remit_compiler.problems import listed
+from remit_compiler.problems import listed, quoted
 from remit_compiler.types import Type, element_of, fits
 from remit_engine.functions import kinds
 from remit_engine.functions.registry import FUNCTIONS, Function
+from remit_engine.functions.shell.effects.results import COMMAND_LISTS, FILE_LISTS
 from remit_engine.functions.text.patterns import Pattern
 from remit_engine.unknown import Unknown
 
 _LIST_OF = kinds.list_of("")
+_PHRASES = kinds.list_of(kinds.STRING)
 
 
 def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term]) -> Term:
@@ -28,12 +30,25 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
     if not fitting:
         return _mismatch(builder, written, name, overloads, arguments)
     term = builder.make(written, types.join(_result(each, given) for each in fitting), name, *arguments)
+    if name == "effects":
+        return _effects(builder, term, arguments[2])
     if name == "find":
         check_searchable(builder, arguments[1])
     reads_literal = name in kinds.READERS.values() and all(builder.constant(each) is not None for each in arguments)
     if reads_literal and isinstance(value := builder.nodes.constant(term.node), Unknown):
         return builder.refuse("E306", written, f"`{written}` is never known: {min(value.causes).why}")
     return term
+
+
+def _effects(builder: Builder, term: Term, table: Term) -> Term:
+    """The result has a field for each kind in the table, so a misspelt kind does not compile."""
+    named = table.type.fields or {}
+    if not named or any(kind in FILE_LISTS or not fits(each, _PHRASES) for kind, each in named.items()):
+        message = f"`effects` needs a map from each kind to its phrases, and no kind may be {quoted(FILE_LISTS)}"
+        return builder.refuse("E301", table.written, message, 'write it as `{"pushes": ["git push"]}`')
+    commands, files = types.list_of(Type(kinds.COMMAND)), types.list_of(Type(kinds.PATH))
+    fields = dict.fromkeys((*named, *COMMAND_LISTS), commands) | dict.fromkeys(FILE_LISTS, files)
+    return term._replace(type=Type(kinds.MAP, fields=fields, closed=True))
 
 
 def wrong_count(builder: Builder, written: Written, name: str, counts: Sequence[int], given: int) -> Term:

@@ -23,6 +23,7 @@ class EvalContext:
     memo: dict[object, Any] | None = None  # Only what depends on the event alone, so it outlives a change of state.
     variables: Any = None  # Once a loop has begun, the item of each loop by its depth.
     steps_left: int
+    deciding_item: Any = None  # The command, or its file, that last settled an `any` or an `all`.
     undated: frozenset[str] = frozenset()  # The lasting names that were read, and have writes which await a time.
 
     @property

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from remit_engine.canonical import compact
 from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, Waived, refusal
 from remit_engine.eval.clauses.asks import apply_waivers
-from remit_engine.eval.clauses.findings import Fired
+from remit_engine.eval.clauses.findings import Fired, with_place
 from remit_engine.eval.clauses.limits import Charge, name_of
 from remit_engine.eval.clauses.writes import (
     Write,
@@ -88,9 +88,11 @@ class Evaluator:
             fired: list[Fired] = []
             if ctx.fault is None:
                 for condition, check in program.objections:
+                    ctx.deciding_item = None
                     truth = condition(ctx)
                     if truth is not False:
-                        fired.append(check.fired if truth is True else check.in_doubt(truth))
+                        found = check.fired if truth is True else check.in_doubt(truth)
+                        fired.append(found if ctx.deciding_item is None else with_place(found, ctx))
             if program.is_simple and mode is FIRST_TIME and not (ctx.undated or (fired and program.qualifies_asks)):
                 return self._conclude(ctx, fired, ()), {}
             return self._judge_further(ctx, fired, mode)

@@ -76,14 +76,20 @@ def quantifier(source: CompiledExpr, depth: int, element: CompiledExpr, decisive
     neutral = not decisive
 
     def run(ctx: EvalContext) -> Any:
-        items = items_of(source(ctx))
-        if isinstance(items, Unknown):
-            return name(items)
+        items = source(ctx)
+        if type(items) is not list:
+            items = items_of(items)
+            if isinstance(items, Unknown):
+                return name(items)
+        if not items:
+            return neutral
         _spend(ctx, len(items))
         variables, doubts = ctx.variables, []
         for variables[depth] in items:
             truth = element(ctx)
             if truth is not neutral:
+                if hasattr(variables[depth], "excerpts"):
+                    ctx.deciding_item = variables[depth]
                 if truth is decisive:
                     return decisive
                 doubts.append(truth)

@@ -53,6 +53,7 @@ _ON_DEMAND = {
     "host": "net.host",
     "email": "net.email",
     "shell": "shell",
+    "effects": "shell.effects",
 }
 """The modules that only some plans need, each under the operator that makes its kind of value.
 

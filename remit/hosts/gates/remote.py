@@ -219,7 +219,9 @@ def _record(answer: Json, tool: str | None = None) -> RemoteRecord:
 
 def _decision(answer: Json) -> Decision:
     findings = tuple(
-        Finding(each["rule"], Action(each["action"]), each["at"], each["message"], each.get("unknown"))
+        Finding(
+            each["rule"], Action(each["action"]), each["at"], each["message"], each.get("unknown"), each.get("place")
+        )
         for each in answer["findings"]
     )
     redactions = tuple(Redaction(**each) for each in answer.get("redactions", ()))

@@ -66,6 +66,7 @@ _FINDING = _given(
     "Finding",
     {"rule": TEXT, "action": _choice("deny", "ask", "warn"), "at": _MAYBE_TEXT, "message": TEXT},
     unknown=TEXT,
+    place=TEXT,
 )
 _ANSWER = {"event_id": _MAYBE_TEXT, "verdict": _VERDICT, "needs": _list(TEXT), "findings": _list(_FINDING)}
 _REDACTIONS = _list(_given("Redaction", {"path": TEXT}, start=_COUNT, end=_COUNT))

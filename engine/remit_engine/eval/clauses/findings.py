@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from remit_engine.decision import EngineRule, Finding, Quorum
+from remit_engine.eval.context import EvalContext
 from remit_engine.plan.model import Limit, Objection, position_of
 from remit_engine.plan.selection import is_waivable
 from remit_engine.unknown import NOT_A_TRUTH, Unknown
@@ -25,12 +26,27 @@ class Fired(NamedTuple):
 
 
 _LENIENCY = {"deny": 0, "ask": 1, "warn": 2}
+_COMMAND_ARGUMENTS = ("command", "cmd", "line", "script", "file_path", "notebook_path", "content", "new_string")
 _UNCONDITIONAL = {"deny": "this is never allowed", "ask": "this always needs approval", "warn": "this always warns"}
 
 
 def engine_finding(rule: EngineRule, action: str, message: str, unknown: Unknown | None = None) -> Fired:
     finding = Finding(rule.value, action, None, message, None if unknown is None else str(unknown))
     return Fired(_LENIENCY[action], (rule.value, "", 0, 0), rule.value, finding, is_waivable=action == "ask")
+
+
+def with_place(fired: Fired, ctx: EvalContext) -> Fired:
+    """Adds where the command that settled the condition stands in the call's arguments. Its text stays out."""
+    arguments = ctx.sent.get("arguments")
+    if type(arguments) is dict:
+        # A finding may not carry a name that the agent made up, so only the usual ones count.
+        texts = [(name, text) for name in _COMMAND_ARGUMENTS if type(text := arguments.get(name)) is str]
+        for excerpt in filter(None, ctx.deciding_item.excerpts()):
+            for name, text in texts:
+                if (start := text.find(excerpt)) >= 0:
+                    place = f"/arguments/{name}#char={start},{start + len(excerpt)}"
+                    return fired._replace(finding=fired.finding._replace(place=place))
+    return fired
 
 
 def _message(clause: Objection | Limit) -> str:

@@ -97,6 +97,19 @@ def _same_path(path: Path) -> Path:
     return path
 
 
+@define(
+    "relative", PATH, STRING, gives=STRING,
+    doc="The path from a folder, as `./a/b`, if it lies within that folder. Otherwise the whole path.",
+)  # fmt: skip
+def _relative(path: Path, base: str) -> str:
+    folder, inner = read_path(base), path.key()
+    if isinstance(folder, Unknown) or isinstance(inner, Unknown):
+        return str(path)
+    if isinstance(outer := folder.key(), Unknown) or not inner.startswith(outer):
+        return str(path)
+    return "/".join([".", *path.rest.split("/")[folder.rest.count("/") : -1]])
+
+
 @define(".name", PATH, gives=FILE_NAME, doc="The last segment.")
 def _name(path: Path) -> FileName:
     return FileName(path.rest[:-1].rpartition("/")[2], path.windows)

@@ -30,7 +30,7 @@ class Arguments(NamedTuple):
 
 
 def split(words: list[str], valued: frozenset[str], *, stop: bool = False) -> Arguments:
-    """As getopt does, but an option that is not listed takes no value. With `stop`, options end at the first operand."""
+    """As getopt does, but an unlisted option takes no value. With `stop`, options end at the first operand."""
     options: dict[str, list[str]] = {}
     operands: list[str] = []
     remaining = iter(words)
@@ -200,7 +200,7 @@ _PROGRAMS = _table(
     ("uniq xxd", "-f -s -w -l", _converts),
     (
         "grep egrep fgrep zgrep rg ag ack",
-        "-e -f -m -A -B -C -g -t -T --regexp --file --include --exclude --exclude-dir --glob --iglob --type --max-count",
+        "-e -f -m -A -B -C -g -t -T --regexp --file --include --exclude --exclude-dir --glob --iglob --type",
         _searches,
     ),
     ("sed gsed", "-e -f --expression --file", _edits),
@@ -227,8 +227,12 @@ _PROGRAMS = _table(
         "-o --output --output-dir -T --upload-file -d --data --data-binary --json -F --form -H -X -u -w -A -m -b -e",
         _requests(("-o", "--output"), saves_by_default=False),
     ),
-    ("wget", "-O -P --output-document --post-file --body-file", _requests(("-O", "--output-document"), saves_by_default=True)),
-    ("prettier black isort ruff eslint gofmt goimports rustfmt clang-format rubocop shfmt biome", "-c --config", _formats),
+    (
+        "wget",
+        "-O -P --output-document --post-file --body-file",
+        _requests(("-O", "--output-document"), saves_by_default=True),
+    ),
+    ("prettier black isort ruff eslint gofmt goimports rustfmt clang-format rubocop biome", "-c --config", _formats),
 )  # fmt: skip
 
 _GIT_LEADING = option_set("-C -c --git-dir --work-tree")

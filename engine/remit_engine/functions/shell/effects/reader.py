@@ -7,7 +7,16 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from remit_engine.functions.paths.path import Path, read_path, read_path_from
-from remit_engine.functions.shell.command import MAX_COMMANDS, MAX_DEPTH, MAX_LENGTH, Command, CommandList, OverLimit, Unreadable, Word
+from remit_engine.functions.shell.command import (
+    MAX_COMMANDS,
+    MAX_DEPTH,
+    MAX_LENGTH,
+    Command,
+    CommandList,
+    OverLimit,
+    Unreadable,
+    Word,
+)
 from remit_engine.functions.shell.effects import operands, runners, scripts
 from remit_engine.functions.shell.effects.expansion import UNRESOLVED, VARIABLE, expand
 from remit_engine.functions.shell.effects.results import Step, TouchedFile
@@ -194,7 +203,9 @@ class _Reader:
             if isinstance(word, str):
                 expanded.append(word)
             else:
-                values = expand(word.written or UNRESOLVED, variable, output) if self._depth < MAX_DEPTH else [UNRESOLVED]
+                values = (
+                    expand(word.written or UNRESOLVED, variable, output) if self._depth < MAX_DEPTH else [UNRESOLVED]
+                )
                 self._charge(sum(map(len, values)))
                 expanded += values
         self._depth -= 1

@@ -83,7 +83,11 @@ def _shell(words: list[str]) -> Nested | None:
         return None
     if given.has("-c"):
         return Nested(Form.LINE, given.operands[:1] or [""])
-    return Nested(Form.STDIN, []) if given.has("-s") or given.operands[:1] in ([], ["-"]) else Nested(Form.SCRIPT, given.operands)
+    return (
+        Nested(Form.STDIN, [])
+        if given.has("-s") or given.operands[:1] in ([], ["-"])
+        else Nested(Form.SCRIPT, given.operands)
+    )
 
 
 _CONTAINER = (
@@ -155,9 +159,13 @@ def nested_in(name: str, words: list[str], is_listed: Callable[[str], bool]) -> 
     valued, starts = _RUNNERS[name]
     for start in starts:
         if command := _after(start, words, valued):
-            return Nested(Form.COMMAND, ["python", *words[-len(command) - 1 :]] if _is_module(words, command) else command)
+            return Nested(
+                Form.COMMAND, ["python", *words[-len(command) - 1 :]] if _is_module(words, command) else command
+            )
     if name in ("pnpm", "yarn", "bun"):
-        command = next(filter(None, (_after(start, words, valued) for start in (["run"], ["workspace", "_"], []))), [""])
+        command = next(
+            filter(None, (_after(start, words, valued) for start in (["run"], ["workspace", "_"], []))), [""]
+        )
         if name == "bun" and (_SOURCE_FILE.fullmatch(command[0]) or words[:1] == ["-e"]):
             return _interprets("node", words if words[0] == "-e" else command)
         if is_listed(command[0]) and command[0] not in _OWN_SUBCOMMANDS:
@@ -175,7 +183,11 @@ def guess_wrapped(words: list[str], is_listed: Callable[[str], bool], *, anywher
     among its first words."""
     for at, word in enumerate(words):
         follows_cue = at > 0 and words[at - 1] in _BEFORE_A_COMMAND
-        if (follows_cue or (anywhere and at < 4)) and word not in _OWN_SUBCOMMANDS - {"rm"} and is_listed(program_name(word)):
+        if (
+            (follows_cue or (anywhere and at < 4))
+            and word not in _OWN_SUBCOMMANDS - {"rm"}
+            and is_listed(program_name(word))
+        ):
             return words[at:]
     return None
 

@@ -73,7 +73,7 @@ def in_file(name: str, text: str) -> Iterator[Embedded]:
     elif _YAML_TASK_FILE.fullmatch(base):
         yield from (Embedded(item, item) for item in _YAML_ITEM.findall(text))
     elif shebang or _CODE_FILE.fullmatch(base):
-        yield from in_code(text, written=True, with_sql=not _SETS_UP_TESTS.search(name))
+        yield from in_code(text, written=True, with_sql=not _SETS_UP_TESTS.search("/".join(name.split("/")[-3:])))
 
 
 def runs_beside_itself(name: str) -> bool:

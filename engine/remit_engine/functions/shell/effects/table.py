@@ -76,7 +76,9 @@ class _Term:
     def __init__(self, text: str) -> None:
         self.negated = text.startswith("!")
         choices = text.removeprefix("!").split("|")
-        flags = [_flag(name) + equals + value for name, equals, value in (c.partition("=") for c in choices if c[:1] == "-")]
+        flags = [
+            _flag(name) + equals + value for name, equals, value in (c.partition("=") for c in choices if c[:1] == "-")
+        ]
         words = [choice.lower() for choice in choices if choice[:1] not in "-~"]
         self.parts = frozenset(choice[1:] for choice in choices if choice[:1] == "~")
         self.words, self.word_globs = _split_globs(words)
