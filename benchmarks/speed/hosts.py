@@ -144,7 +144,8 @@ def _hook(project: Path, environment: dict[str, str]) -> Iterator[Figure]:
     floor = process(sys.executable, "-c", "", env=environment)
     jobs = [run(payload, environment) for payload in payloads.values()]
     alone = run(payloads["a Bash call"], {**environment, "REMIT_HOOK_RESIDENT": "0"})
-    jobs[0]()  # The first compiles the ruleset and starts the resident process, which ends when its folder is deleted.
+    for job in jobs:  # These compile the ruleset and start the resident process, which ends with its folder.
+        job()
     time.sleep(1)
     reference, *times, slow = side_by_side([floor, *jobs, alone], rounds=15)
     for what, taken in zip(payloads, times, strict=True):

@@ -27,7 +27,7 @@ _AGENT_VARIABLES = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CL
 
 _PROJECT = click.option("--project", metavar="FOLDER", help="The project. The default is this folder.")
 _HOST = click.option("--host", type=click.Choice(list(INSTALLABLE)), help=f"The default is {_DEFAULT_HOST}.")
-_STORE = click.option("--store", metavar="URL", help="Where state and decisions are kept, not ~/.local/state/remit.")
+_STORE = click.option("--store", metavar="URL", help="The default is $REMIT_STORE, or else in ~/.local/state/remit.")
 
 
 def _with(*options: Callable[[_F], _F]) -> Callable[[_F], _F]:
@@ -127,12 +127,14 @@ def approve(code: str) -> None:
 
 
 @command.command(hidden=True)
-@click.argument("socket")
-def resident(socket: str) -> None:
+def resident() -> None:
+    """Serve the socket that is standard input."""
+    from socket import socket
+
     from remit.hosts.hooks.resident import serve
 
     with closing(Gates(may_wait=False)) as gates:
-        serve(socket, lambda argv, payload, request_id: _answer(argv, [payload], request_id, gates))
+        serve(socket(fileno=0), lambda argv, payload, request_id: _answer(argv, [payload], request_id, gates))
 
 
 def answer_here(argv: list[str], head: bytes, request_id: str) -> tuple[int, str, str]:
@@ -150,7 +152,7 @@ def answer_here(argv: list[str], head: bytes, request_id: str) -> tuple[int, str
 
 def _answer(argv: list[str], pieces: Iterable[bytes], request_id: str, gates: Gates) -> tuple[int, str, str] | None:
     if argv == ["--installed"]:
-        argv = _installed(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        argv = _installed(os.environ.get("CLAUDE_PROJECT_DIR") or ".", _DEFAULT_HOST) or argv
     reply = runner.respond(pieces, lambda: _parse(*argv), request_id, gates, observes="--observe" in argv)
     if reply is None:
         return None
@@ -158,10 +160,10 @@ def _answer(argv: list[str], pieces: Iterable[bytes], request_id: str, gates: Ga
     return reply.status, output, reply.error and f"{safe_lines(reply.error)}\n"
 
 
-def _installed(project: str) -> list[str]:
+def _installed(project: str, host: str | None) -> list[str] | None:
     from remit.hosts.hooks.settings import installed_arguments
 
-    return installed_arguments(project) or []
+    return installed_arguments(project, host)
 
 
 @click.command(add_help_option=False)
@@ -172,6 +174,8 @@ def _event(**_: Any) -> None:
 
 @cache
 def _parse(*argv: str) -> HookOptions:
+    if argv == ("--installed",):
+        raise InputError("this program ran the hook without its arguments; run `remit hook install` in the project")
     try:
         return HookOptions(**_event.make_context("remit hook", list(argv)).params)
     except click.UsageError as error:

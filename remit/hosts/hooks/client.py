@@ -25,8 +25,8 @@ _READY_SECONDS = 0.25
 def socket_path() -> str:
     """One for each installation of Remit, and for each container that shares the state folder."""
     root = os.stat("/")
-    installation = repr((sys.executable, sys.version, __file__, sys.path[1:], root.st_dev, root.st_ino))
-    return os.path.join(state_folder(), "run", f"{int.from_bytes(installation.encode()) % (2**61 - 1):x}")
+    installation = (sys.executable, sys.version, __file__, os.environ.get("PYTHONPATH"), root.st_dev, root.st_ino)
+    return os.path.join(state_folder(), "run", f"{int.from_bytes(ascii(installation).encode()) % (2**61 - 1):x}")
 
 
 def at_socket(use: "Callable[[str], None]", path: str) -> None:

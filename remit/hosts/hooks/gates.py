@@ -122,9 +122,10 @@ def facts_for(opened: OpenGate, options: HookOptions, cwd: str | None, folders: 
 
 def _own_places(options: HookOptions) -> list[str]:
     """Where a write could switch the hook off: its state, and its Python environment, such as the project's `.venv`."""
-    store, project = options.store or "", options.project or ""
+    store, project = options.store or standalone.default_store(), options.project or ""
     files = [store + end for end in ("", "-wal", "-shm", "-journal", "-lost")] if os.path.isabs(store) else []
     exceptions = [os.path.dirname(plans.project_file(project))] if project else []
+    files = [file for file in files if os.path.dirname(file) != state_folder()]
     places = map(os.path.realpath, [state_folder(), sys.prefix, *files, *exceptions])
     # A system's Python is in `/usr`, and the project may be `/usr/src/app`.
     return [place for place in places if not os.path.join(project, "").startswith(os.path.join(place, ""))]

@@ -20,6 +20,8 @@ from remit.hosts.hooks import client
 from remit.hosts.hooks.plans import stamp
 
 IDLE_SECONDS = 600
+IDLE_SECONDS_PER_EVENT = 10
+"""So one that has hardly been used ends soon."""
 
 _POLL_SECONDS = 0.5
 _REQUEST_SECONDS = 2
@@ -35,14 +37,17 @@ def start() -> None:
     with suppress(OSError):  # Without it the hook is only slower.
         for folder in state_folder(), os.path.dirname(path):
             os.makedirs(folder, 0o700, exist_ok=True)
+        is_first_event = not os.path.exists(f"{path}.lock")
         with open(f"{path}.lock", "wb") as lock, socket.socket(socket.AF_UNIX) as listener:
+            if is_first_event:  # It may be the only one, as when a person tries the hook by hand.
+                return
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # The new process inherits it, and holds it until it ends.
             with suppress(FileNotFoundError):
                 os.remove(path)
             client.at_socket(listener.bind, path)
             listener.listen()
             subprocess.Popen(
-                [sys.executable, "-P", "-m", "remit", "hook", "resident", path],
+                [sys.executable, "-P", "-m", "remit", "hook", "resident"],
                 stdin=listener.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
@@ -51,20 +56,20 @@ def start() -> None:
             )
 
 
-def serve(path: str, answer: _Answer) -> None:
-    """Answer on the socket at `path`, which is standard input."""
-    listener = socket.socket(fileno=0)
+def serve(listener: socket.socket, answer: _Answer) -> None:
+    """Answer on the socket that `start` made. A process that loaded another copy of Remit finds none, and ends."""
+    path = client.socket_path()
     listener.settimeout(_POLL_SECONDS)
     with suppress(OSError):
-        stamps, last_used = {path: stamp(path)}, time.monotonic()
-        while time.monotonic() - last_used < IDLE_SECONDS and stamp(path) == stamps[path]:
+        stamps, last_used, idle_seconds = {path: stamp(path)}, time.monotonic(), IDLE_SECONDS_PER_EVENT
+        while time.monotonic() - last_used < idle_seconds and stamp(path) == stamps[path]:
             os.chdir("/")
             stamps |= {file: stamp(file) for file in _loaded_files() - stamps.keys()}
             with suppress(TimeoutError), listener.accept()[0] as connection:
                 if any(stamp(file) != known for file, known in stamps.items()):
                     return
                 _serve_one(connection, answer)
-                last_used = time.monotonic()
+                last_used, idle_seconds = time.monotonic(), min(idle_seconds + IDLE_SECONDS_PER_EVENT, IDLE_SECONDS)
 
 
 def _serve_one(connection: socket.socket, answer: _Answer) -> None:

@@ -27,8 +27,6 @@ from remit.unreadable import RunIdScanner
 MAX_PAYLOAD_BYTES = 64 << 20
 
 _REPORTS = (Stage.PROMPT, Stage.RESULT, Stage.ANSWER)
-_REPORT_EVENTS = sorted({event for each in DIALECTS for event, stage in each.stages.items() if stage in _REPORTS})
-_SALVAGED = ("session_id|conversation_id", "tool_name")
 
 
 class _OutOfTime(BaseException):
@@ -40,13 +38,19 @@ class _Unreadable(InputError):
 
     def __init__(self, message: str, pieces: Iterable[bytes | bytearray]) -> None:
         super().__init__(message)
-        sessions, tools = (RunIdScanner(key, "hook_event_name", _REPORT_EVENTS) for key in _SALVAGED)
+        reports = RunIdScanner("session_id|conversation_id", "hook_event_name", _events_of(*_REPORTS))
+        calls = RunIdScanner("tool_name", "hook_event_name", _events_of(Stage.CALL))
         for piece in pieces:
-            sessions.add(piece)
-            tools.add(piece)
-        self.sessions = sessions.run_ids()
-        self.payload = {"hook_event_name": sessions.report or "PreToolUse", "tool_name": min(tools.run_ids() or [""])}
-        self.payload["tool_response"] = ""
+            reports.add(piece)
+            calls.add(piece)
+        self.lost_sessions = reports.run_ids() if reports.report else frozenset()
+        # A call's arguments could pose as a report, so any sign of a call counts first.
+        event, tool = calls.report or reports.report or "PreToolUse", min(calls.run_ids() or [""])
+        self.payload = {"hook_event_name": event, "tool_name": tool, "tool_response": ""}
+
+
+def _events_of(*stages: Stage) -> list[str]:
+    return [event for dialect in DIALECTS for event, stage in dialect.stages.items() if stage in stages]
 
 
 def respond(
@@ -74,10 +78,13 @@ def respond(
     except session.MustWait:
         return None
     except BaseException as error:
-        sessions: Iterable[object] = [event.payload.get("session_id"), event.payload.get("conversation_id")]
+        lost: frozenset[str] = frozenset()
         if isinstance(error, _Unreadable):
-            event, sessions = dialect_of(error.payload, host), error.sessions
-        reply = _after_failure(event, options, {each for each in sessions if isinstance(each, str)}, error, observes)
+            event, lost = dialect_of(error.payload, host), error.lost_sessions
+        elif event.stage in _REPORTS:
+            with suppress(InputError):
+                lost = frozenset([event.session()])
+        reply = _after_failure(event, options, lost, error, observes)
     return event.notice(f"Remit only observes, but: {reply.objection}") if observes and reply.objection else reply
 
 
@@ -117,11 +124,11 @@ def _read_payload(pieces: Iterator[bytes]) -> dict[str, Any]:
 
 
 def _after_failure(
-    event: Dialect, options: HookOptions | None, sessions: set[str], error: BaseException, observes: bool
+    event: Dialect, options: HookOptions | None, sessions: frozenset[str], error: BaseException, observes: bool
 ) -> Reply:
-    """Calls and results are held back. A prompt never is, so the user can always go on talking."""
+    """`sessions` now lack a report. Calls and results are held back, but never a prompt: the user can go on talking."""
     cause = _cause(error)
-    if options is not None and event.stage in _REPORTS:
+    if options is not None and sessions:
         with suppress(Exception), standalone.store_at(options.store) as store:
             for session_id in sessions:
                 if options.server:

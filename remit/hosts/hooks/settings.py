@@ -88,10 +88,10 @@ def uninstall(path: Path) -> bool:
     return found
 
 
-def installed_arguments(project: str) -> list[str] | None:
+def installed_arguments(project: str, host: str | None) -> list[str] | None:
     """What follows `remit hook` in the project's settings, or else in the user's."""
     for folder in project, None:
-        for dialect in INSTALLABLE.values():
+        for dialect in [INSTALLABLE[host]] if host else INSTALLABLE.values():
             with suppress(InputError, OSError):
                 for _, group in _groups(_read(Path(dialect.settings_path(folder)))[1]):
                     for handler in group["hooks"]:

@@ -210,7 +210,17 @@ def test_an_unreadable_result_leaves_the_marks_unknown(agent, monkeypatch, host,
     assert not each.shell("ls", session_id="s2")
 
 
+def test_an_unreadable_call_cannot_pose_as_a_result(agent):
+    arguments = b'{"hook_event_name": "PostToolUse", "a": %s}' % (b"[" * 5000 + b"]" * 5000)
+    assert hook(b'{"tool_input": %s, "hook_event_name": "PreToolUse"}' % arguments, *agent("claude-code").argv)[0] == 2
+
+
 class TestApproval:
+    @pytest.mark.parametrize("host", ["claude-code", "codex"])
+    def test_one_user_is_no_quorum(self, agent, host):
+        (agent(host).project / "agent.remit").write_text(f'{RULES}rule two on Bash {{ ask 2 of "leads" }}')
+        assert "only a server" in agent(host).shell("ls")
+
     @pytest.mark.parametrize("host", CANNOT_ASK)
     def test_a_typed_command_lets_that_call_through_once(self, agent, host):
         each = agent(host)

@@ -26,6 +26,8 @@ def process(ruleset, monkeypatch):
     monkeypatch.delenv("REMIT_HOOK_RESIDENT")
     try:
         assert hook(before("send", "first", to="ada"), ruleset) == SILENT
+        assert started == []
+        assert hook(before("send", "second", to="ada"), ruleset) == SILENT
         resident.start()  # One is running, so this starts none.
         monkeypatch.setattr(subprocess, "Popen", popen)
         monkeypatch.setattr(resident, "start", lambda: None)
@@ -85,15 +87,15 @@ def test_it_ends_by_itself(tmp_path, monkeypatch, why):
     listener, caller = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
     client.at_socket(listener.bind, path := str(tmp_path / "socket"))
     listener.listen()
-    monkeypatch.setattr(socket, "socket", lambda *_, real=socket.socket, **given: real(*_, **given) if _ else listener)
+    monkeypatch.setattr(client, "socket_path", lambda: path)
     monkeypatch.setattr(resident, "_POLL_SECONDS", 0.01)
     if why == "idle":
-        monkeypatch.setattr(resident, "IDLE_SECONDS", 0.02)
+        monkeypatch.setattr(resident, "IDLE_SECONDS_PER_EVENT", 0.02)
     else:
         monkeypatch.setattr(resident, "stamp", lambda file: file == path or time.perf_counter_ns())
-    client.at_socket(caller.connect, path) if why == "upgraded" else None
+        client.at_socket(caller.connect, path)
     with listener, caller:
-        resident.serve(path, None)
+        resident.serve(listener, None)
         assert why == "idle" or caller.recv(1) == b""
 
 

@@ -5,7 +5,10 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+from remit.__main__ import _hook_arguments
 from remit.cli.main import cli
+from tests.hosts.drivers import hook
+from tests.hosts.hooks.test_claude_code import refund
 
 THEIRS = {
     "permissions": {"allow": ["Bash(npm test)"]},
@@ -43,6 +46,10 @@ def test_the_installed_command_guards_the_project(tmp_path, settings):
 
     assert status("Read", file_path=str(tmp_path / "README.md")) == (0, False)
     assert status("Write", file_path=str(settings), content="{}")[1]
+    with open(tmp_path / ".remit/policy.remit", "a") as file:
+        file.write("rule mine on Read { deny }")
+    assert main(["install"]) == 0
+    assert status("Read", file_path=str(tmp_path / "README.md"))[0] == 2
     assert handler["onFailure"] == "block"
     assert "onFailure" not in ours(settings, "UserPromptSubmit")
 
@@ -87,3 +94,32 @@ def test_a_ruleset_that_does_not_compile_is_not_installed(tmp_path, settings):
     (tmp_path / "bad.remit").write_text("grant nothing")
     assert main(["install", "bad.remit"]) == 2
     assert not settings.exists()
+
+
+@pytest.mark.parametrize(
+    ("host", "file", "event"),
+    [("codex", ".codex/hooks.json", "PreToolUse"), ("gemini", ".gemini/settings.json", "BeforeTool")],
+)
+def test_other_agents_get_a_shell_line_that_blocks_if_remit_is_gone(ruleset, tmp_path, host, file, event):
+    assert main(["install", ruleset, "--host", host]) == main(["install", ruleset, "--host", host]) == 0
+    assert len(json.loads((tmp_path / file).read_text())["hooks"][event]) == 1
+    line = ours(tmp_path / file, event)["command"]
+    assert f"--host {host}" in line
+    assert subprocess.run(f"/missing{line}", shell=True, capture_output=True).returncode == 2
+    assert main(["install", ruleset, "--host", host, "--approve"]) == 2
+    assert main(["uninstall"]) == 0
+    assert json.loads((tmp_path / file).read_text()) == {}
+
+
+def test_observing_does_not_block_when_the_hook_cannot_start(ruleset, settings):
+    assert main(["install", ruleset, "--observe"]) == 0
+    assert "onFailure" not in ours(settings, "PreToolUse")
+
+
+def test_a_program_that_drops_the_arguments_still_gets_the_installed_ruleset(ruleset, tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
+    call = {**refund(900, "a"), "hook_event_name": "preToolUse", "conversation_id": "c"}
+    assert _hook_arguments([]) == ["--installed"]
+    assert "remit hook install" in hook(call, "--installed")[2]
+    assert main(["install", ruleset]) == 0
+    assert "Too large." in hook(call, "--installed")[1]["user_message"]
