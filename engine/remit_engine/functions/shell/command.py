@@ -60,6 +60,11 @@ def items(words: Sequence[Word]) -> list[Item]:
     return [word if isinstance(word, str) else UNKNOWN_WORD for word in words]
 
 
+def quote(text: str) -> str:
+    """The text as one word of a line."""
+    return "'" + text.replace("'", "'\\''") + "'"
+
+
 def start_of(word: Word) -> str:
     return word if isinstance(word, str) else word.start
 

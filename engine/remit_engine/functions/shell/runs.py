@@ -7,11 +7,11 @@ value, which makes the answer unknown. Phrases are indexed by their first two pl
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from remit_engine.functions.shell.command import Command, Item
 from remit_engine.functions.shell.options import PLACE_OPTIONS, after_place_options, flags_in, is_flag, option_values
+from remit_engine.functions.text.globs import like_any
 from remit_engine.unknown import Truth, Unknown, all_of, any_of
 
 SYSTEM_FOLDERS = frozenset({"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin"})
@@ -101,8 +101,8 @@ def _candidates(by_word: dict[str | None, list[Phrase]], args: list[Item]) -> li
 
 
 def _fits(word: str, wanted: str) -> bool:
-    """Only `*` is special in a phrase."""
-    return word == wanted or ("*" in wanted and fnmatchcase(word, wanted.replace("[", "[[]").replace("?", "[?]")))
+    """A word with a `*` is a glob."""
+    return word == wanted or ("*" in wanted and like_any([wanted])(word))
 
 
 def _runs(command: Command, program: str, phrase: Phrase) -> Truth:

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from shlex import quote
 from typing import NamedTuple
 
+from remit_engine.functions.shell.command import quote
 from remit_engine.functions.shell.regex import regex
 
 

@@ -5,10 +5,9 @@ An unknown word could itself be `-exec`, or the `;` that ends one. Where that wo
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Sequence
 
-from remit_engine.functions.shell.command import DynamicWord, Word, start_of
+from remit_engine.functions.shell.command import DynamicWord, Word, quote, start_of
 from remit_engine.functions.shell.parsing.nested import HIDDEN, Actions, Runs
 from remit_engine.functions.shell.regex import regex
 
@@ -30,7 +29,7 @@ def fill_in(words: Sequence[Word], mark: str, filled: DynamicWord) -> list[Word]
             return (filled if word.single else DynamicWord())._replace(written=word.written.replace(mark, FOUND_FILE))
         if mark not in word:
             return word
-        return filled._replace(written=FOUND_FILE.join(map(shlex.quote, word.split(mark))))
+        return filled._replace(written=FOUND_FILE.join(map(quote, word.split(mark))))
 
     return list(map(fill, words))
 
