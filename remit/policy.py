@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from remit.errors import InputError
@@ -13,6 +13,7 @@ from remit_engine import Engine, Evaluator, Plan, PlanError
 
 if TYPE_CHECKING:
     from remit_compiler import Compiled
+    from remit_compiler.imports import Read
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -47,15 +48,56 @@ class Policy:
         return clean(self.compiled.sources[span.file]).split("\n")[span.line - 1]
 
 
-def load(path: str | os.PathLike[str]) -> Policy:
-    """Compile a ruleset, or read a compiled plan. Raises `CompileError`, `PlanError`, `InputError` or `OSError`."""
-    folder = "" if os.path.isabs(path) else os.getcwd().replace(os.sep, "/")
-    return load_with(os.fspath(path).replace(os.sep, "/"), read_text, folder)
+def load(path: str | os.PathLike[str], baseline: str | os.PathLike[str] | None = None) -> Policy:
+    """Compile a ruleset, or read a compiled plan. `baseline` is an organisation's ruleset, to put under it.
+
+    Raises `CompileError`, `PlanError`, `InputError` or `OSError`.
+    """
+    return add_baseline(load_with(*_on_disk(path)), baseline)
 
 
-def compile_sources(sources: Mapping[str, str], entry: str = "policy.remit") -> Policy:
+def add_baseline(policy: Policy, baseline: str | os.PathLike[str] | None) -> Policy:
+    """The policy with the baseline in this file under it, if one is named."""
+    return policy if baseline is None else _over(policy, *_on_disk(baseline))
+
+
+def compile_sources(sources: Mapping[str, str], entry: str = "policy.remit", baseline: str | None = None) -> Policy:
     """Compile a ruleset whose files are given as texts, by their paths. Nothing else is read."""
+    return load_with(entry, _reader(sources), baseline=baseline)
 
+
+def with_baseline(team: Plan, sources: Mapping[str, str], entry: str) -> Plan:
+    """The plan with a baseline under it. Raises `CompileError`, `PlanError` or `InputError`."""
+    return _compile_baseline(team, entry, _reader(sources), "").plan
+
+
+def check_baseline(sources: Mapping[str, str], entry: str) -> None:
+    """Raises `CompileError` or `InputError` for the mistakes that show without a team's tools."""
+    with_baseline(no_team().plan, sources, entry)
+
+
+def baseline_sources(path: str | os.PathLike[str]) -> tuple[dict[str, str], str]:
+    """A checked baseline's files, by their paths from its folder, and the name of the first."""
+    from remit_compiler.imports import SHIPPED
+
+    file, read, folder = _on_disk(path)
+    texts = _compile_baseline(no_team().plan, file, read, folder).sources
+    start = posixpath.dirname(file) or "."
+    own = {posixpath.relpath(name, start): text for name, text in texts.items() if not name.startswith(SHIPPED)}
+    return own, posixpath.basename(file)
+
+
+def no_team() -> Policy:
+    """What a baseline is checked against when it stands alone: no tools, and any `actor` and `facts`."""
+    return compile_sources({"policy.remit": 'import "open.yaml"', "open.yaml": "{actor: true, facts: true}"})
+
+
+def _on_disk(path: str | os.PathLike[str]) -> tuple[str, Read, str]:
+    folder = "" if os.path.isabs(path) else os.getcwd().replace(os.sep, "/")
+    return os.fspath(path).replace(os.sep, "/"), read_text, folder
+
+
+def _reader(sources: Mapping[str, str]) -> Read:
     texts = {posixpath.normpath(path): text for path, text in sources.items()}
 
     def read(path: str) -> str:
@@ -63,33 +105,60 @@ def compile_sources(sources: Mapping[str, str], entry: str = "policy.remit") -> 
             raise FileNotFoundError(errno.ENOENT, "No such source", path)
         return text
 
-    return load_with(entry, read)
+    return read
 
 
-def load_with(path: str, read: Callable[[str], str], folder: str = "") -> Policy:
+def load_with(path: str, read: Read, folder: str = "", baseline: str | None = None) -> Policy:
     """`read` gives each file's text, or raises `OSError` or `UnicodeDecodeError`. Relative paths start at `folder`."""
+    text = _read_entry(path, read)
+    if _is_plan(path, text):
+        try:
+            policy = Policy(Plan.from_json(text))
+        except PlanError as error:
+            raise PlanError(f"{path}: {error}") from None
+    else:
+        compiled = _compile(path, text, read, folder)
+        policy = Policy(compiled.plan, compiled)
+    return policy if baseline is None else _over(policy, baseline, read, folder)
+
+
+def _over(policy: Policy, baseline: str, read: Read, folder: str) -> Policy:
+    compiled = _compile_baseline(policy.plan, baseline, read, folder)
+    return Policy(compiled.plan, policy.compiled and policy.compiled.over(compiled))
+
+
+def _compile_baseline(team: Plan, path: str, read: Read, folder: str) -> Compiled:
+    text = _read_entry(path, read)
+    if _is_plan(path, text):
+        raise InputError(
+            f"{path}: a baseline is checked against each team's tools, so give its .remit file, not a plan"
+        )
+    return _compile(path, text, read, folder, team)
+
+
+def _is_plan(path: str, text: str) -> bool:
+    return path.lower().endswith(".json") or text.startswith("{")
+
+
+def _read_entry(path: str, read: Read) -> str:
     try:
-        text = read(path)
+        return read(path)
     except UnicodeDecodeError as error:
         from remit_compiler.imports import why_unreadable
 
         cause, fix = why_unreadable(error)
         raise InputError(f"{path}: {cause}; {fix}") from None
-    if path.lower().endswith(".json") or text.startswith("{"):
-        try:
-            return Policy(Plan.from_json(text))
-        except PlanError as error:
-            raise PlanError(f"{path}: {error}") from None
 
+
+def _compile(path: str, text: str, read: Read, folder: str, team: Plan | None = None) -> Compiled:
     import remit_std
     from remit_compiler import compile_ruleset
 
     library = {name: remit_std.read(name) for name in remit_std.NAMES}
-    compiled = compile_ruleset(path, text, _or_shipped(read), library, folder)
-    return Policy(compiled.plan, compiled)
+    return compile_ruleset(path, text, _or_shipped(read), library, folder, team)
 
 
-def _or_shipped(read: Callable[[str], str]) -> Callable[[str], str]:
+def _or_shipped(read: Read) -> Read:
     """Reads `remit:NAME/FILE` from the rulesets that come with Remit, and any other path with `read`."""
     from remit_compiler.imports import SHIPPED
 

@@ -39,16 +39,19 @@ def build_catalogue(imports: Sequence[CatalogueSource], problems: list[Diagnosti
 
     named: defaultdict[str, list[ToolEntry]] = defaultdict(list)
     globs: list[tuple[str, ToolEntry]] = []
-    for file, prefix in sorted({(source.file, f"{source.prefix}." if source.prefix else "") for source in imports}):
+    prefixes: dict[str, str] = {}
+    for prefix, file in sorted({(f"{source.prefix}." if source.prefix else "", source.file) for source in imports}):
         for entry in files[file].entries:
             if not entry.from_list and "*" in entry.name.value:
                 globs.append((prefix + entry.name.value, entry))
             else:
                 named[prefix + entry.name.value].append(entry)
+                prefixes[prefix + entry.name.value] = prefix  # Of several, the last is kept, which is not empty.
     names = sorted(named)
     fitting = _match_globs(globs, names, found if catalogue.complete else [])
     for name in names:
-        catalogue.tools[name] = _merge_tool(name, named[name], fitting[name], shapes, found)
+        catalogue.tools[name] = _merge_tool(name, prefixes[name], named[name], fitting[name], shapes, found)
+    catalogue.effect_globs = [(glob, entry.keys["effect"].value) for glob, entry in globs if "effect" in entry.keys]
 
     problems.extend(dict.fromkeys(found))
     return catalogue
@@ -85,7 +88,7 @@ def _join(files: list[dict[tuple[str, ...], Located]], problems: list[Diagnostic
 
 
 def _merge_tool(
-    name: str, entries: list[ToolEntry], globs: list[ToolEntry], shapes: Shapes, problems: list[Diagnostic]
+    name: str, prefix: str, entries: list[ToolEntry], globs: list[ToolEntry], shapes: Shapes, problems: list[Diagnostic]
 ) -> ListedTool:
     listed = [entry for entry in entries if entry.from_list]
     for entry in listed[1:]:
@@ -121,5 +124,7 @@ def _merge_tool(
         fingerprint=keys["fingerprint"].value if "fingerprint" in keys else None,
         saved_in=keys["fingerprint"].span.file if "fingerprint" in keys else None,
         span=place.span,
+        prefix=prefix,
+        states_effects="effect" in keys,
         written={key: keys[key].value for key in ("arguments", of_effect) if key in keys},
     )

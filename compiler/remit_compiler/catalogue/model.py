@@ -38,6 +38,8 @@ class ListedTool:
     saved_in: str | None = None  # and in which file.
     written: Mapping[str, Any] = field(default_factory=dict)
     """Its `arguments` as they were written, and its `effect` if a catalogue states one, or else any `annotations`."""
+    prefix: str = ""  # That of `import … as`, with its dot.
+    states_effects: bool = True
 
 
 @dataclass(slots=True)
@@ -48,6 +50,7 @@ class Catalogue:
     data: dict[str, Any] = field(default_factory=dict)
     bounds: dict[str, int] = field(default_factory=dict)
     warnings: list[Diagnostic] = field(default_factory=list)
+    effect_globs: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # Also those that fit no tool.
     complete: bool = True  # False if a file or a tool could not be read, so an unknown name may not be a mistake.
 
 

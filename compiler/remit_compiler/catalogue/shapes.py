@@ -54,14 +54,10 @@ class Shapes:
     def _compile(self, part: Located, role: str, handwritten: bool) -> Shape | list[Diagnostic]:
         key = json.dumps(part.value, sort_keys=True), role, handwritten
         if key not in self._by_source:
-            graph = Graph(self._steps_left)
             try:
-                self._by_source[key] = self._build(graph, json.loads(key[0]), role, handwritten)
+                self._by_source[key] = self.build(json.loads(key[0]), role, handwritten=handwritten)
             except SchemaError as error:
                 self._by_source[key] = error
-            except RecursionError:
-                self._by_source[key] = too_complex("its references go too deep")
-            self._steps_left -= graph.steps
         shape = self._by_source[key]
         if isinstance(shape, Shape):
             return shape
@@ -70,6 +66,16 @@ class Shapes:
             span = part.document.span(*part.path, *fault.path, of_value=fault.code != "E110")
             problems.append(Diagnostic(fault.code, span, fault.message, fault.fix))
         return problems
+
+    def build(self, source: Any, role: str, *, handwritten: bool) -> Shape:
+        """Raises `SchemaError`."""
+        graph = Graph(self._steps_left)
+        try:
+            return self._build(graph, source, role, handwritten)
+        except RecursionError:
+            raise too_complex("its references go too deep") from None
+        finally:
+            self._steps_left -= graph.steps
 
     def _build(self, graph: Graph, source: Any, role: str, handwritten: bool) -> Shape:
         root = read_schema(graph, source, check_spelling=handwritten)

@@ -39,8 +39,14 @@ def find_warnings(compiled: Compiled, more: Iterable[Diagnostic] = ()) -> list[D
         *more,
     ]
     ignores = IgnoreComments(compiled.modules, compiled.sources)
-    own = (warning for warning in dict.fromkeys(found) if not warning.file.startswith(SHIPPED))
+    own = (warning for warning in dict.fromkeys(found) if _is_editable(warning.file, compiled))
     return sorted(filterfalse(ignores.covers, own), key=lambda warning: (warning.span, warning.code))
+
+
+def _is_editable(file: str, compiled: Compiled) -> bool:
+    """A shipped ruleset and a baseline are other people's, and are checked on their own."""
+    is_baseline = file.endswith(".remit") and all(module.file != file for module in compiled.modules)
+    return not (is_baseline or file.startswith(SHIPPED))
 
 
 def _placed(risk: Risk, compiled: Compiled) -> Diagnostic:

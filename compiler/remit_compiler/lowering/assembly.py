@@ -37,7 +37,9 @@ def assemble(
 
     def list_tool(tool: ListedTool) -> Tool:
         arguments, result = store(tool.arguments), store(tool.result) if tool.result else None
-        return Tool(tool.effects, tool.permissions, arguments, result, tool.description, tool.fingerprint)
+        return Tool(
+            tool.effects, tool.permissions, arguments, result, tool.description, tool.fingerprint, prefix=tool.prefix
+        )
 
     plan = Plan(
         digest="",

@@ -23,9 +23,12 @@ class Targets:
         self._members: dict[str, set[Target]] = {}
         self._selects_any: dict[Target, bool] = {}
         for name, group in definitions.groups.items():
-            if name in catalogue.tools:
-                problems.report("E204", group.name.span, f"`{name}` is already a tool", "rename the group")
+            self._check_group_name(group)
             self._group(name, ())
+
+    def _check_group_name(self, group: syntax.Group) -> None:
+        if group.name.text in self._catalogue.tools:
+            self._problems.report("E204", group.name.span, f"`{group.name.text}` is already a tool", "rename the group")
 
     def of_rule(self, rule: syntax.Rule) -> tuple[list[Target], list[Target]]:
         """Its targets and its exceptions."""
@@ -82,11 +85,16 @@ class Targets:
                 return self._group(name, within)
             how = "holds itself" if name in within else f"lies more than {MAX_GROUP_DEPTH} groups deep"
             self._problems.report("E211", tools.span, f"the group `{name}` {how}", "list its tools instead")
-        elif not tools.quoted and "*" in name:
+            return set()
+        return self._named(tools)
+
+    def _named(self, tools: syntax.Tools) -> set[Target]:
+        name = tools.name
+        if not tools.quoted and "*" in name:
             return self._broad(Target("tool_call", "glob", name), tools, f"fits `{name}`")
-        elif name in self._catalogue.tools:
+        if name in self._catalogue.tools:
             return {Target("tool_call", "name", name)}
-        elif self._catalogue.complete and not self._definitions.may_define(name):
+        if self._catalogue.complete and not self._definitions.may_define(name):
             self._problems.report("E207", tools.span, f"there is no tool or group `{name}`", self._fix_for(name))
         return set()
 

@@ -86,6 +86,7 @@ class Tool(NamedTuple):
     result: int | None
     description: str
     fingerprint: str | None = None  # Of its description and schemas, if it was saved from an MCP server.
+    prefix: str = ""  # What `import … as` put before its name, with the dot. A baseline's targets also fit the rest.
 
 
 class Score(NamedTuple):
