@@ -50,12 +50,14 @@ from remit_engine.plan.model import (
     Plan,
     Redact,
     Remember,
+    Rule,
     Schema,
     Score,
     Waiver,
     expressions_of,
     position_of,
 )
+from remit_engine.plan.selection import selects
 from remit_engine.redaction.find import pointer
 from remit_engine.redaction.mask import MASK, mask
 from remit_engine.state import cells
@@ -142,6 +144,7 @@ __all__ = [
     "Redact",
     "Redaction",
     "Remember",
+    "Rule",
     "Schema",
     "Score",
     "Span",
@@ -182,6 +185,7 @@ __all__ = [
     "readable",
     "refusal",
     "run_scope",
+    "selects",
     "shorten",
     "sieve",
     "text_of",

@@ -27,9 +27,11 @@ _SPEC = re.compile(r"((?:[^:{]|\{[^}]*\})+):(.+)")
 _DENY_ALL = 'default ask rule no_ruleset on any { deny because "The ruleset does not exist in this revision." }'
 
 
-def load_sides(old: str, new: str) -> tuple[Policy, Policy]:
+def load_sides(old: str, new: str, baseline: str | None = None) -> tuple[Policy, Policy]:
     """The two rulesets that a command compares. If neither exists, that is a slip and not "no change"."""
-    policies = _load(old), _load(new)
+    from remit.policy import add_baseline
+
+    policies = tuple(policy and add_baseline(policy, baseline) for policy in (_load(old), _load(new)))
     if policies == (None, None):
         raise InputError(f"there is no ruleset at {old}, and none at {new}")
     return policies[0] or _absent(old), policies[1] or _absent(new)

@@ -16,6 +16,7 @@ from remit_lang.diagnostics.render import render
 ROOT = Path(__file__).parents[2]
 SNAPSHOTS = Path(__file__).with_name("snapshots")
 PAGE = (ROOT / "docs" / "diagnostics.md").read_text(encoding="utf-8")
+BASELINE = "baseline.remit"
 BASE = dict(re.findall(r"^```\w+ file=(\S+)\n(.*?)^```$", PAGE, re.MULTILINE | re.DOTALL))
 ENTRIES = dict(re.findall(r"^### ([EW]\d{3}) (.*?)(?=^##|\Z)", PAGE, re.MULTILINE | re.DOTALL))
 
@@ -28,14 +29,14 @@ def example(code, left_out):
         text = re.sub(r"«(\d+) × (.*?)»", lambda found: found[2] * int(found[1]), text)
         text = re.sub(r"«U\+(\w+)»", lambda found: chr(int(found[1], 16)), text)
         if file:
-            files[file], text = text, f'import "{file}"\n'
+            files[file], text = text, "" if file == BASELINE else f'import "{file}"\n'
         files["policy.remit"] = text if 'import "tools.yaml"' in text else files["policy.remit"] + text
     return files
 
 
 def diagnostics(files, prove):
     try:
-        compiled = remit.compile_sources(files).compiled
+        compiled = remit.compile_sources(files, baseline=BASELINE if BASELINE in files else None).compiled
     except remit.CompileError as error:
         return error.diagnostics
     if not prove:

@@ -7,7 +7,22 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from remit_engine import Clause, Effect, Evaluator, Limit, Mark, Redact, Remember, Trace, position_of
+from remit_compiler.baseline.merging import PREFIX
+from remit_engine import (
+    TOOL_KEY,
+    Clause,
+    Effect,
+    Evaluator,
+    Limit,
+    Mark,
+    Plan,
+    Redact,
+    Remember,
+    Rule,
+    Trace,
+    position_of,
+    selects,
+)
 
 
 class Gap(NamedTuple):
@@ -17,9 +32,21 @@ class Gap(NamedTuple):
     lack: str  # "never ran", "never fired" or "never stayed quiet".
 
 
+def _counts(rule: Rule, plan: Plan) -> bool:
+    """A baseline's rule may select none of this team's tools, and then no test of theirs could cover it."""
+    if not rule.name.startswith(PREFIX) or any(target.by == "kind" for target in rule.targets):
+        return True
+    return any(selects(rule, kind, name, tool.effects) for kind in TOOL_KEY for name, tool in plan.tools.items())
+
+
 class Coverage:
     def __init__(self, evaluator: Evaluator) -> None:
-        self._clauses = [(rule.name, clause) for rule in evaluator.plan.rules for clause in rule.clauses]
+        self._clauses = [
+            (rule.name, clause)
+            for rule in evaluator.plan.rules
+            if _counts(rule, evaluator.plan)
+            for clause in rule.clauses
+        ]
         self._traits = evaluator.expressions.traits
         self._seen: set[tuple[str, Effect]] = set()
 

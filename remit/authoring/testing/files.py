@@ -18,6 +18,7 @@ MAX_EVENTS = 1_000_000
 """In one file, each repeat counted."""
 
 _EVENT_KEYS = tuple(dict.fromkeys(key for keys in KEYS.values() for key in keys))
+_FILE_KEYS = ("ruleset", "baseline")
 _LISTS = {"by": "a rule", "needs": "a score", "redacts": "a place"}
 _STEP_KEYS = (*_EVENT_KEYS, "expect", *_LISTS, "repeat", "after", "approve")
 _KINDS_BY_KEY = {"tool": "tool_call", "source": "context", "result": "context"}
@@ -46,6 +47,7 @@ class Test(NamedTuple):
 
 class TestFile(NamedTuple):
     ruleset: str | None
+    baseline: str | None
     tests: list[Test]
 
 
@@ -63,10 +65,10 @@ class _Reader(FormatChecker):
     _events = 0
 
     def read(self, root: Located) -> TestFile:
-        keys = self.known_keys(root, "a test file", ("ruleset", "defaults", "tests"))
-        ruleset = self._text(keys["ruleset"], "`ruleset`") if "ruleset" in keys else None
+        keys = self.known_keys(root, "a test file", (*_FILE_KEYS, "defaults", "tests"))
+        ruleset, baseline = (self._text(keys[key], f"`{key}`") if key in keys else None for key in _FILE_KEYS)
         defaults = self._defaults(keys)
-        return TestFile(ruleset, [self._test(test, defaults) for test in self._list(root, keys, "tests")])
+        return TestFile(ruleset, baseline, [self._test(test, defaults) for test in self._list(root, keys, "tests")])
 
     def _text(self, claim: Located, what: str) -> str:
         if type(claim.value) is not str or not claim.value:

@@ -56,7 +56,9 @@ def find_test_files(paths: Sequence[str]) -> list[str]:
 class Session:
     """Files that test one ruleset share its compilation and its coverage."""
 
-    def __init__(self) -> None:
+    def __init__(self, baseline: str | None = None) -> None:
+        """The baseline goes under every ruleset, in place of any that a test file names."""
+        self._baseline = baseline
         self._loaded: dict[str, tuple[Policy, Coverage]] = {}
 
     @property
@@ -74,15 +76,17 @@ class Session:
 
     def _run(self, file: str) -> Report:
         text = read_input(file)
-        ruleset, tests = read_test_file(text, file)
+        ruleset, own_baseline, tests = read_test_file(text, file)
         beside = _ENDING.sub("", os.path.basename(file)) + ".remit"
         path = os.path.normpath(os.path.join(os.path.dirname(file), ruleset or beside))
-        if path not in self._loaded:
+        baseline = self._baseline or (own_baseline and os.path.join(os.path.dirname(file), own_baseline))
+        name = f"{path} over {baseline}" if baseline else path
+        if name not in self._loaded:
             if not os.path.isfile(path):
                 raise InputError(f"{file}: there is no ruleset {path}; name the one that it tests under `ruleset`")
-            policy = remit.load(path)
-            self._loaded[path] = policy, Coverage(policy.evaluator)
-        policy, coverage = self._loaded[path]
+            policy = remit.load(path, baseline)
+            self._loaded[name] = policy, Coverage(policy.evaluator)
+        policy, coverage = self._loaded[name]
         if policy.compiled is not None:
             slips = [slip for test in tests for step in test.steps for slip in slips_in(step, policy.compiled)]
             if slips:

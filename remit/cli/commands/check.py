@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 import remit
+from remit.cli.options import baseline_option
 from remit.extras import needs_extra
 from remit.reports.terminal import count
 
@@ -30,7 +31,8 @@ class _Loaded(NamedTuple):
 @click.option("--format", "output", type=click.Choice(["text", "json", "github", "sarif"]), default="text")
 @click.option("--strict", is_flag=True, help="Exit with 1 on warnings too.")
 @click.option("--prove", is_flag=True, help="Also use a solver to find clauses that can never matter.")
-def command(rulesets: tuple[str, ...], output: str, strict: bool, prove: bool) -> None:
+@baseline_option
+def command(rulesets: tuple[str, ...], output: str, strict: bool, prove: bool, baseline: str | None) -> None:
     """Report errors, and warn of likely mistakes.
 
     RULESETS are files or folders; the default is the current folder. A file that another of them imports is checked
@@ -39,7 +41,8 @@ def command(rulesets: tuple[str, ...], output: str, strict: bool, prove: bool) -
     from remit.authoring.inputs import find_rulesets
     from remit.reports.diagnostics import FORMATS
 
-    checked = _outermost(map(_load, find_rulesets(rulesets or ["."])))
+    files = find_rulesets(rulesets or ["."])
+    checked = _outermost(map(_load, files)) if baseline is None else _over_baseline(files, baseline)
     # Rulesets that share a file share its mistakes.
     diagnostics = list(dict.fromkeys(found for each in checked for found in _diagnostics(each, prove)))
     sources = {file: text for each in checked for file, text in each.sources.items()}
@@ -53,9 +56,22 @@ def command(rulesets: tuple[str, ...], output: str, strict: bool, prove: bool) -
         sys.exit(1)
 
 
-def _load(file: str) -> _Loaded:
+def _over_baseline(files: Iterable[str], baseline: str) -> list[_Loaded]:
+    """The baseline is checked alone, and then under each ruleset but those that are a part of it."""
+    from remit.policy import baseline_sources
+
     try:
-        compiled = remit.load(file).compiled
+        texts, _ = baseline_sources(baseline)
+    except remit.CompileError as error:
+        return [_Loaded(baseline, error.sources, error.diagnostics, None)]
+    own = {os.path.realpath(os.path.join(os.path.dirname(baseline), name)) for name in texts}
+    teams = _outermost(_load(file) for file in files if os.path.realpath(file) not in own)
+    return [_load(each.file, baseline) for each in teams] or [_Loaded(baseline, {}, [], None)]
+
+
+def _load(file: str, baseline: str | None = None) -> _Loaded:
+    try:
+        compiled = remit.load(file, baseline).compiled
     except remit.CompileError as error:
         return _Loaded(file, error.sources, error.diagnostics, None)
     return _Loaded(file, compiled.sources if compiled else {}, [], compiled)

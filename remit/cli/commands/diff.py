@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from remit.cli.options import baseline_option
 from remit.extras import needs_extra
 from remit.reports.markup import json_text
 
@@ -31,7 +32,8 @@ from remit.reports.markup import json_text
     metavar="SECONDS",
     help="After this long (60 by default), what is left is undecided.",
 )
-def command(old: str, new: str, output: str, fail_on: str | None, seconds: float) -> None:
+@baseline_option
+def command(old: str, new: str, output: str, fail_on: str | None, seconds: float, baseline: str | None) -> None:
     """Prove what a change does to all possible traffic.
 
     OLD and NEW are rulesets or plans, as paths or as REV:path in git, such as HEAD:policy.remit.
@@ -41,7 +43,7 @@ def command(old: str, new: str, output: str, fail_on: str | None, seconds: float
     from remit.authoring.revisions import load_sides
     from remit.reports import diff as diff_report
 
-    before, after = load_sides(old, new)
+    before, after = load_sides(old, new, baseline)
     diff = compare(before.plan, after.plan, seconds)
     if output == "json":
         click.echo(json_text(diff.to_dict()))

@@ -3,6 +3,7 @@
 import click
 
 import remit
+from remit.cli.options import baseline_option
 from remit.cli.traffic import Traffic, traffic_options
 from remit.errors import InputError
 from remit.reports.terminal import count, safe
@@ -13,14 +14,15 @@ from remit.reports.terminal import count, safe
 @traffic_options
 @click.option("--event", "wanted", metavar="ID", required=True, help="The event's id, or its place as FILE:LINE.")
 @click.option("--approve", is_flag=True, help="Let each earlier ask go ahead.")
-def command(ruleset: str, traffic: Traffic, wanted: str, approve: bool) -> None:
+@baseline_option
+def command(ruleset: str, traffic: Traffic, wanted: str, approve: bool, baseline: str | None) -> None:
     """Show why an event got its verdict.
 
     The events before it are decided first. Then each clause that selects it is shown, with the value of each part.
     """
     from remit.reports.explain import Explainer
 
-    policy = remit.load(ruleset)
+    policy = remit.load(ruleset, baseline)
     explainer = Explainer(policy, approve=approve)
     found = second = None
     seen = 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from remit.cli.options import baseline_option
 from remit.cli.traffic import Traffic, traffic_options
 from remit.errors import InputError
 from remit.reports.markup import json_text
@@ -34,7 +35,10 @@ KEPT_EXAMPLES = {"text": 3, "markdown": 3, "html": 10_000, "json": 0}
 )
 @click.option("--no-approve", is_flag=True, help="Let no ask go ahead. By default each counts as approved.")
 @click.option("--fail-on", type=click.Choice(["loosened", "changed"]), help="Exit with 1 on such a verdict.")
-def command(old: str, new: str, traffic: Traffic, output: str, no_approve: bool, fail_on: str | None) -> None:
+@baseline_option
+def command(
+    old: str, new: str, traffic: Traffic, output: str, no_approve: bool, fail_on: str | None, baseline: str | None
+) -> None:
     """Show what a change does to recorded traffic.
 
     OLD and NEW are rulesets or plans, as paths or as REV:path in git, such as HEAD:policy.remit.
@@ -44,7 +48,7 @@ def command(old: str, new: str, traffic: Traffic, output: str, no_approve: bool,
     from remit.authoring.preview.sides import decide_both
     from remit.authoring.revisions import load_sides
 
-    policies = load_sides(old, new)
+    policies = load_sides(old, new, baseline)
     comparison = Comparison(*policies, KEPT_EXAMPLES[output])
     with traffic.reading(policies[1].plan, prints=output == "json") as entries:
         changes = filter(None, starmap(comparison.add, decide_both(*policies, entries, approve=not no_approve)))

@@ -5,6 +5,7 @@ import sys
 import click
 
 import remit
+from remit.cli.options import baseline_option
 from remit.cli.traffic import Traffic, traffic_options
 from remit.logs import LINES
 
@@ -22,7 +23,10 @@ from remit.logs import LINES
 @click.option("--approve", is_flag=True, help="Let each ask go ahead. It is still printed as ask.")
 @click.option("--fail-on", type=click.Choice(["ask", "deny"]), help="Exit with 1 on this verdict, or a stricter one.")
 @click.option("--control", is_flag=True, help="As a co-process, also take approve, end_run and expire lines.")
-def command(ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on: str | None, control: bool) -> None:
+@baseline_option
+def command(
+    ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on: str | None, control: bool, baseline: str | None
+) -> None:
     """Decide events with a ruleset or a plan.
 
     EVENTS are files with one event a line, perhaps gzipped, or - for standard input.
@@ -37,7 +41,7 @@ def command(ruleset: str, traffic: Traffic, output: str, approve: bool, fail_on:
         raise click.UsageError("--control needs --format jsonl, and no option that fills in or approves events.")
     if control:
         traffic = traffic._replace(log_format=LINES)
-    policy = remit.load(ruleset)
+    policy = remit.load(ruleset, baseline)
     replay = Replay(policy.evaluator, approve=approve)
     coprocess, summary = Coprocess(replay), Summary(policy)
     verdicts = dict.fromkeys(Verdict, 0)

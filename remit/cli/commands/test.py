@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from remit.cli.options import baseline_option
 from remit.reports.terminal import count, safe, safe_lines
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ if TYPE_CHECKING:
     help="Fail unless this percentage of each ruleset's clauses both fired and stayed quiet.",
 )
 @click.option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
-def command(paths: tuple[str, ...], min_coverage: float, junit: str | None) -> None:
+@baseline_option
+def command(paths: tuple[str, ...], min_coverage: float, junit: str | None, baseline: str | None) -> None:
     """Run rulesets' tests, and show the clauses that they miss.
 
     A PATH is a *.test.yaml file, a ruleset with one beside it, or a folder to search. The default is this folder.
@@ -34,7 +36,7 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None) -> N
 
     if junit is not None:
         refuse_to_overwrite(junit)
-    session = Session()
+    session = Session(baseline)
     results = []
     for file in find_test_files(paths or (".",)):
         results.append(session.run(file))
