@@ -22,7 +22,7 @@ def test_the_manual_lists_every_command(command):
     [(KeyError("x"), 2, "a fault in Remit"), (KeyboardInterrupt(), 130, "interrupted")],
 )
 def test_a_command_that_is_cut_short_ends_with_neither_0_nor_1(command, monkeypatch, error, status, message):
-    def load(path):
+    def load(path, baseline):
         raise error
 
     monkeypatch.setattr("remit.load", load)
