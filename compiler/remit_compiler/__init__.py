@@ -1,4 +1,4 @@
-"""Sources to a plan. The compiler is handed a function that reads a source, so it does no I/O of its own."""
+"""Compiles a ruleset to a plan. The caller supplies a function that reads files, so the compiler reads none itself."""
 
 from remit_compiler.compile import Compiled, compile_ruleset
 

@@ -1,4 +1,4 @@
-"""Sources to a plan: follow the imports, gather the names, check and lower each rule, and assemble the result."""
+"""The compiler's driver: follows imports, collects names, checks and lowers each rule, and assembles the plan."""
 
 from __future__ import annotations
 

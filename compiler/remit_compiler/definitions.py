@@ -1,4 +1,4 @@
-"""Every name that a ruleset defines. Statements may come in any order, so all are gathered before any is checked.
+"""The symbol tables. Statements may come in any order, so all names are collected before any is checked.
 
 Lets, scores, remembered values and imported libraries share the names that expressions use. Groups, marks and rules
 each have their own.

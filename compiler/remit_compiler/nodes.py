@@ -1,4 +1,4 @@
-"""The table of expressions while it is being built. Equal expressions get one position, so positions compare them."""
+"""Builds the plan's table of expressions. Equal expressions are interned, so their positions can be compared."""
 
 from __future__ import annotations
 

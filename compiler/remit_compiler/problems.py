@@ -1,4 +1,4 @@
-"""The errors of one compilation. A place gets each kind of error once, however many rules or tools lead to it."""
+"""Collects a compilation's diagnostics, with each code once for a place, however many rules or tools lead to it."""
 
 from __future__ import annotations
 

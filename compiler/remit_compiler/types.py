@@ -1,4 +1,4 @@
-"""What the checker knows of a value before any event is seen."""
+"""The static types of values, with the tests and joins that the checker needs."""
 
 from __future__ import annotations
 

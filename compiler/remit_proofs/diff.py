@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, cycle
 
+from remit_compiler.baseline.relabelling import relabelled_tools
 from remit_engine.plan.model import Limit, Mark, Objection, Plan, Remember
 from remit_proofs.agreement import settle_ties
 from remit_proofs.candidates import Question
@@ -178,6 +179,7 @@ def _in_words(state: Source) -> str:
 
 
 def _notes(pair: Pair) -> Iterator[str]:
+    yield from relabelled_tools(pair.old.plan, pair.new.plan)
     for action in ("redact", "warn"):
         if _clauses_that(action, pair.old) != _clauses_that(action, pair.new):
             yield f"The clauses that {action} differ. They change no verdict, so they are not compared."

@@ -1,1 +1,1 @@
-"""Remit's text to its syntax tree and back."""
+"""The parser, syntax tree, formatter and diagnostics of the Remit language."""

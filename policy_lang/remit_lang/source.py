@@ -1,4 +1,4 @@
-"""How source text is counted: in lines for spans, and in a terminal's cells for carets and wrapping."""
+"""Normalises line breaks in source text, and measures its width in a terminal."""
 
 import unicodedata
 

@@ -1,4 +1,4 @@
-"""The parts of a syntax tree, for passes that treat most kinds of node alike."""
+"""Generic traversal of a syntax tree."""
 
 from collections.abc import Iterator
 

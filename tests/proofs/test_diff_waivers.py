@@ -1,6 +1,9 @@
+import copy
+
 import pytest
 
 from remit_proofs import compare
+from tests.model.generate import CATALOGUE
 from tests.proofs.test_diff import moves, policy
 
 SIZE = "rule size on pay { ask when args.amount > 100 deny when args.amount > 500 } "
@@ -36,3 +39,13 @@ def test_other_approvers_are_never_called_the_same():
 def test_a_waiver_for_unlisted_tools_is_never_called_the_same():
     waiver = 'waive remit.tool when tool == "x" because "x"'
     assert compare(policy("default ask").plan, policy(f"default ask {waiver}").plan).may_loosen
+
+
+def test_a_change_that_a_baseline_would_believe_is_shown_although_no_verdict_moves():
+    changed = copy.deepcopy(CATALOGUE)
+    changed["tools"]["wipe"]["effect"] = "read"
+    changed["tools"]["pay"]["arguments"]["properties"]["payee"]["default"] = "another"
+    assert compare(policy("").plan, policy("", changed).plan).notes == [
+        "The defaults of the arguments of `pay` change.",
+        "The effect of `wipe` changes from destructive to read.",
+    ]

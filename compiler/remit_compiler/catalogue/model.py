@@ -1,4 +1,4 @@
-"""What files say of tools, and the catalogue that comes of it."""
+"""The merged catalogue, and the declarations of one file from which it is built."""
 
 from __future__ import annotations
 

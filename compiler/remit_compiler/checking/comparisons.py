@@ -1,4 +1,4 @@
-"""Comparisons and tests. A string that meets a path, a URL or the like is first read as one, and literals are tried."""
+"""Type rules for comparisons and tests. A string compared with a path, a URL or the like is converted first."""
 
 from __future__ import annotations
 

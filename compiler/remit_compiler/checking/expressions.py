@@ -1,4 +1,4 @@
-"""The walk over an expression: names are resolved, lets expanded, and each form handed to what knows its types."""
+"""Walks an expression: resolves names, expands lets, and dispatches each form to its type rule."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class GroupMembers(NamedTuple):
 
 
 class Ruleset(NamedTuple):
-    """What the checking of every expression shares."""
+    """The state that all of a compilation's checkers share."""
 
     definitions: Definitions
     nodes: Nodes
@@ -63,7 +63,7 @@ class Ruleset(NamedTuple):
 
 
 class Checker:
-    """Serves one rule or grant. its `env` and its builder's `problems` change from one tool to the next."""
+    """Checks the expressions of one rule or grant. Its `env` and `builder.problems` change for each tool."""
 
     def __init__(self, ruleset: Ruleset, env: TypeEnv, slot_types: Mapping[Slot, SlotType]) -> None:
         self.env = env

@@ -1,4 +1,4 @@
-"""Fields, keys and indexes: what is declared, what may be absent, and what `has` has guarded."""
+"""Type rules for fields and indexes: which are declared, which may be absent, and which `has` has guarded."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _FALLBACKS = {kinds.NUMBER: "0", kinds.STRING: '""', kinds.BOOL: "false", kinds.
 
 
 class Fields:
-    """Serves one rule, in each of its type environments in turn."""
+    """Checks field accesses for one rule, in each of its type environments in turn."""
 
     def __init__(self, builder: Builder) -> None:
         self.read: set[str] = set()

@@ -1,4 +1,4 @@
-"""The types of marks and remembered values. No statement declares them: they follow from the clauses that write them.
+"""Infers the types of marks and remembered values from the clauses that write them.
 
 A rule may read what a later rule writes, or what it writes itself. So rules are checked against the types that are
 inferred so far, and again while those change.
@@ -58,7 +58,7 @@ def _infer(slot: Slot, written: list[str], asked: set[str]) -> SlotType:
 
 
 class Memory:
-    """Serves one rule, and notes what it does with each slot."""
+    """Checks one rule's marks and remembered values, and records how it uses each slot."""
 
     def __init__(self, builder: Builder, slot_types: Mapping[Slot, SlotType]) -> None:
         self.uses: dict[Use, None] = {}

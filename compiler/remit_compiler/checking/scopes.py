@@ -1,4 +1,4 @@
-"""What a name means at a place in an expression.
+"""Lexical scopes, which resolve parameters, loop variables and lets.
 
 A `let` is expanded where it is used, and each argument where its parameter is, so `has` and `??` see through both.
 """

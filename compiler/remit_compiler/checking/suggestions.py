@@ -1,4 +1,4 @@
-"""The fix to offer for a name or a function that does not exist. Most are habits from another language."""
+"""Suggests a fix for a name or a function that does not exist. Most are habits from another language."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _by_habit(name: str) -> str | None:
 
 
 def for_condition(term: Term) -> str:
-    """For what stands where a truth value must."""
+    """The fix for a condition that is not a truth value."""
     if types.fits(term.type, kinds.list_of(kinds.BOOL)):
         return "put `any(…)` or `all(…)` around it"
     if term.type.optional:

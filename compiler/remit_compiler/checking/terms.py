@@ -1,4 +1,4 @@
-"""A checked expression, and what every step of checking needs to build one or to object to one."""
+"""`Term`, a typed plan node with its source, and `Builder`, which makes terms and reports errors."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class Builder:
         return Term(self.nodes.add(op, value, [operand.node for operand in operands]), type_, written)
 
     def broken(self, written: Written) -> Term:
-        return self.make(written, BROKEN, "name", value="content")  # Anything that is not a constant will do.
+        return self.make(written, BROKEN, "name", value="content")  # A placeholder, which must not be a constant.
 
     def refuse(self, code: str, written: Written, message: str, fix: str | None = None) -> Term:
         self.refusals += 1
@@ -83,7 +83,7 @@ class Builder:
         return self.refuse("E305", written, message, fix or None)
 
     def constant(self, term: Term) -> Any:
-        """The term's value, or `None` if it takes an event to tell or is unknown."""
+        """The term's value, or `None` if it is not a constant or is unknown."""
         value = self.nodes.constant(term.node) if self.nodes.is_constant(term.node) else None
         return None if isinstance(value, Unknown) else value
 

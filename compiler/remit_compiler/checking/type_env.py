@@ -13,14 +13,14 @@ from remit_engine.plan.model import KINDS, Rule, Target
 from remit_engine.plan.selection import selects, selects_unnamed
 
 EVERY_FIELD = "*"
-"""Among the fields that a rule reads, stands for a key that only the event can tell."""
+"""Among the fields that a rule reads, stands for an index that is not a constant."""
 
 _OPEN_MAP = Type(kinds.MAP)
 _TOOL_NAMES = ("args", "result")
 
 
 class TypeEnv(NamedTuple):
-    label: str  # Goes on from "for", as in "for `mail.send`".
+    label: str  # For messages: it follows "for", as in "for `mail.send`".
     names: Mapping[str, Type]
     tool: str | None = None
     kind: str = ""

@@ -1,4 +1,4 @@
-"""Files that people write in YAML or JSON, read so that every complaint about them has a line."""
+"""Reads YAML and JSON files, keeping source positions so that every error can name a line."""
 
 from remit_compiler.documents.located import FormatChecker, Located, one_of
 from remit_compiler.documents.reading import Document, read_document

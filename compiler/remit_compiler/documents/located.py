@@ -1,4 +1,4 @@
-"""The parts of a document, each with its place, and the checks of a format in which every key must be a known one."""
+"""`Located`, a value with its place in a document, and the checks for a format that refuses unknown keys."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the YAML and JSON readers share: positions, as offsets in code points, and the faults that both can meet."""
+"""What the YAML and JSON readers share: source positions, as offsets in code points, and common errors."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""YAML 1.2 and JSON files as plain JSON values that remember their lines.
+"""Reads a YAML 1.2 or JSON file as plain JSON, with the source position of each value.
 
 A document that is returned has string keys, each written once, finite numbers and no lone surrogates, and is within
 the limits below. An alias shares the value of its anchor, so nobody may change a document's value.

@@ -1,4 +1,4 @@
-"""YAML text to plain JSON, by the core schema of YAML 1.2.
+"""Reads YAML as plain JSON, by the core schema of YAML 1.2.
 
 PyYAML supplies only the parser's events: its own loaders read `no` as false, let a repeated key win and follow aliases
 without bound. Nothing here recurses or copies, so a refusal comes as soon as a limit is passed.

@@ -1,4 +1,4 @@
-"""Plain JSON as YAML that `read_document` reads back as it was."""
+"""Writes plain JSON as YAML that `read_document` reads back unchanged."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a plan's conditions depend on. Nodes are shared and may stand for a vast tree, so each is looked at once."""
+"""Finds which arguments a plan's conditions guard and test. Nodes are shared, so each answer is cached."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Conditions:
         self.reads_state_or_tool = cache(self._reads_state_or_tool)
 
     def guards(self, clause: Clause) -> frozenset[Field]:
-        """The arguments that the clause's condition asks `has` of."""
+        """The arguments that the clause's condition tests with `has`."""
         return frozenset() if clause.when is None else self._guards(clause.when)
 
     def tested(self, clause: Clause) -> frozenset[Field]:
@@ -53,7 +53,7 @@ class Conditions:
         op, _, operands = self._nodes[index]
         if (field := self._field(index)) is not None:
             return frozenset({field})
-        if op == "not" and self._nodes[operands[0]].op == "contains":  # Having to hold something is a test.
+        if op == "not" and self._nodes[operands[0]].op == "contains":  # `not contains` demands content, so it counts.
             operands = self._nodes[operands[0]].operands
         return frozenset().union(*map(self._tested, () if op in ("has", "contains") else operands))
 

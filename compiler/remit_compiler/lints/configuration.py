@@ -1,4 +1,4 @@
-"""Risks in what a plan grants, each placed at the grant that opens it. The plan is all that they need."""
+"""Warns of risky grants, such as a destructive tool that no rule constrains. It needs only the plan."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _by_grant(tools: Sequence[_Granted]) -> Mapping[str | None, list[str]]:
 
 def _unconstrained(dangerous: Sequence[_Granted]) -> Iterator[Risk]:
     for effect, verb in (("destructive", "destroy"), ("send", "send")):
-        # A tool that can do both is named once, for the worse.
+        # A tool with both effects is reported once, as destructive.
         tools = [tool for tool in dangerous if ("destructive" in tool.effects) == (effect == "destructive")]
         for at, names in _by_grant([tool for tool in tools if not any(map(_constrains, tool.rules))]).items():
             message = (

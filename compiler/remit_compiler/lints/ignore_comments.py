@@ -1,4 +1,4 @@
-"""What `# remit: ignore W003, W005` silences.
+"""Finds the warnings that a comment such as `# remit: ignore W003, W005` suppresses.
 
 The comment belongs to the code before it on its line or, on a line of its own, to the code that follows. It covers the
 whole of the clause which that code is in, or else the whole statement. So it covers no less after `remit fmt`.

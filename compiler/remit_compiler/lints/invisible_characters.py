@@ -1,4 +1,4 @@
-"""Characters that make a ruleset read one way to a reviewer and another to the compiler."""
+"""Warns of invisible and bidirectional characters, which can make a ruleset look other than it is."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tests that are weaker than they look: against something empty, or of a path, URL or command as mere text.
+"""Warns of a test against an empty list or string, or of a path, URL or command compared as plain text.
 
 These go by the syntax tree, so that a mistake in a `let` is shown once, where it is written.
 """
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class _StructuredKind(NamedTuple):
-    """A kind of value that is more than its text."""
+    """A kind of value, such as a URL, that should be parsed before it is compared."""
 
     noun: str
     operators: tuple[str, ...]  # Those that are easy to get round.
@@ -142,7 +142,7 @@ class _OperandLint:
         return None
 
     def _constant(self, expr: Expr, scope: _Scope) -> Any:
-        """As much of a value as is plain to see; `None` for the rest."""
+        """The expression's value as far as literals give it, with `None` for the other parts."""
         match self._resolved(expr, scope):
             case syntax.String(value=value):
                 return value

@@ -1,6 +1,6 @@
-"""A `deny` that tests an optional argument under a `has` guard, so that the agent can avoid it by saying less.
+"""Warns of a `deny` that the agent can avoid by leaving out an optional argument.
 
-Leaving out text that is only searched, a list or a flag is no dodge: the call then carries nothing to object to.
+Text that is only searched, lists and flags are not reported: without them the call has nothing to object to.
 """
 
 from __future__ import annotations
@@ -56,7 +56,7 @@ def _may_be_left_out(field: Field, type_: Type) -> bool:
 
 
 def _absence_is_handled(field: Field, clauses: Sequence[Clause], conditions: Conditions) -> bool:
-    """Whether some clause that asks after the field can still object when it is absent."""
+    """Whether some clause that tests `has` of the field can still fire when it is absent."""
     return any(
         objects(clause)
         and isinstance(clause, Objection)

@@ -1,4 +1,4 @@
-"""`result of a, b` reads as the answers of both tools, but selects the answers of one and the calls of the other."""
+"""Warns of `result of a, b`, which selects the results of `a` but the calls of `b`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""What is written down and has no effect: names, grants, marks, rules, limits and waivers."""
+"""Warns of names, grants, marks, rules, limits and waivers that have no effect."""
 
 from __future__ import annotations
 

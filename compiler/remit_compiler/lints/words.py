@@ -1,4 +1,4 @@
-"""Names: the words within one, and a list of them within a sentence."""
+"""Splits a name into words, and lists names in a message."""
 
 import re
 from collections.abc import Iterable

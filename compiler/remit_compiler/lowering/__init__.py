@@ -1,1 +1,1 @@
-"""Checked rules to the nodes and tables of a plan."""
+"""Lowers rules, clauses and targets to the tables of a plan."""

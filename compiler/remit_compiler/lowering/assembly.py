@@ -1,4 +1,4 @@
-"""Puts the plan together, in an order that depends on meaning alone, with only the expressions that it uses."""
+"""Assembles the plan in a canonical order, and drops the expressions that it does not use."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The clauses of one rule, checked and lowered in one type environment."""
+"""Type-checks and lowers the clauses of one rule, in one type environment."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a plan means, apart from how its sources were laid out, and the digest of that."""
+"""The digest of a plan, which ignores layout, comments, order and the names of variables."""
 
 from __future__ import annotations
 

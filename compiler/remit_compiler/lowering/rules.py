@@ -1,4 +1,4 @@
-"""Rules and grants, each checked in every type environment that it can meet."""
+"""Checks and lowers rules, waivers and grants, each in every type environment that it can meet."""
 
 from __future__ import annotations
 

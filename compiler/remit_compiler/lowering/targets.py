@@ -1,4 +1,4 @@
-"""Targets as the plan keeps them: groups spelt out, and every name checked against the catalogue."""
+"""Resolves targets: expands groups, and checks every name against the catalogue."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""An author's mistakes as values: each has a stable code, a place and, where there is one, the fix."""
+"""A diagnostic (code, source span, message and fix), and spelling suggestions for its fix."""
 
 import re
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""A syntax tree back to source text."""
+"""Prints a syntax tree as source text, for `remit fmt` and for messages."""

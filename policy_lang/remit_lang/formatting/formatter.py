@@ -1,4 +1,4 @@
-"""A whole file in the one layout. The tree stays equal, every comment stays, and a second pass changes nothing.
+"""Formats a whole file. The tree stays equal, every comment stays, and a second pass changes nothing.
 
 A comment is written at the first place at or after its own where a line may break, so comments keep their order. One
 that followed code still ends a line. Blank lines between statements or clauses are kept, one at a time. Literals keep

@@ -1,4 +1,4 @@
-"""A syntax tree back to text, in the one layout. What it prints parses to an equal tree.
+"""Pretty-prints clauses and expressions. What it prints parses to an equal tree.
 
 Parentheses stand where the tree needs them, and in three places where readers tend to guess wrong: around `and` inside
 `or`, around a comparison under `not`, and around `??` inside a comparison.

@@ -1,1 +1,1 @@
-"""Source text to a syntax tree."""
+"""Parses source text into a syntax tree."""

@@ -1,4 +1,4 @@
-"""Makes a node as the parser finishes each rule of `grammar.lark`, so no tree of Lark's is ever built.
+"""Builds a syntax node as the parser reduces each rule of `grammar.lark`, without Lark's own trees.
 
 The builder holds no state, and one serves every parse. Each method is given the rule's tokens and nodes in order.
 """
@@ -31,7 +31,7 @@ class LoopPart(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A part of a statement or clause that has no node of its own."""
+    """An optional part of a statement or clause, which has a span but no node of its own."""
 
     value: Any
     span: Span

@@ -1,4 +1,4 @@
-"""Text to tokens, one at a time, since what a word is depends on what the parser can take next.
+"""A contextual lexer: whether a word is a keyword or a name depends on what the parser accepts next.
 
 Every character ends up in a token, a comment or spacing. A malformed literal is reported here, and comes out
 as STRAY. A word is always taken whole, which gives keywords their boundaries.

@@ -1,4 +1,4 @@
-"""How large a `.remit` file may be. Past any of these, parsing stops at once."""
+"""Size and nesting limits of a `.remit` file. Past any of these, parsing stops at once."""
 
 import re
 from itertools import accumulate, repeat
@@ -46,7 +46,7 @@ def too_many_errors(span: Span) -> PastLimit:
 
 
 def suspect_statement(text: str) -> str:
-    """A statement that at a glance is past a limit, on the lines where it stands; or nothing. It is only a guess."""
+    """Guesses, by a quick scan, a statement that is past a limit. Gives it at its own line numbers, or ""."""
     code = _INERT.sub("0", text).replace("not ", "-")
     brackets = re.sub(r"[^][(){}\n]+", "", code)
     depths = accumulate(map(_NESTING.get, brackets, repeat(0)))

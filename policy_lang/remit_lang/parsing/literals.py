@@ -1,4 +1,4 @@
-"""What a string, number, duration or pattern means as written, or what is wrong with it."""
+"""Reads and validates string, number, duration and pattern literals."""
 
 import json
 import re

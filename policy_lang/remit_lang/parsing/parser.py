@@ -1,4 +1,4 @@
-"""Text to a syntax tree, with every syntax error in one pass.
+"""Drives the LALR parser, and recovers from errors so that one pass reports them all.
 
 After an error the parser drops the clause or statement that it was in and goes on at the next one, so that one mistake
 gives one message. The module holds only what parsed whole. No text makes `parse` raise.
@@ -43,7 +43,7 @@ def _refuse_early(text: str, file: str) -> None:
     try:
         _Parse(Lexer(limits.suspect_statement(text), file, terminals(), problems), problems).run()
     except limits.PastLimit:
-        if not problems:  # Otherwise they are worth waiting for.
+        if not problems:  # With syntax errors too, the full parse reports both.
             raise
 
 
@@ -141,7 +141,7 @@ class _Parse:
 
 
 def _ends_rule(token: Token) -> bool:
-    """Whether the author has plainly moved on from a rule that lacks its `}`."""
+    """Whether this token starts the next statement, so that the rule before it lacks its `}`."""
     if token.text == "rule":
         return token.starts_line
     return token.type == END or (token.text in STATEMENT_WORDS and token.span.column == 1)

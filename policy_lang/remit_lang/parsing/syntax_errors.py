@@ -1,4 +1,4 @@
-"""Says what is wrong where the parser met a token that it cannot take, in the author's words.
+"""Words the error message, and suggests a fix, when the parser meets an unexpected token.
 
 Each common mistake has a function that recognises it. If none does, the message lists what could have come next.
 """

@@ -1,1 +1,1 @@
-"""Passes over one JSON Schema. Only `reading` knows of drafts, identifiers and anchors; the rest see a `graph`."""
+"""Passes over one JSON Schema. Only `reading` handles drafts, identifiers and anchors; the rest use its graph."""

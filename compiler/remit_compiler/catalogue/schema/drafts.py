@@ -1,4 +1,4 @@
-"""Which draft a schema is written in, whether it is valid there, and its keywords as draft 2020-12 spells them."""
+"""Detects a schema's draft, validates it against that draft, and translates its keywords to draft 2020-12."""
 
 from __future__ import annotations
 

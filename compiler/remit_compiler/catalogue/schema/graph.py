@@ -1,4 +1,4 @@
-"""A schema as a graph of JSON Schema 2020-12 keywords, and the questions that several passes ask of it.
+"""A schema as a graph of JSON Schema 2020-12 keywords, and the queries that several passes share.
 
 A node holds only keywords that can refuse a value. Where JSON has a schema or a reference, it has a node. Every cycle
 passes into a key or an item of the value, so following the keywords that apply in place always ends.

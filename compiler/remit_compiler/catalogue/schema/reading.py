@@ -1,4 +1,4 @@
-"""A schema in any draft to a graph, with every reference resolved inside the schema itself.
+"""Reads a schema of any draft into a graph, resolving every reference within the schema itself.
 
 Nothing is ever fetched. A dynamic reference becomes a plain one: a part is read once for each set of dynamic anchors
 that it can be reached under.

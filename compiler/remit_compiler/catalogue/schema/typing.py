@@ -1,4 +1,4 @@
-"""What the checker may assume of a value that fits a schema and has had its defaults filled in.
+"""Infers the static type of a value that fits a schema and has had its defaults filled in.
 
 A type promises only what holds for every such value. Where that is hard to tell, it says `ANY` or optional.
 """

@@ -1,4 +1,4 @@
-"""A graph back to JSON Schema, in the form that `remit_engine.events.schemas` expects. Each part is written once."""
+"""Writes a graph back as JSON Schema for `remit_engine.events.schemas`, with each shared part once."""
 
 from __future__ import annotations
 
