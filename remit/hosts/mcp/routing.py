@@ -119,8 +119,8 @@ class Router:
         return {server: given[server] for server in chosen if server in given}
 
 
-def merge_openings(request: Request, outcomes: Mapping[Upstream, Message]) -> Message:
-    """One answer to `initialize` or `server/discover` from those of several servers."""
+def merge_openings(request: Request, outcomes: Mapping[Upstream, Message], count: int) -> Message:
+    """One answer to `initialize` or `server/discover` from those that came from `count` servers."""
     results = {server: outcome["result"] for server, outcome in outcomes.items() if "result" in outcome}
     merged: Message = {"capabilities": {"tools": {"listChanged": True}}}
     for result in results.values():
@@ -135,7 +135,8 @@ def merge_openings(request: Request, outcomes: Mapping[Upstream, Message]) -> Me
 
     if request.method == "server/discover":
         versions = (str(result.get("supportedVersions")) for result in results.values())
-        if not results or len(results) < len(outcomes) or not all(wire.STATELESS_VERSION in each for each in versions):
+        # A server from before that revision may refuse the request, ignore it, or exit.
+        if len(results) < count or not all(wire.STATELESS_VERSION in each for each in versions):
             return wire.error(wire.METHOD_NOT_FOUND, "not every server is stateless; begin with `initialize`")
         merged |= {"supportedVersions": [wire.STATELESS_VERSION], "_meta": {wire.SERVER_KEY: wire.identity()}}
         return wire.listing(request.params, merged)

@@ -253,7 +253,7 @@ class Session:
                 return await self._screened(server.prefix + request.method, outcome, describes_server=True)
 
         if self.router.merges:
-            return merge_openings(request, await self.router.each(open))
+            return merge_openings(request, await self.router.each(open), len(self.router.servers))
         return await open(self.router.servers[0])
 
     async def _tell_all(self, request: Request) -> Message:
