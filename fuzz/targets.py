@@ -67,7 +67,7 @@ def catalogues(text: str) -> None:
 def plans(text: str) -> None:
     """A damaged plan is refused. A forged one, with checksum and digest mended, is refused or runs without raising."""
     from remit.gate.errors import Invalid
-    from remit.server.plans import from_upload
+    from remit.server.agents.plans import from_upload
     from remit_compiler.lowering.digest import digest_of
     from remit_engine import Plan
     from remit_engine.plan import file as plan_file

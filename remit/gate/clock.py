@@ -21,14 +21,3 @@ def spell_time(instant: int) -> str:
 @lru_cache(maxsize=1)
 def _spell_second(second: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
-
-
-def retry_after(header: str | None) -> float | None:
-    """The seconds that an HTTP `Retry-After` header asks for, as a number or a date, if it can be read."""
-    from email.utils import parsedate_to_datetime
-
-    text = (header or "").strip()
-    try:
-        return float(text) if text[:1].isdigit() else max(parsedate_to_datetime(text).timestamp() - time.time(), 0)
-    except (ValueError, OverflowError):
-        return None

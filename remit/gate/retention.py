@@ -16,7 +16,7 @@ from remit.gate.clock import DAY, HOUR, MINUTE
 from remit.gate.errors import Invalid
 from remit.gate.records.model import APPROVAL_WAIT, PERMIT_LIFE, PERMIT_WINDOW
 from remit.gate.stores.base import MASKED, OWN, Transaction
-from remit_engine import COUNTER, MEMORY_CELLS, RUN, Cells, Changes, expires_at
+from remit_engine import COUNTER, MEMORY_CELLS, ORIGIN_CELLS, RUN, Cells, Changes, expires_at
 
 DEFAULT_RETENTION = 90 * DAY
 MAX_RETENTION_DAYS = 36_500
@@ -142,7 +142,7 @@ def _expire_runs(tx: Transaction, cutoff: int) -> int:
             tx.enqueue(RUN, used, scope)
             continue
         # The run's counters stay, so that waking an old run does not refill its budgets.
-        for prefix in (*MEMORY_CELLS, runs.CELLS):
+        for prefix in (*MEMORY_CELLS, ORIGIN_CELLS, runs.CELLS):
             tx.erase(scope, prefix)
         runs.lose(tx, scope)
     return len(scopes)

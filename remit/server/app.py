@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from importlib.resources import files
+from typing import TextIO
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -14,15 +16,22 @@ from starlette.routing import Route as Path
 from starlette.routing import Router
 
 from remit.gate.errors import StoreError
-from remit.server.accounts.agents import Agents
 from remit.server.accounts.credentials import Credentials
+from remit.server.agents.registry import Agents
 from remit.server.http import openapi
 from remit.server.http.batches import Batches
 from remit.server.http.problems import log
 from remit.server.http.routing import Endpoint, reply
 from remit.server.routes import ROUTES
+from remit.server.watching.decision_log import DecisionLog
+from remit.server.watching.metrics import Metrics
+from remit.server.watching.notices import Notifier
 
 SWEEP_SECONDS = 60
+"""Deciding sweeps too, but an idle agent's waiting events must also be erased on time."""
+
+INDEX_SECONDS = 5
+_REST_PER_WORK = 4
 
 _CONSOLE_HEADERS = {
     # With Trusted Types and no policy, the browser itself refuses to read any string as markup.
@@ -39,11 +48,16 @@ _CONSOLE_HEADERS = {
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 
-def create_app(agents: Agents) -> Router:
+def create_app(agents: Agents, *, notifier: Notifier | None = None, log_stream: TextIO | None = None) -> Router:
     """A bare router: each endpoint answers for its own failures, so Starlette's middleware would only cost time."""
     credentials, batches, document = Credentials(agents.store), Batches(agents), openapi.document(ROUTES)
+    metrics = Metrics(agents.store)
+    writers: list[Notifier | DecisionLog] = [] if notifier is None else [notifier]
+    if log_stream is not None:
+        writers.append(DecisionLog(log_stream, metrics.dropped_lines.inc))
+    agents.store.watchers += [metrics, *writers]
     paths = [
-        Path(path, Endpoint([route for route in ROUTES if route.path == path], agents, credentials, batches))
+        Path(path, Endpoint([route for route in ROUTES if route.path == path], agents, credentials, batches, metrics))
         for path in dict.fromkeys(route.path for route in ROUTES)
     ]
 
@@ -56,9 +70,16 @@ def create_app(agents: Agents) -> Router:
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
-        sweeper = asyncio.create_task(_keep_sweeping(agents))
-        yield
-        sweeper.cancel()
+        chores = [
+            asyncio.create_task(_repeat(agents.sweep, SWEEP_SECONDS)),
+            asyncio.create_task(_repeat(agents.index_words, INDEX_SECONDS)),
+        ]
+        with ExitStack() as stack:
+            for writer in writers:
+                stack.enter_context(writer.running())
+            yield
+        for chore in chores:
+            chore.cancel()
         # uvicorn ends the process with the signal that stopped it. Only a store that was closed is all in its one file.
         agents.store.close()
 
@@ -81,11 +102,12 @@ def _console() -> list[Path]:
     ]
 
 
-async def _keep_sweeping(agents: Agents) -> None:
-    """Deciding sweeps too, but an idle agent's waiting events must also be erased on time."""
+async def _repeat(chore: Callable[[], bool | None], seconds: float) -> None:
+    """A chore that gives true has more to do. It then goes on sooner, but leaves most of the time to requests."""
     while True:
+        start, has_more = time.monotonic(), None
         try:
-            await run_in_threadpool(agents.sweep)
+            has_more = await run_in_threadpool(chore)
         except Exception as error:
             log.error("housekeeping failed: %s", error, exc_info=not isinstance(error, StoreError))
-        await asyncio.sleep(SWEEP_SECONDS)
+        await asyncio.sleep(_REST_PER_WORK * (time.monotonic() - start) if has_more else seconds)

@@ -1,4 +1,4 @@
-"""`remit serve RULESET`: the agent that one command gives, and what a later start does with the same argument."""
+"""What `remit serve` sets up from its arguments: the first agent and the baseline, and again on a later start."""
 
 from __future__ import annotations
 
@@ -7,16 +7,20 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import remit
+from remit import policy
 from remit.errors import InputError
 from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
 from remit.gate.stores.sql.transaction import SqlTransaction
-from remit.server import plans
 from remit.server.accounts import access
-from remit.server.accounts.access import AGENT_KEYS, OPERATOR
-from remit.server.accounts.agents import Agent, Agents, Profile, Rules, add_agent, all_agents
-from remit.server.risks import risks_of
+from remit.server.accounts.access import OPERATOR
+from remit.server.accounts.roles import AGENT_KEYS, Role
+from remit.server.agents import plans
+from remit.server.agents.baseline import Baseline, stored_baseline
+from remit.server.agents.model import Agent, Profile, Rules, all_agents
+from remit.server.agents.registry import Agents
+from remit.server.agents.revisions import add_agent, make_draft
 
 
 class Started(NamedTuple):
@@ -35,8 +39,24 @@ def start(agents: Agents, ruleset: str | None, settings: Mapping[str, Any]) -> S
     with agents.store.write(ADMINISTRATION) as tx:
         existing = all_agents(tx, OPERATOR)
         if not existing:
-            return _create(tx, Profile(_name_of(ruleset), **settings), rules)
+            return _create(tx, Profile(_name_of(ruleset), **settings), rules, stored_baseline(tx))
     return Started(_update(agents, existing[0], settings, rules), {})
+
+
+def start_baseline(agents: Agents, path: str) -> str:
+    """Apply `--baseline`, and say what came of it."""
+    sources, entry = policy.baseline_sources(path)
+    stored = agents.baseline()
+    if (stored.sources, stored.entry) == (sources, entry):
+        return "The store already has this baseline."
+    if stored.sources is not None and stored.author != OPERATOR.id:
+        raise InputError(
+            f"{path} is not the baseline that an admin set through the server, which may be stricter. "
+            "Start without --baseline to keep theirs, and replace it through the server if you mean to"
+        )
+    return (
+        f"Every agent now has this baseline, as its revision {agents.set_baseline(sources, entry, OPERATOR).revision}."
+    )
 
 
 def _name_of(ruleset: str) -> str:
@@ -46,17 +66,19 @@ def _name_of(ruleset: str) -> str:
     return (os.path.basename(folder) if stem in ("policy", "plan") else stem) or stem
 
 
-def _create(tx: SqlTransaction, profile: Profile, rules: Rules) -> Started:
+def _create(tx: SqlTransaction, profile: Profile, rules: Rules, baseline: Baseline) -> Started:
     try:
         check_defaults(rules.plan, profile.actor or {}, profile.facts or {})
     except Invalid as error:
         raise InputError(f"{error}. Give the agent's defaults as JSON, with --actor and --facts") from None
-    people = {role: access.create_token(tx, role, role) for role in ("admin", "approver")}
-    admin = access.person_named(tx, "admin", "admin")
+    people = {role: access.create_token(tx, role.value, role) for role in (Role.ADMIN, Role.APPROVER)}
+    admin = access.person_named(tx, Role.ADMIN, Role.ADMIN)
     assert admin is not None
-    agent = add_agent(tx, profile, rules, risks_of(rules.plan, profile), admin.id, OPERATOR)
-    tokens = {kind: access.issue_key(tx, kind, agent.id, OPERATOR) for kind in AGENT_KEYS} | people
-    credentials = {"REMIT_AGENT_ID": agent.id} | {f"REMIT_{role.upper()}_TOKEN": tokens[role] for role in tokens}
+    agent = add_agent(tx, make_draft(profile, rules, baseline), admin.id, OPERATOR)
+    keys = {kind: access.issue_key(tx, kind, agent.id, OPERATOR) for kind in AGENT_KEYS}
+    credentials = {"REMIT_AGENT_ID": agent.id} | {
+        f"REMIT_{role.upper()}_TOKEN": token for role, token in (*keys.items(), *people.items())
+    }
     return Started(f"Created the agent {profile.name}. Its credentials are shown only this once.", credentials)
 
 
@@ -64,8 +86,8 @@ def _update(agents: Agents, agent: Agent, settings: Mapping[str, Any], rules: Ru
     name, profile = agent.profile.name, agent.profile._replace(**settings)
     if (agent.digest, agent.profile) == (rules.plan.digest, profile):
         return f"The agent {name} already has this ruleset."
-    if agent.author != OPERATOR.id:
+    if agent.author != OPERATOR.id or agent.archived:
         # A restart must not undo what someone published meanwhile, which may be stricter.
         return f"The ruleset was NOT applied: {name} was last changed through the server. Use `remit publish`."
-    revised = agents.revise(agent, profile, rules, risks_of(rules.plan, profile), OPERATOR)
+    revised = agents.revise(agent, agents.draft(profile, rules), OPERATOR)
     return f"The agent {name} now has this ruleset, as revision {revised.revision}."

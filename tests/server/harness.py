@@ -19,7 +19,8 @@ from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import system_clock
 from remit.server import running
 from remit.server.accounts import access
-from remit.server.accounts.agents import Agents
+from remit.server.accounts.roles import AGENT_KEYS, PEOPLE
+from remit.server.agents.registry import Agents
 from remit.server.app import create_app
 
 SOURCES = {
@@ -79,6 +80,10 @@ _numbers = itertools.count(1)
 def plan_text(old="", new=""):
     """The plan of `SOURCES`, with one piece of the ruleset replaced."""
     return remit.compile_sources({**SOURCES, "policy.remit": SOURCES["policy.remit"].replace(old, new)}).to_json()
+
+
+def new_name():
+    return f"support {next(_numbers)}"
 
 
 def write_ruleset(folder):
@@ -170,19 +175,28 @@ class Site:
 
     def __init__(self, url, store, clock=None):
         self.url, self.store, self.clock = url, store, clock
-        self.admin, self.approver, self.member = (self.person(role, role.title()) for role in access.ROLES)
+        self.admin, self.approver, self.member, self.auditor = (self.person(role, role.title()) for role in PEOPLE)
 
-    def person(self, role, name=None):
+    def person(self, role, name=None, groups=()):
         name = name or f"{role} {next(_numbers)}"
         with self.store.write(ADMINISTRATION) as tx:
-            return User(self.url, access.create_token(tx, name, role), access.person_named(tx, name, role).id)
+            return User(self.url, access.create_token(tx, name, role, groups), access.person_named(tx, name, role).id)
 
     def deploy(self, owner=None, **settings):
         rules = {} if "sources" in settings else {"plan": plan_text()}
-        body = {"name": "support", "actor": ACTOR, **rules, **settings}
+        body = {"name": new_name(), "actor": ACTOR, **rules, **settings}
         id = (owner or self.member)("POST /platform/agents", body)["id"]
-        keys = (self.admin(f"POST /platform/agents/{id}/keys/{kind}")["token"] for kind in access.AGENT_KEYS)
+        keys = (self.admin(f"POST /platform/agents/{id}/keys/{kind}")["token"] for kind in AGENT_KEYS)
         return Deployed(id, *(User(self.url, key) for key in keys))
+
+    def twins(self):
+        """Two agents with one name, as a store of format 1 may hold. Gives the name, and then the agents."""
+        name = new_name()
+        first, second = self.deploy(name=name), self.deploy()
+        with self.store.write(ADMINISTRATION) as tx:
+            sql = "UPDATE remit_agents SET profile = (SELECT profile FROM remit_agents WHERE id = ?) WHERE id = ?"
+            tx.execute(sql, (first.id, second.id))
+        return name, first, second
 
 
 @contextmanager

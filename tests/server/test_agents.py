@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.server.harness import ACTOR, SOURCES, call, plan_text, refund, web_page
+from tests.server.harness import ACTOR, SOURCES, call, new_name, plan_text, refund, web_page
 
 AGENTS = "POST /platform/agents"
 
@@ -12,7 +12,7 @@ AGENTS = "POST /platform/agents"
 @pytest.mark.parametrize("form", [lambda text: {"plan": text}, lambda text: {"plan": json.loads(text)}, None])
 def test_an_agent_is_made_from_a_plan_or_from_sources(site, form):
     reply = site.member.send(
-        AGENTS, {"name": "a", "model": "m", **(form(plan_text()) if form else {"sources": SOURCES})}
+        AGENTS, {"name": new_name(), "model": "m", **(form(plan_text()) if form else {"sources": SOURCES})}
     )
     assert (reply.status, reply.body["revision"], reply.headers["ETag"]) == (201, 1, '"1"')
     agent = site.member(f"GET /platform/agents/{reply.body['id']}")
@@ -37,14 +37,14 @@ def test_an_agent_is_made_from_a_plan_or_from_sources(site, form):
     ],
 )
 def test_settings_are_checked_at_once(site, change, cause):
-    reply = site.member.send(AGENTS, {"name": "a", "plan": plan_text(), **change})
+    reply = site.member.send(AGENTS, {"name": new_name(), "plan": plan_text(), **change})
     assert reply.status == 400 and cause in reply.body["message"]
 
 
 @pytest.mark.parametrize(("files", "status"), [(100, 201), (101, 400)])
 def test_the_number_of_sources_is_limited(site, files, status):
     sources = SOURCES | {f"{number}.remit": "" for number in range(files - len(SOURCES))}
-    assert site.member.send(AGENTS, {"name": "a", "purpose": "x" * 2000, "sources": sources}).status == status
+    assert site.member.send(AGENTS, {"name": new_name(), "purpose": "x" * 2000, "sources": sources}).status == status
 
 
 def test_the_list_shows_a_members_own_agents_with_their_risks_and_activity(site):
@@ -63,17 +63,17 @@ def test_the_list_shows_a_members_own_agents_with_their_risks_and_activity(site)
     ("tag", "status"), [(None, 428), ("*", 428), ('"2"', 412), ('"1"', 200), ('W/"1"', 200), ("1", 200)]
 )
 def test_a_change_names_the_revision_that_it_replaces(site, bot, tag, status):
-    assert site.admin.send(f"PUT {bot.path}", {"name": "b"}, tag and {"If-Match": tag}).status == status
+    assert site.admin.send(f"PUT {bot.path}", {"name": new_name()}, tag and {"If-Match": tag}).status == status
     assert site.admin(f"GET {bot.path}")["revision"] == (2 if status == 200 else 1)
 
 
-@pytest.mark.parametrize(("role", "keys"), [("admin", ["agent", "executor"]), ("member", ["agent"])])
-def test_only_an_admins_change_keeps_the_executor_key(site, role, keys):
+@pytest.mark.parametrize(("role", "live"), [("admin", 2), ("member", 1)])
+def test_only_an_admins_change_is_live_at_once_and_no_change_revokes_a_key(site, role, live):
     bot, person = site.deploy(trusted_runs=True), getattr(site, role)
-    same = person(f"PUT {bot.path}", {"name": "support", "plan": plan_text()}, {"If-Match": "1"})
-    assert (same["revision"], same["keys"]) == (1, ["agent", "executor"])
+    same = person(f"PUT {bot.path}", {"plan": plan_text()}, {"If-Match": "1"})
+    assert (same["revision"], same["staged"]) == (1, None)
     changed = person(f"PUT {bot.path}", {"plan": plan_text("> 100", "> 400")}, {"If-Match": "1"})
-    assert (changed["revision"], changed["keys"]) == (2, keys)
+    assert (changed["revision"], changed["keys"]) == (live, ["agent", "executor"])
     assert (changed["trusted_runs"], changed["actor"]) == (True, ACTOR), "what was left out must stay"
 
 
@@ -83,7 +83,7 @@ def test_sending_the_plan_that_the_sources_gave_changes_nothing(site):
 
 
 def test_an_executor_key_can_be_tied_to_the_revision_that_was_reviewed(site, bot):
-    site.member(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
+    site.admin(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
     replies = [site.admin.send(f"POST {bot.path}/keys/executor", None, {"If-Match": tag}) for tag in "12"]
     assert [reply.status for reply in replies] == [412, 201]
 

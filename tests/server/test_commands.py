@@ -12,7 +12,8 @@ from remit.cli.main import cli
 from remit.gate import open_database
 from remit.server import running
 from remit.server.accounts.access import OPERATOR, Caller
-from remit.server.accounts.agents import Agents
+from remit.server.accounts.roles import Role
+from remit.server.agents.registry import Agents
 from tests.server.harness import User, refund, served, write_ruleset
 
 ACTOR = ("--actor", '{"id": "u1", "role": "agent"}')
@@ -59,7 +60,8 @@ def test_a_server_that_was_stopped_leaves_everything_in_the_one_file(tmp_path, r
 
 
 def test_audit_takes_an_agents_name_or_id(site):
-    bots = [site.deploy(name=name) for name in ("alone", "pair", "pair")]
+    pair, *twins = site.twins()
+    bots = [site.deploy(name="alone"), *twins]
     for amount, bot in enumerate(bots):
         bot.decide(refund(amount))
 
@@ -69,7 +71,7 @@ def test_audit_takes_an_agents_name_or_id(site):
     assert '"amount":0' in audit("export", "--agent", "alone").stdout
     assert '"amount":2' in audit("export", "--agent", bots[2].id).stdout
     assert bots[0].id in audit("entries", "--chain", "alone").stdout
-    assert bots[1].id in audit("export", "--agent", "pair").stderr
+    assert bots[1].id in audit("export", "--agent", pair).stderr
 
 
 def test_a_ruleset_gives_credentials_once_and_listens_on_loopback(serve, ruleset):
@@ -87,7 +89,9 @@ def test_a_restart_applies_an_edited_ruleset_but_undoes_nothing_that_was_publish
         agents = Agents(store)
         agent, rules = agents.get(agents.all(OPERATOR)[0].id, OPERATOR)
         assert set(rules.sources) == {"policy.remit", "tools.yaml"}
-        agents.revise(agent, agent.profile._replace(purpose="New"), rules, [], Caller("admin", agent.owner, None))
+        agents.revise(
+            agent, agents.draft(agent.profile._replace(purpose="New"), rules), Caller(Role.ADMIN, agent.owner, None)
+        )
         ruleset.write_text(ruleset.read_text().replace("> 50 ", "> 400 "))
         assert "NOT applied" in serve(ruleset).stderr
         assert agents.all(OPERATOR)[0].digest == agent.digest
@@ -132,12 +136,12 @@ def test_publish_creates_an_agent_and_then_revises_it(site, ruleset):
 
     id = publish("--name", "shop", *ACTOR).stdout.strip()
     site.admin(f"POST /platform/agents/{id}/keys/executor")
-    assert "already has this plan" in publish("--name", "shop").stderr
+    assert "already has these rules" in publish("--name", "shop").stderr
     ruleset.write_text(ruleset.read_text().replace("> 100", "> 50"))
     revised = publish("--agent", id)
-    assert (revised.exit_code, revised.stdout) == (0, f"{id}\n") and "executor key is revoked" in revised.stderr
+    assert (revised.exit_code, revised.stdout) == (0, f"{id}\n") and "Revision 2 is staged" in revised.stderr
     agent = site.member(f"GET /platform/agents/{id}")
-    assert (agent["revision"], agent["actor"]["id"]) == (2, "u1")
+    assert (agent["revision"], agent["staged"]["settings"]["actor"]["id"], agent["keys"]) == (1, "u1", ["executor"])
 
 
 @pytest.mark.parametrize(
@@ -147,11 +151,11 @@ def test_publish_creates_an_agent_and_then_revises_it(site, ruleset):
         (["--name", "a", "--token", "wrong"], "credential is unknown"),
         (["--name", "a", "--token", "a\nb"], "not one that Remit gave"),
         (["--name", "a", "--url", "remit.example"], "URL is like"),
-        (["--name", "twin"], "choose one with --agent"),
+        (["--name", "{twins}"], "choose one with --agent"),
         ([], "--agent or --name"),
     ],
 )
 def test_publish_says_why_it_could_not(site, ruleset, arguments, cause):
-    site.deploy(name="twin"), site.deploy(name="twin")
+    arguments = [each.format(twins=site.twins()[0]) for each in arguments]
     failed = remit("publish", ruleset, "--url", site.url, "--token", site.member.token, *arguments)
     assert failed.exit_code == 2 and cause in failed.stderr and "Traceback" not in failed.stderr

@@ -5,16 +5,18 @@ import pytest
 from remit.gate.clock import HOUR
 from remit.server.accounts import credentials
 from remit.server.routes import ROUTES
-from tests.server.harness import User, event, plan_text, refund
+from tests.server.harness import User, event, new_name, plan_text, refund
 
 OWNERS = {"admin", "member"}
-PEOPLE = {"admin", "approver", "member"}
+PEOPLE = {"admin", "approver", "member", "auditor"}
+READERS = OWNERS | {"auditor"}
+REVISION = "/platform/agents/{id}/revisions/{number}"
 
 # Who may use each route, and whether it names something that belongs to one agent.
 TABLE = {
     "POST /platform/agents": (OWNERS, False),
-    "GET /platform/agents": (OWNERS, False),
-    "GET /platform/agents/{id}": (OWNERS, True),
+    "GET /platform/agents": (READERS, False),
+    "GET /platform/agents/{id}": (READERS, True),
     "PUT /platform/agents/{id}": (OWNERS, True),
     "PATCH /platform/agents/{id}/state": (OWNERS, True),
     "POST /platform/agents/{id}/keys/agent": (OWNERS, True),
@@ -26,10 +28,24 @@ TABLE = {
     "GET /platform/decisions": (PEOPLE, False),
     "GET /platform/decisions/{id}": (PEOPLE, True),
     "GET /platform/decisions/{id}/evidence": (PEOPLE, True),
-    "PATCH /platform/decisions/{id}/incident": (PEOPLE, True),
+    "PATCH /platform/decisions/{id}/incident": (PEOPLE - {"auditor"}, True),
     "POST /platform/decisions/{id}/approve": ({"approver"}, True),
     "POST /platform/decisions/{id}/reject": ({"approver"}, True),
-    "GET /platform/people": ({"admin"}, False),
+    "GET /platform/agents/{id}/revisions": (READERS, True),
+    f"GET {REVISION}": (READERS, True),
+    f"GET {REVISION}/review": (READERS, True),
+    f"POST {REVISION}/promote": ({"admin"}, True),
+    f"POST {REVISION}/withdraw": (OWNERS, True),
+    f"POST {REVISION}/restore": (OWNERS, True),
+    "POST /platform/agents/{id}/review": (OWNERS, True),
+    "GET /platform/baseline": (READERS, False),
+    "PUT /platform/baseline": ({"admin"}, False),
+    "DELETE /platform/baseline": ({"admin"}, False),
+    "GET /platform/summary": (PEOPLE, False),
+    "GET /metrics": ({"admin", "auditor"}, False),
+    "GET /platform/people": ({"admin", "auditor"}, False),
+    "PATCH /platform/people/{id}": ({"admin"}, False),
+    "POST /platform/people/{id}/invitation": ({"admin"}, False),
     "DELETE /platform/people/{id}": ({"admin"}, False),
     "POST /platform/invitations": ({"admin"}, False),
     "POST /platform/invitations/accept": ({"invitation"}, False),
@@ -60,14 +76,20 @@ def request_for(line, site, bot):
         id = bot.decide(refund(1 if last == "permit" else 200))["id"]
     elif "/people/{id}" in line:
         id = site.person("member").id
-    if last == "consume":
+    elif "{number}" in line:
+        site.member(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
+    if line == "PATCH /platform/people/{id}":
+        body = {"groups": ["finance"]}
+    elif last == "consume":
         body = bot.permitted(refund(1))
     elif last == "receipt":
         body = {"decision_id": bot.consume(bot.permitted(refund(1))).body["id"], "status": "succeeded"}
     elif not line.startswith(("GET", "DELETE")):
         body = {
-            "agents": {"name": "new", "plan": plan_text()},
-            "{id}": {"name": "renamed"},
+            "agents": {"name": new_name(), "plan": plan_text()},
+            "{id}": {"name": new_name()},
+            "review": {"mode": "observe"},
+            "baseline": {"sources": {"base.remit": 'rule base on output { warn when content contains "x" }'}},
             "drafts": {"plan": plan_text()},
             "state": {"paused": True},
             "preview": refund(1),
@@ -80,7 +102,7 @@ def request_for(line, site, bot):
             "latest": {"run_id": "r1", "call_id": "c1"},
             "rules": {},
         }.get(last)
-    return line.replace("{id}", id), body, {"If-Match": '"1"'}
+    return line.format(id=id, number=2), body, {"If-Match": '"1"'}
 
 
 def sign_in(person):

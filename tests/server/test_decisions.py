@@ -6,7 +6,7 @@ from hashlib import sha256
 import pytest
 
 from remit.gate.clock import HOUR
-from remit.server.accounts.agents import Agents
+from remit.server.agents.registry import Agents
 from tests.server.harness import call, event, plan_text, refund, web_page
 
 

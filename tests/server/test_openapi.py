@@ -38,7 +38,7 @@ def test_no_request_gets_a_500_or_an_answer_that_the_document_lacks(site, bot, d
     @given(cases, st.booleans())
     def check(case, get_further):
         if get_further:  # Past the look-up, the revision and the plan, none of which can be guessed.
-            case.path_parameters = {"id": real_id}
+            case.path_parameters = {"id": real_id, **({"number": "1"} if "{number}" in route.path else {})}
             if route.method == "PUT":
                 case.headers = {"If-Match": str(site.admin(f"GET {bot.path}")["revision"])}
             if isinstance(case.body, dict) and route.takes and "plan" in route.takes.get("properties", ()):

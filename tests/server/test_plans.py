@@ -8,8 +8,7 @@ import pytest
 
 import remit
 from remit.gate import Invalid
-from remit.server import plans
-from remit.server.http.problems import Problem
+from remit.server.agents import plans
 from remit_compiler.lowering.digest import digest_of
 from remit_engine import Plan
 from remit_engine.plan import file as plan_file
@@ -93,7 +92,7 @@ def test_every_form_that_the_language_cases_compile_to_is_taken():
     forms = set()
     for case in (each.values[0] for each in CASES):
         if "wrong" not in case:
-            policy = compiled(case, f"rule r on check {{ deny when {case['when']} }}" if "when" in case else "")
+            policy = compiled(case, f"rule tried on check {{ deny when {case['when']} }}" if "when" in case else "")
             assert plans.from_upload(policy.to_json()).digest == policy.digest, case["name"]
             forms |= {node.op for node in policy.plan.nodes}
     assert forms >= {*FORMS, "as list"}
@@ -102,19 +101,19 @@ def test_every_form_that_the_language_cases_compile_to_is_taken():
 def test_a_recursive_schema_is_taken():
     tree = {"type": "object", "properties": {"children": {"type": "array", "items": {"$ref": "#"}}}}
     sources = {"policy.remit": 'import "t.json" grant t', "t.json": json.dumps({"tools": {"t": {"arguments": tree}}})}
-    assert "t" in plans.from_upload(plans.from_sources(sources).to_json()).tools
+    assert "t" in plans.from_upload(plans.from_sources(sources).plan.to_json()).tools
 
 
 def test_sources_cannot_read_the_servers_files(tmp_path, monkeypatch):
     (tmp_path / "tools.yaml").write_text(SOURCES["tools.yaml"])
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(Problem, match="no such file"):
+    with pytest.raises(plans.NotCompiled, match="no such file"):
         plans.from_sources({"policy.remit": SOURCES["policy.remit"]})
 
 
 @pytest.mark.parametrize("start", ["", "\ufeff", " "])
 def test_a_plan_cannot_pass_as_sources(start):
-    with pytest.raises((Invalid, Problem)):
+    with pytest.raises(Invalid):
         plans.from_sources({"policy.remit": start + plan_text()})
 
 
@@ -127,6 +126,6 @@ def test_the_parts_of_an_expression_are_limited(items, fits):
 
 def test_the_size_of_sources_is_limited():
     text = "#" * plans.MAX_SOURCE_CHARACTERS
-    assert plans.from_sources({"policy.remit": text}).rules == []
+    assert not plans.from_sources({"policy.remit": text}).plan.rules
     with pytest.raises(Invalid, match="characters"):
         plans.from_sources({"policy.remit": text + "#"})

@@ -13,8 +13,9 @@ from remit.gate import Quota, StoreError
 from remit.gate.clock import MINUTE
 from remit.gate.permits import token_digest
 from remit.server.accounts.access import Caller
-from remit.server.accounts.agent_gate import AgentGate
-from remit.server.accounts.agents import Agents
+from remit.server.accounts.roles import KeyKind, Role
+from remit.server.agents.agent_gate import AgentGate
+from remit.server.agents.registry import Agents
 from remit.server.http.batches import Batches
 from remit.server.http.bodies import LARGE_BODY_BYTES, SMALL_BODY_BYTES
 from remit.unreadable import RunIdScanner
@@ -75,6 +76,11 @@ def pause_and_resume(site, bot):
         site.member(f"PATCH {bot.path}/state", {"paused": paused})
 
 
+def stage_and_promote(site, bot):
+    site.member(f"PUT {bot.path}", {"purpose": "New"}, {"If-Match": "1"})
+    site.admin(f"POST {bot.path}/revisions/2/promote")
+
+
 def time_passes(site, bot):
     site.clock.ahead += 5 * MINUTE
 
@@ -83,7 +89,7 @@ VOIDING = {
     "paused": lambda site, bot: site.member(f"PATCH {bot.path}/state", {"paused": True}),
     "changed by a pause": pause_and_resume,
     "changed by an admin": lambda site, bot: site.admin(f"PUT {bot.path}", {"purpose": "New"}, {"If-Match": "1"}),
-    "unauthorized by an owner": lambda site, bot: site.member(f"PUT {bot.path}", {"purpose": "New"}, {"If-Match": "1"}),
+    "changed by a promotion": stage_and_promote,
     "revoked by a new agent key": lambda site, bot: site.member(f"POST {bot.path}/keys/agent"),
     "revoked by no agent key": lambda site, bot: site.member(f"DELETE {bot.path}/keys/agent"),
     "unauthorized by a new executor key": lambda site, bot: site.admin(f"POST {bot.path}/keys/executor"),
@@ -221,12 +227,12 @@ def test_events_that_share_a_transaction_each_get_their_own_answer(bot):
 def test_agents_share_a_commit_but_neither_state_nor_faults(site, monkeypatch):
     bots, decide = [site.deploy() for _ in range(3)], AgentGate.decide_together
     body = bots[1].permitted(refund(100))
-    callers = [Caller("agent", bot.id, token_digest(bot.agent.token)) for bot in bots]
+    callers = [Caller(Role.AGENT, bot.id, token_digest(bot.agent.token), KeyKind.AGENT) for bot in bots]
     commits, commit = [], site.store._commit
     monkeypatch.setattr(site.store, "_commit", lambda *parts: commits.append(commit(*parts)))
 
     async def at_once(page):
-        batches, executor = Batches(Agents(site.store)), Caller("executor", bots[1].id, None)
+        batches, executor = Batches(Agents(site.store)), Caller(Role.EXECUTOR, bots[1].id, None, KeyKind.EXECUTOR)
         work = [batches.decide(caller, refund(100)) for caller in callers[:2] for _ in range(5)]
         work += [batches.run(executor, lambda gate: gate.consume(**body)) for _ in range(2)]
         results = await asyncio.gather(*work, batches.decide(callers[2], page), return_exceptions=True)

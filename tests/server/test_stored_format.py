@@ -32,7 +32,8 @@ def test_a_server_goes_on_where_it_stopped(path):
     with threaded_site(path, ahead=WRITTEN + MINUTE - system_clock()) as site:
         admin, approver, member, *keys = (User(site.url, letter * 64) for letter in "abcde")
         bot = Deployed("shop", *keys)
-        assert [person["name"] for person in admin("GET /platform/people")["people"]] == ["Admin", "Approver", "Member"]
+        people = admin("GET /platform/people")["people"]
+        assert [person["name"] for person in people] == ["Admin", "Approver", "Member", "Auditor"]
         agent = member(f"GET {bot.path}")
         assert (agent["name"], agent["sources"], agent["receipts_seen"]) == ("Shop", SOURCES, True)
 

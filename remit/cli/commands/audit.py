@@ -86,11 +86,12 @@ def _open(url: str) -> SqlStore:
 
 def _one_of(store: SqlStore, ids: list[str], given: str | None, option: str) -> str:
     """A server's agent may be given by its id or its name. A host's has only the one."""
-    from remit.server.accounts.agents import Agents
+    from remit.server.agents.model import names_of
 
     if not ids:
         raise InputError("the store has no records yet")
-    names = Agents(store).names(ids)
+    with store.read() as tx:
+        names = names_of(tx, ids)
     fitting = [id for id in ids if id == given] or [id for id in ids if given in (None, names[id])]
     if given is not None and len(fitting) > 1:
         raise InputError(f"{len(fitting)} agents have that name; give one of their ids: {', '.join(fitting)}")

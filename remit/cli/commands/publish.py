@@ -23,16 +23,29 @@ if TYPE_CHECKING:
 @click.option("--name", help="Or its name. If no agent has it, one is created.")
 @click.option("--actor", type=json_object, metavar="JSON", help="The agent's default `actor`.")
 @click.option("--facts", type=json_object, metavar="JSON", help="The agent's default `facts`.")
-def command(ruleset: str, url: str, token: str, agent: str | None, name: str | None, **defaults: object) -> None:
-    """Send a ruleset's plan to a server, and print the agent's id.
+@click.option("--mode", type=click.Choice(["enforce", "observe"]))
+@click.option("--trusted-runs/--no-trusted-runs", default=None, help="Whether only its executor opens runs.")
+@click.option("--scoring/--no-scoring", default=None, help="Whether the server's model gives it scores.")
+@click.option("--approvers", metavar="GROUP", help='Only this group answers for it. "" lets any approver.')
+@click.option("--purpose", metavar="TEXT", help="What the agent is for. A scorer is told it.")
+@click.option("--model", metavar="TEXT", help="A label.")
+@click.option("--framework", metavar="TEXT", help="A label.")
+def command(ruleset: str, url: str, token: str, agent: str | None, name: str | None, **settings: object) -> None:
+    """Send a ruleset to a server, and print the agent's id.
 
-    The agent's other settings stay as they are.
+    An admin's change is live at once. A member's is staged until an admin promotes it, and the agent runs on meanwhile.
+    Settings that are not given stay as they are.
     """
     from remit.client import Connection, RemitError
+    from remit.server.agents.plans import from_policy
 
     if (agent is None) == (name is None):
         raise click.UsageError("Give either --agent or --name.")
-    body = {"plan": remit.load(ruleset).to_json(), **{key: value for key, value in defaults.items() if value}}
+    plan, sources, entry = from_policy(remit.load(ruleset), ruleset)
+    body: dict[str, Any] = {"plan": plan.to_json()} if sources is None else {"sources": sources, "entry": entry}
+    body |= {key: value for key, value in settings.items() if value is not None}
+    if body.get("approvers") == "":
+        body["approvers"] = None
     try:
         with Connection(url, token) as server:
             before = _find(server, agent, name)
@@ -59,12 +72,18 @@ def _find(server: Connection, id: str | None, name: str | None) -> dict[str, Any
 
 
 def _report(before: dict[str, Any] | None, after: dict[str, Any]) -> list[str]:
-    lines = [f"warning: {warning['message']}" for warning in after["warnings"]]
+    name, live, staged = after["name"], after["revision"], after["staged"]
+    lines = [f"warning: {warning['message']}" for warning in (staged or after)["warnings"]]
+    lines += [f"warning: {sentence}" for sentence in after.get("state_changes", ())]
     if before is None:
-        return [*lines, f"Created {after['name']}. It has no keys yet; issue them in the console."]
-    if before["revision"] == after["revision"]:
-        return [*lines, f"{after['name']} already has this plan, as revision {after['revision']}."]
-    lines.append(f"{after['name']} is now at revision {after['revision']}.")
-    if "executor" in before["keys"] and "executor" not in after["keys"]:
-        lines.append("Its executor key is revoked, so nothing runs until an admin has looked and issued a new one.")
+        return [*lines, f"Created {name}, live as revision 1. It has no keys yet; issue them in the console."]
+    if live != before["revision"]:
+        lines.append(f"The change is live: {name} is now at revision {live}.")
+    if staged is not None:
+        waits = f"Revision {staged['revision']} is staged until an admin promotes it."
+        return [*lines, f"{waits} Meanwhile {name} runs on with revision {live}."]
+    if live == before["revision"]:
+        lines.append(f"{name} already has these rules and settings, as revision {live}.")
+    if before["staged"] is not None:
+        lines.append(f"Revision {before['staged']['revision']}, which waited for an admin, is withdrawn.")
     return lines

@@ -133,3 +133,7 @@ def _groups_helped(quorums: Sequence[Quorum], counted: Sequence[Answer], approve
     if not any(_may_count(each, approver.name) for each in theirs):
         raise Forbidden(f"the rule {theirs[0].rule} does not let you approve this call; someone else must")
     return tuple(dict.fromkeys(each.group for each in theirs))
+
+
+def why_not_counted(tx: Transaction, record: Record, approver: Approver) -> str | None:
+    return None

@@ -1,1 +1,1 @@
-"""A server's people, agents and credentials."""
+"""A server's people and credentials."""

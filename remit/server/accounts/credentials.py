@@ -18,7 +18,8 @@ from remit.gate.errors import Forbidden, Unauthorized
 from remit.gate.permits import token_digest
 from remit.gate.stores.sql.store import SqlStore
 from remit.server.accounts import access
-from remit.server.accounts.access import AGENT_KEYS, Caller
+from remit.server.accounts.access import Caller
+from remit.server.accounts.roles import KeyKind
 from remit.server.http.problems import Problem
 
 COOKIE = "remit_session"
@@ -68,10 +69,10 @@ class Credentials:
         """Raises unless the request has a live credential with one of these roles."""
         key, in_cookie = _shown(request)
         caller = self._known.get(key)
-        if caller is not None and caller.role in AGENT_KEYS and caller.role in roles and not in_cookie:
+        if caller is not None and caller.is_an_agents and caller.role in roles and not in_cookie:
             return caller
         caller = await self._look_up(key, request)
-        if in_cookie != (caller.kind == "session"):
+        if in_cookie != (caller.kind is KeyKind.SESSION):
             raise Unauthorized(access.BAD_CREDENTIAL)
         if in_cookie and request.method not in ("GET", "HEAD"):
             sent = request.headers.get(CSRF_HEADER, "")
@@ -107,7 +108,7 @@ class Credentials:
 
     async def check_again(self, request: Request, caller: Caller) -> None:
         """A request failed, perhaps before it reached a gate. If its remembered key was revoked, that is the answer."""
-        if caller.role in AGENT_KEYS and caller.key is not None:
+        if caller.is_an_agents and caller.key is not None:
             await self._look_up(caller.key, request)
 
 

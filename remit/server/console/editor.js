@@ -173,11 +173,12 @@ export async function editorPage(id) {
       showFailure(error);
       throw new Error("nothing was saved, since the sources do not compile");
     });
-    toast(saved.revision === agent.revision ? "nothing had changed" : `revision ${saved.revision} is in force`);
+    if (saved.staged) toast(`revision ${saved.staged.revision} waits for an admin`);
+    else toast(saved.revision === agent.revision ? "nothing had changed" : `revision ${saved.revision} is in force`);
     location.hash = `#/agents/${saved.id}`;
   };
 
-  const cost = `A change voids its permits${session.person.role === "admin" ? "" : " and revokes its executor key"}. What it has spent is kept.`;
+  const cost = `A change voids its permits${session.person.role === "admin" ? "" : ", once an admin has promoted it"}. What it has spent is kept.`;
   const cards = [
     card("Settings", settings.element),
     card(

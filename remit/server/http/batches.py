@@ -18,8 +18,8 @@ from remit.gate.errors import GateError, StoreError
 from remit.gate.records.model import Record
 from remit.gate.stores.sql.sqlite import SqliteStore
 from remit.server.accounts.access import Caller
-from remit.server.accounts.agent_gate import AgentGate
-from remit.server.accounts.agents import Agents
+from remit.server.agents.agent_gate import AgentGate
+from remit.server.agents.registry import Agents
 
 MAX_BATCH = 128
 """It bounds how long one batch holds the store's lock."""

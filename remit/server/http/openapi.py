@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from inspect import getdoc
 from typing import Any
 
-from remit.server.accounts.access import ROLES
 from remit.server.accounts.credentials import COOKIE, CSRF_HEADER
+from remit.server.accounts.roles import PEOPLE
 from remit.server.http import shapes
 from remit.server.http.routing import Route
 from remit.server.http.shapes import Shape
@@ -39,7 +40,7 @@ def document(routes: Iterable[Route]) -> dict[str, Any]:
 def _operation(route: Route) -> dict[str, Any]:
     summary, _, more = (getdoc(route.handler) or "").partition("\n\n")
     places = {
-        "path": {"id": shapes.TEXT} if "{id}" in route.path else {},
+        "path": dict.fromkeys(re.findall(r"{(\w+)}", route.path), shapes.TEXT),
         "header": route.headers,
         "query": route.query,
     }
@@ -48,7 +49,7 @@ def _operation(route: Route) -> dict[str, Any]:
         "tags": [route.handler.__module__.rpartition(".")[2]],
         "summary": summary,
         "description": f"For: {', '.join(route.roles)}. {' '.join(more.split())}".strip(),
-        "security": [{"token": []}, {"console": []}] if route.roles[0] in ROLES else [{"token": []}],
+        "security": [{"token": []}, {"console": []}] if route.roles[0] in PEOPLE else [{"token": []}],
         "parameters": [
             {"name": name, "in": place, "required": place != "query", "schema": shape}
             for place, parameters in places.items()
@@ -65,7 +66,7 @@ def _operation(route: Route) -> dict[str, Any]:
 
 
 def _json(shape: Shape) -> dict[str, Any]:
-    return {"content": {"application/json": {"schema": shape}}}
+    return {"content": {"text/plain" if shape is shapes.TEXT else "application/json": {"schema": shape}}}
 
 
 def _with_references(part: Any, schemas: dict[str, Shape]) -> Any:

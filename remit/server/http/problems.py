@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from remit.gate import errors
-from remit.server.accounts.agents import Outdated
+from remit.server.agents.model import Outdated
+from remit.server.agents.plans import NotCompiled
 
 log = logging.getLogger("remit.server")
 
@@ -39,6 +40,8 @@ def problem_of(error: Exception) -> Problem:
         return error
     if isinstance(error, errors.Refused):
         return Problem(403 if error.reason in _NOT_THE_CALLERS else 409, error.reason, errors.REASONS[error.reason])
+    if isinstance(error, NotCompiled):
+        return Problem(400, "compile_error", str(error), diagnostics=error.diagnostics)
     for kind, (status, code) in _STATUSES.items():
         if isinstance(error, kind):
             return Problem(status, code, str(error))

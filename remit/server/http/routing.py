@@ -7,7 +7,9 @@ a credential can make the server read a body.
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from inspect import iscoroutinefunction
@@ -20,15 +22,16 @@ from starlette.types import Receive, Scope, Send
 
 from remit.gate.errors import Invalid, Unauthorized
 from remit.server.accounts.access import Caller
-from remit.server.accounts.agent_gate import AgentGate
-from remit.server.accounts.agents import Agents
 from remit.server.accounts.credentials import Credentials
+from remit.server.agents.agent_gate import AgentGate
+from remit.server.agents.registry import Agents
 from remit.server.http.batches import Batches
 from remit.server.http.bodies import SMALL_BODY_BYTES, Body
 from remit.server.http.problems import Problem, problem_of
 from remit.server.http.shapes import Shape
+from remit.server.watching.metrics import Metrics
 from remit.unreadable import RunIdScanner
-from remit_engine import Checker, Schema
+from remit_engine import Checker, EventError, Schema, parse_event
 
 _HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -42,6 +45,7 @@ class Call(NamedTuple):
 
     agents: Agents
     batches: Batches
+    metrics: Metrics
     request: Request
     caller: Caller
     body: Any
@@ -50,6 +54,22 @@ class Call(NamedTuple):
     def id(self) -> str:
         """The `{id}` in the path."""
         return str(self.request.path_params["id"])
+
+    def query(self, shapes: Mapping[str, Shape]) -> dict[str, Any]:
+        """A parameter that is not understood is refused, since ignoring a filter would list more than was asked for."""
+        found: dict[str, Any] = {}
+        for name, text in self.request.query_params.multi_items():
+            if name not in shapes or name in found:
+                raise Invalid(f"the filters are {', '.join(shapes)}, each given once")
+            found[name] = text
+            if shapes[name].get("type") in ("integer", "boolean"):
+                with suppress(EventError):
+                    value = parse_event(text)
+                    found[name] = value if isinstance(value, int) else text
+        checker = Checker(Schema({"properties": {name: shapes[name] for name in found}}, None))
+        if not checker.fits(found):
+            raise Invalid(checker.complaint(found))
+        return found
 
     def on_own_gate(self, work: Callable[[AgentGate], T]) -> Awaitable[T]:
         """Do one writing operation on the gate of the agent whose key was shown."""
@@ -100,11 +120,14 @@ def reply(content: object, status: int = 200, headers: Mapping[str, str] | None 
 class Endpoint:
     """The ASGI application for the routes of one path."""
 
-    def __init__(self, routes: Sequence[Route], agents: Agents, credentials: Credentials, batches: Batches) -> None:
-        self._routes = {route.method: route for route in routes}
-        self._agents, self._credentials, self._batches = agents, credentials, batches
+    def __init__(
+        self, routes: Sequence[Route], agents: Agents, credentials: Credentials, batches: Batches, metrics: Metrics
+    ) -> None:
+        self._routes, self._path = {route.method: route for route in routes}, routes[0].path
+        self._agents, self._credentials, self._batches, self._metrics = agents, credentials, batches, metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start = time.perf_counter()
         try:
             response = await self._answer(Request(scope, receive))
         except ClientDisconnect:
@@ -112,6 +135,7 @@ class Endpoint:
         except Exception as error:
             problem = problem_of(error)
             response = reply(problem.body, problem.status, problem.headers)
+        self._metrics.count_request(self._path, response.status_code, time.perf_counter() - start)
         await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> Response:
@@ -120,7 +144,7 @@ class Endpoint:
             methods = ", ".join(self._routes)
             raise Problem(405, "method_not_allowed", f"this path takes {methods}", headers={"Allow": methods})
         caller = await self._credentials.caller(request, route.roles)
-        call = Call(self._agents, self._batches, request, caller, None)
+        call = Call(self._agents, self._batches, self._metrics, request, caller, None)
         try:
             if route.takes is not None:
                 call = await _with_body(call, route)

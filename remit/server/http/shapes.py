@@ -6,14 +6,18 @@ from typing import Any
 
 from remit.gate.records.query import DEFAULT_PAGE, MAX_PAGE
 from remit.gate.records.status import REPORTED_OUTCOMES, Incident, Outcome, Status
-from remit.gate.settings import MAX_NAME_CHARACTERS, GateMode
-from remit.server.accounts.access import AGENT_KEYS, ROLES
+from remit.gate.settings import MAX_NAME_CHARACTERS, MAX_NOTE_CHARACTERS, GateMode
+from remit.server.accounts import roles
+from remit.server.accounts.access import MAX_GROUPS
+from remit.server.agents.model import ENTRY
+from remit.server.agents.plans import MAX_SOURCE_FILES
+from remit.server.agents.revisions import RevisionStatus
 from remit_engine import KINDS
 
 Shape = dict[str, Any]
 
 MAX_PURPOSE_CHARACTERS = 2_000
-MAX_SOURCE_FILES = 100
+DEFAULT_DAYS = 14
 
 
 def _given(title: str, required: Shape, **optional: Shape) -> Shape:
@@ -74,7 +78,26 @@ _DECISION = {"id": TEXT, "status": _choice(*Status), **_ANSWER}
 _OUTCOME = _choice(*Outcome, None)
 
 ANSWER = _given("Answer", _ANSWER, redactions=_REDACTIONS)
-DECISION = _given("Decision", _DECISION, redactions=_REDACTIONS, outcome=_OUTCOME)
+_QUORUMS = _list(_given("Quorum", {"rule": TEXT, "group": TEXT, "needed": _COUNT, "approved_by": _list(TEXT)}))
+_NOTE = {**TEXT, "maxLength": MAX_NOTE_CHARACTERS, "description": "The agent is told it."}
+_PERSONS_ANSWER = _given(
+    "PersonsAnswer",
+    {
+        **dict.fromkeys(("by", "name", "note"), TEXT),
+        **dict.fromkeys(("approves", "lapsed"), _TRUTH),
+        "time": _MAYBE_TEXT,
+        "round": _COUNT,
+        "groups": _list(TEXT),
+    },
+)
+DECISION = _given(
+    "Decision",
+    _DECISION,
+    redactions=_REDACTIONS,
+    outcome=_OUTCOME,
+    quorums=_QUORUMS,
+    note={**TEXT, "description": "What the approvers wrote for the agent."},
+)
 RECORD = _given(
     "Record",
     {
@@ -85,15 +108,24 @@ RECORD = _given(
         **dict.fromkeys(("receipt", "note"), _MAYBE_OBJECT),
         "round": _COUNT,
         "approvers": _list(TEXT),
+        "answers": _list(_PERSONS_ANSWER),
+        "notes": _list(_given("IncidentNote", dict.fromkeys(("text", "by", "time", "status"), TEXT))),
         "outcome": _OUTCOME,
         "incident": _choice(*Incident, None),
         "scoring": _list(_OBJECT),
     },
     redactions=_REDACTIONS,
+    quorums=_QUORUMS,
+    cannot_answer={**_MAYBE_TEXT, "description": "While it waits: why you may neither approve nor reject it."},
+    cannot_approve={**_MAYBE_TEXT, "description": "While it waits: why your approval would not count."},
     event={**_OBJECT, "description": "The event, with its secrets masked."},
     names={**_OBJECT, "description": "The name of each agent and person that the record gives by id."},
 )
-RECORDS = _given("Records", {"decisions": _list(RECORD), "next": {"type": ["integer", "null"]}})
+RECORDS = _given(
+    "Records",
+    {"decisions": _list(RECORD), "next": {"type": ["integer", "null"]}},
+    total={**_COUNT, "description": "Only of waiting events, without `run_id` or `search`."},
+)
 EVIDENCE = _given(
     "Evidence",
     {
@@ -102,7 +134,9 @@ EVIDENCE = _given(
     },
 )
 FILTERS: dict[str, Shape] = {
-    **dict.fromkeys(("agent", "run_id", "tool"), TEXT),
+    **dict.fromkeys(("agent", "run_id", "tool", "rule"), TEXT),
+    "warn": {**_TRUTH, "description": "Whether it has a warning; with `rule`, one of that rule."},
+    "search": {**TEXT, "description": "Whole words, in any case, of its tool, its ids or its masked values."},
     "status": _choice(*Status),
     "verdict": _VERDICT,
     "kind": _choice(*KINDS),
@@ -115,9 +149,30 @@ FILTERS: dict[str, Shape] = {
     "cursor": {**_COUNT, "description": "The `next` of the page before."},
 }
 APPROVAL = _taken(
-    "Approval", {}, round={**_COUNT, "description": "The record's, when it was read. It conflicts if that has changed."}
+    "Approval",
+    {},
+    round={**_COUNT, "description": "The record's, when it was read. It conflicts if that has changed."},
+    note=_NOTE,
 )
-INCIDENT = _taken("Incident", {"status": _choice(*Incident), "note": {**TEXT, "minLength": 1}})
+REJECTION = _taken("Rejection", {}, round={**_COUNT, "description": "It makes no difference."}, note=_NOTE)
+INCIDENT = _taken("Incident", {"note": {**TEXT, "minLength": 1}}, status=_choice(*Incident))
+SUMMARY_FILTERS: dict[str, Shape] = {
+    "agent": TEXT,
+    "days": {"type": "integer", "minimum": 1, "maximum": 90, "default": DEFAULT_DAYS},
+}
+SUMMARY = _given(
+    "Summary",
+    {
+        "days": _list(TEXT),
+        "agents": _list(
+            _given(
+                "DailyVerdicts", {"id": TEXT, "name": TEXT, **dict.fromkeys(("allow", "ask", "deny"), _list(_COUNT))}
+            )
+        ),
+        "asking": _list(_given("AskingRule", {"agent": TEXT, "rule": TEXT, "asks": _COUNT})),
+        **dict.fromkeys(("waiting", "open_incidents"), _COUNT),
+    },
+)
 
 # Permits
 
@@ -146,8 +201,9 @@ _SOURCES = {
     **_OBJECT,
     "additionalProperties": TEXT,
     "maxProperties": MAX_SOURCE_FILES,
-    "description": "In place of `plan`: each file's text by its name, starting from `policy.remit`.",
+    "description": "In place of `plan`: each file's text by its name, starting from `entry`.",
 }
+_RULES: Shape = {"plan": _PLAN, "sources": _SOURCES, "entry": {**_NAME, "default": ENTRY}}
 _DEFAULTS = {"actor": _MAYBE_OBJECT, "facts": _MAYBE_OBJECT}
 _SETTINGS = {
     "mode": _choice(*GateMode),
@@ -156,38 +212,91 @@ _SETTINGS = {
     "framework": _LABEL,
     "scoring": _TRUTH,
     "trusted_runs": _TRUTH,
+    "approvers": {**_MAYBE_TEXT, "description": "The group whose approvers alone may answer for the agent."},
     **_DEFAULTS,
 }
 _WARNINGS = _list(_given("Warning", {"code": TEXT, "message": TEXT}))
 
-NEW_AGENT = _taken("NewAgent", {"name": _NAME}, plan=_PLAN, sources=_SOURCES, **_SETTINGS)
-REVISION = _taken("Revision", {}, name=_NAME, plan=_PLAN, sources=_SOURCES, **_SETTINGS)
-STATE = _taken("State", {"paused": _TRUTH})
+NEW_AGENT = _taken("NewAgent", {"name": _NAME}, **_RULES, **_SETTINGS)
+REVISION = _taken("Revision", {}, name=_NAME, **_RULES, **_SETTINGS)
+STATE = _taken("State", {}, paused=_TRUTH, archived=_TRUTH) | {"minProperties": 1, "maxProperties": 1}
+KEPT_REVISION = _given(
+    "KeptRevision",
+    {
+        "revision": _COUNT,
+        "status": _choice(*RevisionStatus),
+        **dict.fromkeys(("digest", "author", "author_name", "entry"), TEXT),
+        **dict.fromkeys(("created", "promoted", "promoted_by", "promoted_by_name"), _MAYBE_TEXT),
+        "settings": _OBJECT,
+        "warnings": _WARNINGS,
+    },
+    sources={**_MAYBE_OBJECT, "description": "Only when one revision is read. It is null if a plan was sent."},
+)
+REVISIONS = _given("Revisions", {"revisions": _list(KEPT_REVISION)})
+_STATE_CHANGES = {**_list(TEXT), "description": "Which budgets, marks and remembered values start from nothing."}
+CHANGE_REVIEW = _given(
+    "ChangeReview",
+    {
+        "against": {**_COUNT, "description": "The live revision."},
+        "settings": _list(_given("SettingChange", {"name": TEXT, "old": {}, "new": {}})),
+        "sources": {
+            "type": ["array", "null"],
+            "items": _given("SourceDiff", {"file": TEXT, "diff": TEXT}),
+            "description": "Unified diffs. It is null if the new rules came as a plan alone.",
+        },
+        "tools": _list(_given("ToolChange", {"tool": TEXT, "change": TEXT})),
+        "state": _STATE_CHANGES,
+        "warnings": _WARNINGS,
+        "proof": _given("Proof", {"result": TEXT, "may_loosen": _TRUTH, "text": TEXT, "changes": _list(_OBJECT)}),
+        "traffic": _given(
+            "Traffic", {**dict.fromkeys(("events", "loosened", "tightened"), _COUNT), "changes": _list(_OBJECT)}
+        ),
+    },
+)
+NEW_BASELINE = _taken(
+    "NewBaseline", {"sources": {**_SOURCES, "description": "Each file's text, by its name."}}, entry=_NAME
+)
+BASELINE = _given(
+    "Baseline",
+    {
+        "sources": _MAYBE_OBJECT,
+        "entry": TEXT,
+        "revision": _COUNT,
+        **dict.fromkeys(("author", "author_name", "created"), _MAYBE_TEXT),
+    },
+)
+AGENT_FILTERS: dict[str, Shape] = {
+    "archived": {**_TRUTH, "default": False, "description": "List those, and no others."}
+}
 AGENT = _given(
     "Agent",
     {
-        **dict.fromkeys(("id", "name", "owner", "owner_name", "digest"), TEXT),
-        **dict.fromkeys(("paused", "events_seen", "receipts_seen"), _TRUTH),
+        **dict.fromkeys(("id", "name", "owner", "owner_name", "author", "author_name", "digest"), TEXT),
+        **dict.fromkeys(("paused", "archived", "events_seen", "receipts_seen"), _TRUTH),
         "revision": _COUNT,
         "created": _TIME,
-        "last_event": _MAYBE_TEXT,
-        "keys": _list(_choice(*AGENT_KEYS)),
+        **dict.fromkeys(("last_event", "paused_by", "paused_by_name"), _MAYBE_TEXT),
+        "staged": {"anyOf": [KEPT_REVISION, {"type": "null"}]},
+        "keys": _list(_choice(*roles.AGENT_KEYS)),
         "warnings": _WARNINGS,
         **_SETTINGS,
     },
+    entry=TEXT,
+    state_changes=_STATE_CHANGES,
     sources={**_MAYBE_OBJECT, "description": "Only when one agent is read. It is null if a plan was sent."},
 )
 AGENTS = _given("Agents", {"agents": _list(AGENT)})
-DRAFT = _taken("Draft", {}, plan=_PLAN, sources=_SOURCES, event=TRIAL_EVENT, **_SETTINGS)
+DRAFT = _taken("Draft", {}, event=TRIAL_EVENT, **_RULES, **_SETTINGS)
 REVIEW = _given("Review", {"digest": TEXT, "tools": _list(TEXT), "warnings": _WARNINGS}, decision=ANSWER)
 
 # People
 
-_PERSON = {"id": TEXT, "name": TEXT, "role": _choice(*ROLES), "created": _TIME}
-PEOPLE = _given(
-    "People", {"people": _list(_given("Person", {**_PERSON, "status": _choice("active", "invited", "lapsed")}))}
-)
-INVITEE = _taken("Invitee", {"name": _NAME, "role": _choice(*ROLES)})
+_PERSON = {"id": TEXT, "name": TEXT, "role": _choice(*roles.PEOPLE), "created": _TIME, "groups": _list(TEXT)}
+_GROUPS = {**_list(_NAME), "maxItems": MAX_GROUPS}
+PERSON = _given("Person", {**_PERSON, "status": _choice("active", "invited", "lapsed")})
+MEMBERSHIP = _taken("Membership", {"groups": _GROUPS})
+PEOPLE = _given("People", {"people": _list(PERSON)})
+INVITEE = _taken("Invitee", {"name": _NAME, "role": _choice(*roles.PEOPLE)}, groups=_GROUPS)
 INVITATION = _given("Invitation", {**_PERSON, **TOKEN["properties"], "expires": _TIME})
 WELCOME = _given("Welcome", {**_PERSON, **TOKEN["properties"]})
 SESSION = _given("Session", _PERSON, csrf={**TEXT, "description": "Send it as `X-CSRF-Token` beside the cookie."})

@@ -1,5 +1,13 @@
 """The table of routes. Paths are tried in order, so the busiest come first."""
 
-from remit.server.routes import agents, decisions, hosts, people, runtime
+from remit.server.routes import agents, decisions, hosts, people, revisions, runtime, watching
 
-ROUTES = [*runtime.routes, *hosts.routes, *decisions.routes, *agents.routes, *people.routes]
+ROUTES = [
+    *runtime.routes,
+    *hosts.routes,
+    *decisions.routes,
+    *agents.routes,
+    *revisions.routes,
+    *people.routes,
+    *watching.routes,
+]

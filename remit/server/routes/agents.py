@@ -11,46 +11,47 @@ from starlette.responses import Response
 from remit.gate.clock import spell_time
 from remit.gate.errors import Invalid
 from remit.gate.settings import check_defaults
-from remit.server import plans
-from remit.server.accounts.agents import Agent, Profile, Rules
+from remit.server.accounts.roles import ADMINS, AGENT_READERS, OWNERS, KeyKind
+from remit.server.agents import plans
+from remit.server.agents.model import ENTRY, Agent, Profile, Rules
+from remit.server.agents.review import state_changes
+from remit.server.agents.revisions import Draft, Revision
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.problems import Problem
 from remit.server.http.routing import Call, Routes, reply
-from remit.server.risks import risks_of
 from remit_engine import Engine
 
 routes = Routes()
-_OWNERS, _ADMIN = ("member", "admin"), ("admin",)
 _REVISION = r'^(?:W/)?"?([0-9]{1,15})"?$'
 _IF_MATCH = {"If-Match": {**shapes.TEXT, "pattern": _REVISION, "description": "The revision that is being replaced."}}
 
 
 @routes.add(
-    "POST /platform/agents", _OWNERS, takes=shapes.NEW_AGENT, gives=shapes.AGENT, status=201, max_bytes=LARGE_BODY_BYTES
+    "POST /platform/agents", OWNERS, takes=shapes.NEW_AGENT, gives=shapes.AGENT, status=201, max_bytes=LARGE_BODY_BYTES
 )
 def create_agent(call: Call) -> Response:
     """Register an agent, with its plan or its sources."""
-    profile, rules = _draft(call.body, Profile(""), None)
-    return _tagged(call, call.agents.create(profile, rules, risks_of(rules.plan, profile), call.caller), 201)
+    return agent_reply(call, call.agents.create(changed_draft(call, Profile(""), None), call.caller), 201)
 
 
-@routes.add("GET /platform/agents", _OWNERS, gives=shapes.AGENTS)
+@routes.add("GET /platform/agents", AGENT_READERS, query=shapes.AGENT_FILTERS, gives=shapes.AGENTS)
 def list_agents(call: Call) -> dict[str, Any]:
     """List agents, with their risk warnings and whether events and receipts have been seen."""
-    return {"agents": [_shown(call, agent) for agent in call.agents.all(call.caller)]}
+    archived = call.query(shapes.AGENT_FILTERS).get("archived", False)
+    return {"agents": [_shown(call, agent) for agent in call.agents.all(call.caller) if agent.archived == archived]}
 
 
-@routes.add("GET /platform/agents/{id}", _OWNERS, gives=shapes.AGENT)
+@routes.add("GET /platform/agents/{id}", AGENT_READERS, gives=shapes.AGENT)
 def get_agent(call: Call) -> Response:
     """Read an agent, with its sources."""
     agent, rules = call.agents.get(call.id, call.caller)
-    return _tagged(call, agent, sources=rules.sources)
+    return agent_reply(call, agent, sources=rules.sources, entry=rules.entry)
 
 
 @routes.add(
     "PUT /platform/agents/{id}",
-    _OWNERS,
+    OWNERS,
     headers=_IF_MATCH,
     takes=shapes.REVISION,
     gives=shapes.AGENT,
@@ -59,57 +60,64 @@ def get_agent(call: Call) -> Response:
 def revise_agent(call: Call) -> Response:
     """Change an agent's plan or settings.
 
-    What is left out stays as it was. A change voids permits and, unless an admin makes it, revokes the executor key.
-    What was spent is kept.
+    What is left out stays as it is in the live revision. An admin's change is live at once: it voids permits, and keeps
+    what was spent. A member's is `staged`, in place of any that was, until an admin promotes it, unless it touches only
+    `name`, `model` and `framework`.
     """
     agent, rules = call.agents.get(call.id, call.caller)
-    agent.check_revision(_revision_seen(call))
-    profile, rules = _draft(call.body, agent.profile, rules)
-    return _tagged(call, call.agents.revise(agent, profile, rules, risks_of(rules.plan, profile), call.caller))
+    agent.check_revision(revision_seen(call))
+    draft, names_rules = changed_draft(call, agent.profile, rules), "plan" in call.body or "sources" in call.body
+    return agent_reply(
+        call,
+        call.agents.revise(agent, draft, call.caller, names_rules=names_rules),
+        state_changes=state_changes(rules.plan, draft.rules.plan),
+    )
 
 
-@routes.add("PATCH /platform/agents/{id}/state", _OWNERS, takes=shapes.STATE, gives=shapes.AGENT)
+@routes.add("PATCH /platform/agents/{id}/state", OWNERS, takes=shapes.STATE, gives=shapes.AGENT)
 def set_state(call: Call) -> Response:
-    """Pause an agent, or resume it.
+    """Pause or resume an agent, or archive it or bring it back.
 
-    Either change voids permits.
+    Each voids permits. Only an admin resumes what an admin paused. Archiving also pauses it and revokes its keys.
     """
-    return _tagged(call, call.agents.pause(call.id, call.body["paused"], call.caller))
+    if "archived" in call.body:
+        return agent_reply(call, call.agents.archive(call.id, call.body["archived"], call.caller))
+    return agent_reply(call, call.agents.pause(call.id, call.body["paused"], call.caller))
 
 
-@routes.add("POST /platform/agents/{id}/keys/agent", _OWNERS, gives=shapes.TOKEN, status=201)
+@routes.add("POST /platform/agents/{id}/keys/agent", OWNERS, gives=shapes.TOKEN, status=201)
 def create_agent_key(call: Call) -> dict[str, Any]:
     """Give the agent a key, in place of any that it had."""
-    return {"token": call.agents.issue_key(call.id, "agent", call.caller)}
+    return {"token": call.agents.issue_key(call.id, KeyKind.AGENT, call.caller)}
 
 
-@routes.add("DELETE /platform/agents/{id}/keys/agent", _OWNERS, gives=shapes.DONE)
+@routes.add("DELETE /platform/agents/{id}/keys/agent", OWNERS, gives=shapes.DONE)
 def revoke_agent_key(call: Call) -> dict[str, Any]:
     """Revoke the agent's key, and with it the permits that it got."""
-    call.agents.revoke_key(call.id, "agent", call.caller)
+    call.agents.revoke_key(call.id, KeyKind.AGENT, call.caller)
     return {"ok": True}
 
 
-@routes.add("POST /platform/agents/{id}/keys/executor", _ADMIN, gives=shapes.TOKEN, status=201)
+@routes.add("POST /platform/agents/{id}/keys/executor", ADMINS, gives=shapes.TOKEN, status=201)
 def create_executor_key(call: Call) -> dict[str, Any]:
     """Give the agent's executor a key, in place of any that it had.
 
     With `If-Match`, it does so only if the agent is still at the revision that was reviewed.
     """
-    revision = _revision_seen(call) if "if-match" in call.request.headers else None
-    return {"token": call.agents.issue_key(call.id, "executor", call.caller, revision)}
+    revision = revision_seen(call) if "if-match" in call.request.headers else None
+    return {"token": call.agents.issue_key(call.id, KeyKind.EXECUTOR, call.caller, revision)}
 
 
-@routes.add("DELETE /platform/agents/{id}/keys/executor", _ADMIN, gives=shapes.DONE)
+@routes.add("DELETE /platform/agents/{id}/keys/executor", ADMINS, gives=shapes.DONE)
 def revoke_executor_key(call: Call) -> dict[str, Any]:
     """Revoke the executor's key."""
-    call.agents.revoke_key(call.id, "executor", call.caller)
+    call.agents.revoke_key(call.id, KeyKind.EXECUTOR, call.caller)
     return {"ok": True}
 
 
 @routes.add(
     "POST /platform/agents/{id}/preview",
-    _OWNERS,
+    OWNERS,
     takes=shapes.TRIAL_EVENT,
     gives=shapes.ANSWER,
     max_bytes=LARGE_BODY_BYTES,
@@ -122,15 +130,15 @@ def preview(call: Call) -> dict[str, Any]:
     return call.agents.gate(call.id, call.caller).preview(call.body).to_dict()
 
 
-@routes.add("POST /platform/drafts", _OWNERS, takes=shapes.DRAFT, gives=shapes.REVIEW, max_bytes=LARGE_BODY_BYTES)
+@routes.add("POST /platform/drafts", OWNERS, takes=shapes.DRAFT, gives=shapes.REVIEW, max_bytes=LARGE_BODY_BYTES)
 def review_draft(call: Call) -> dict[str, Any]:
-    """Check a plan or sources, and perhaps try an event on an empty state.
+    """Check a plan or sources under the baseline, and perhaps try an event on an empty state.
 
     It saves nothing. Compile errors come as a 400, with `diagnostics`.
     """
-    profile, (plan, _) = _draft(call.body, Profile(""), None)
+    profile, _, plan, _, warnings = changed_draft(call, Profile(""), None)
     defaults = check_defaults(plan, profile.actor, profile.facts)
-    review = {"digest": plan.digest, "tools": list(plan.tools), "warnings": risks_of(plan, profile)}
+    review = {"digest": plan.digest, "tools": list(plan.tools), "warnings": warnings}
     if "event" not in call.body:
         return review
     return {
@@ -139,35 +147,55 @@ def review_draft(call: Call) -> dict[str, Any]:
     }
 
 
-def _revision_seen(call: Call) -> int:
+def revision_seen(call: Call) -> int:
     tag = re.match(_REVISION, call.request.headers.get("if-match", ""))
     if tag is None:
         raise Problem(428, "if_match_needed", 'send the revision that you read, as `If-Match: "1"`')
     return int(tag[1])
 
 
-def _draft(body: dict[str, Any], profile: Profile, rules: Rules | None) -> tuple[Profile, Rules]:
-    """The profile and rules as the body would leave them."""
+def changed_draft(call: Call, profile: Profile, rules: Rules | None) -> Draft:
+    """The settings and rules as the request's body would leave them."""
+    body = call.body
     if "plan" in body and "sources" in body:
         raise Invalid("send `plan` or `sources`, not both")
     if "plan" in body:
         plan = plans.from_upload(body["plan"])
         if rules is None or rules.plan.to_json() != plan.to_json():  # The same plan keeps its sources.
-            rules = Rules(plan, None)
+            rules = Rules(plan)
     elif "sources" in body:
-        rules = Rules(plans.from_sources(body["sources"]), body["sources"])
+        kept = rules.entry if rules is not None and rules.entry in body["sources"] else ENTRY
+        rules = plans.from_sources(body["sources"], body.get("entry", kept))
     elif rules is None:
         raise Invalid("`plan` is missing; `remit compile` writes one")
-    return profile._replace(**{name: body[name] for name in Profile._fields if name in body}), rules
+    return call.agents.draft(profile._replace(**{name: body[name] for name in Profile._fields if name in body}), rules)
+
+
+def _people(call: Call, **ids: str | None) -> dict[str, str | None]:
+    """Each id under its key, and the person's name under that key with `_name`."""
+    names = call.agents.names([id for id in ids.values() if id is not None])
+    return ids | {f"{key}_name": id and names[id] for key, id in ids.items()}
+
+
+def shown_revision(call: Call, revision: Revision) -> dict[str, Any]:
+    return {
+        "revision": revision.number,
+        **{name: getattr(revision, name) for name in ("status", "digest", "entry", "warnings")},
+        **_people(call, author=revision.author, promoted_by=revision.promoted_by),
+        "created": revision.created and spell_time(revision.created),
+        "promoted": revision.promoted and spell_time(revision.promoted),
+        "settings": revision.profile._asdict(),
+    }
 
 
 def _shown(call: Call, agent: Agent) -> dict[str, Any]:
     activity = call.agents.activity(agent)
     return {
-        **{name: getattr(agent, name) for name in ("id", "revision", "owner", "paused", "digest", "warnings")},
+        **{name: getattr(agent, name) for name in ("id", "revision", "paused", "archived", "digest", "warnings")},
         **agent.profile._asdict(),
-        "owner_name": call.agents.names([agent.owner])[agent.owner],
+        **_people(call, owner=agent.owner, author=agent.author, paused_by=agent.paused_by),
         "created": spell_time(agent.created),
+        "staged": activity.staged and shown_revision(call, activity.staged),
         "keys": sorted(activity.keys),
         "events_seen": activity.last_event is not None,
         "last_event": activity.last_event and spell_time(activity.last_event),
@@ -175,5 +203,5 @@ def _shown(call: Call, agent: Agent) -> dict[str, Any]:
     }
 
 
-def _tagged(call: Call, agent: Agent, status: int = 200, **more: Any) -> Response:
+def agent_reply(call: Call, agent: Agent, status: int = 200, **more: Any) -> Response:
     return reply({**_shown(call, agent), **more}, status, {"ETag": f'"{agent.revision}"'})

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any
 
-from remit.gate.errors import Invalid
+from remit.gate.approvals.answering import why_not_counted
+from remit.gate.errors import REASONS, Forbidden, Invalid, Reason
 from remit.gate.records.model import Record
 from remit.gate.records.query import DEFAULT_PAGE, Query
-from remit.server.accounts.access import ROLES
+from remit.gate.records.status import Status
+from remit.gate.stores.sql import listing
+from remit.gate.stores.sql.transaction import SqlTransaction
+from remit.server.accounts.access import Caller
+from remit.server.accounts.roles import OWNERS, PEOPLE, Role
+from remit.server.agents.agent_gate import approver_for
+from remit.server.agents.model import names_of, stored_agent
 from remit.server.http import shapes
 from remit.server.http.routing import Call, Routes
-from remit_engine import Checker, EventError, Schema, parse_event, read_instant
+from remit_engine import read_instant
 
 routes = Routes()
-_APPROVER = ("approver",)
-_FILTERS = Checker(Schema({"properties": shapes.FILTERS}, None))
+_APPROVER = (Role.APPROVER,)
 
 
-@routes.add("GET /platform/decisions", ROLES, query=shapes.FILTERS, gives=shapes.RECORDS)
+@routes.add("GET /platform/decisions", PEOPLE, query=shapes.FILTERS, gives=shapes.RECORDS)
 def list_decisions(call: Call) -> dict[str, Any]:
     """List decisions, newest first, a page at a time."""
-    filters = _filters(call)
+    filters = call.query(shapes.FILTERS)
     query = Query(
         agents=call.agents.within_sight(call.caller, filters.get("agent")),
         kinds=[filters["kind"]] if "kind" in filters else None,
@@ -29,27 +34,36 @@ def list_decisions(call: Call) -> dict[str, Any]:
         until=_instant(filters, "until"),
         oldest_first=filters.get("order") == "oldest",
         limit=filters.get("limit", DEFAULT_PAGE),
-        **{name: filters.get(name) for name in ("run_id", "status", "verdict", "tool", "incident", "cursor")},
+        **{
+            name: filters.get(name)
+            for name in ("run_id", "status", "verdict", "tool", "incident", "rule", "warn", "search", "cursor")
+        },
     )
     page = call.agents.store.page(query)
-    return {"decisions": _shown(call, page.records, brief=filters.get("brief", False)), "next": page.next}
+    answer = {"decisions": _shown(call, page.records, brief=filters.get("brief", False)), "next": page.next}
+    if query.status != Status.PENDING or query.run_id is not None or query.search is not None:
+        return answer
+    with call.agents.store.read() as tx:
+        return {**answer, "total": sum(count for (count,) in listing.count(tx, query))}
 
 
-@routes.add("GET /platform/decisions/{id}", ROLES, gives=shapes.RECORD)
+@routes.add("GET /platform/decisions/{id}", PEOPLE, gives=shapes.RECORD)
 def get_decision(call: Call) -> dict[str, Any]:
     """Read a decision, with its masked event."""
     return _shown(call, [call.agents.record(call.id, call.caller)])[0]
 
 
-@routes.add("GET /platform/decisions/{id}/evidence", ROLES, gives=shapes.EVIDENCE)
+@routes.add("GET /platform/decisions/{id}/evidence", PEOPLE, gives=shapes.EVIDENCE)
 def get_evidence(call: Call) -> dict[str, Any]:
     """Read a decision, with a checksum."""
     return call.agents.record(call.id, call.caller).evidence()
 
 
-@routes.add("PATCH /platform/decisions/{id}/incident", ROLES, takes=shapes.INCIDENT, gives=shapes.RECORD)
+@routes.add(
+    "PATCH /platform/decisions/{id}/incident", (*OWNERS, Role.APPROVER), takes=shapes.INCIDENT, gives=shapes.RECORD
+)
 def set_incident(call: Call) -> dict[str, Any]:
-    """Note what was made of a decision.
+    """Add a note on what was made of a decision, and perhaps change its incident's status.
 
     It changes no authority: a denied call stays denied.
     """
@@ -60,46 +74,54 @@ def set_incident(call: Call) -> dict[str, Any]:
 def approve(call: Call) -> dict[str, Any]:
     """Approve a waiting event.
 
-    It is decided again at the present time, so its status may also be `denied`, or `pending` with new findings.
+    It is decided again at the present time, so its status may also be `denied`, or `pending`: with new findings,
+    or until the other people that a rule names have approved.
     """
     gate = call.agents.gate_of_record(call.id, call.caller)
-    return _shown(call, [gate.approve(call.id, call.caller.id, round=call.body.get("round"))])[0]
+    return _shown(call, [gate.approve(call.id, call.caller.id, **call.body)])[0]
 
 
-@routes.add("POST /platform/decisions/{id}/reject", _APPROVER, gives=shapes.RECORD)
+@routes.add("POST /platform/decisions/{id}/reject", _APPROVER, takes=shapes.REJECTION, gives=shapes.RECORD)
 def reject(call: Call) -> dict[str, Any]:
     """Reject a waiting event."""
-    return _shown(call, [call.agents.gate_of_record(call.id, call.caller).reject(call.id, call.caller.id)])[0]
+    gate = call.agents.gate_of_record(call.id, call.caller)
+    return _shown(call, [gate.reject(call.id, call.caller.id, note=call.body.get("note", ""))])[0]
 
 
 def _shown(call: Call, records: list[Record], *, brief: bool = False) -> list[dict[str, Any]]:
-    names = call.agents.names({id for record in records for id in _ids_in(record)})
-    shown = [{**record.details(), "names": {id: names[id] for id in _ids_in(record)}} for record in records]
+    with call.agents.store.read() as tx:
+        names = names_of(tx, {id for record in records for id in _ids_in(record)})
+        shown = [
+            {
+                **record.details(),
+                "names": {id: names[id] for id in _ids_in(record)},
+                **_standing(tx, call.caller, record),
+            }
+            for record in records
+        ]
     if brief:
         for details in shown:
             del details["event"]
     return shown
 
 
+def _standing(tx: SqlTransaction, caller: Caller, record: Record) -> dict[str, str | None]:
+    """What the caller can do about a waiting event."""
+    if record.status is not Status.PENDING:
+        return {}
+    if (agent := stored_agent(tx, record.agent)) is None:
+        return dict.fromkeys(("cannot_answer", "cannot_approve"), "it waits in another program, not on this server")
+    try:
+        approver = approver_for(tx, agent, caller.id)
+    except Forbidden as error:
+        return dict.fromkeys(("cannot_answer", "cannot_approve"), str(error))
+    why = REASONS[Reason.PAUSED] if agent.paused else why_not_counted(tx, record, approver)
+    return {"cannot_answer": None, "cannot_approve": why}
+
+
 def _ids_in(record: Record) -> list[str]:
     ids = (record.agent, *(each.by for each in record.answers), *(each.by for each in record.incident_notes))
     return [id for id in ids if isinstance(id, str)]
-
-
-def _filters(call: Call) -> dict[str, Any]:
-    """A filter that is not understood is refused, since ignoring it would list more than was asked for."""
-    filters: dict[str, Any] = {}
-    for name, text in call.request.query_params.multi_items():
-        if name not in shapes.FILTERS or name in filters:
-            raise Invalid(f"the filters are {', '.join(shapes.FILTERS)}, each given once")
-        filters[name] = text
-        if shapes.FILTERS[name].get("type") in ("integer", "boolean"):
-            with suppress(EventError):
-                value = parse_event(text)
-                filters[name] = value if isinstance(value, int) else text
-    if not _FILTERS.fits(filters):
-        raise Invalid(_FILTERS.complaint(filters))
-    return filters
 
 
 def _instant(filters: dict[str, Any], name: str) -> int | None:

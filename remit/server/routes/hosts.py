@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from remit.server.accounts.roles import Role
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.routing import Call, Routes
 
 routes = Routes()
-_AGENT, _EXECUTOR = ("agent",), ("executor",)
+_AGENT, _EXECUTOR = (Role.AGENT,), (Role.EXECUTOR,)
 
 
 @routes.add("POST /v1/runtime/proposals", _AGENT, takes=shapes.EVENT, gives=shapes.DECISION, max_bytes=LARGE_BODY_BYTES)

@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import Any
 
 from remit.gate.errors import GateError
+from remit.server.accounts.roles import Role
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.routing import Call, Routes
 from remit.unreadable import RunIdScanner
 
 routes = Routes()
-_AGENT, _EXECUTOR = ("agent",), ("executor",)
+_AGENT, _EXECUTOR = (Role.AGENT,), (Role.EXECUTOR,)
 
 
 async def _lose_runs(call: Call, scanner: RunIdScanner) -> None:
@@ -20,7 +21,7 @@ async def _lose_runs(call: Call, scanner: RunIdScanner) -> None:
 
     The gate refuses each stand-in too, for want of an `event_id`, and so makes its run's marks unknown.
     """
-    if call.caller.role == "executor" or scanner.report:
+    if call.caller.role == Role.EXECUTOR or scanner.report:
         for run_id in scanner.run_ids():
             with suppress(GateError):
                 await call.batches.decide(call.caller, {"run_id": run_id})

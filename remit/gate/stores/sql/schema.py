@@ -66,11 +66,17 @@ _SECOND = (
         digest TEXT NOT NULL, review TEXT NOT NULL, plan TEXT NOT NULL, sources TEXT, PRIMARY KEY (agent, number))""",
     """INSERT INTO remit_revisions SELECT id, revision, 'live', CASE WHEN revision = 1 THEN created END, profile,
         digest, review, plan, sources FROM remit_agents""",
-    "ALTER TABLE remit_agents ADD COLUMN paused_by TEXT",
-    "ALTER TABLE remit_agents ADD COLUMN archived INTEGER NOT NULL DEFAULT 0",
-    """UPDATE remit_agents SET paused_by = (
-        SELECT who FROM remit_audit WHERE chain = '@administration' AND action = 'pause' AND subject = remit_agents.id
-        ORDER BY number DESC LIMIT 1) WHERE paused = 1""",
+    # An agent's `plan` is the one that runs, with the baseline under it.
+    "ALTER TABLE remit_agents RENAME TO remit_old_agents",
+    """CREATE TABLE remit_agents (
+        id {key} PRIMARY KEY, owner TEXT NOT NULL, revision BIGINT NOT NULL, epoch BIGINT NOT NULL,
+        paused INTEGER NOT NULL, paused_by TEXT, archived INTEGER NOT NULL, created BIGINT NOT NULL,
+        profile TEXT NOT NULL, digest TEXT NOT NULL, review TEXT NOT NULL, plan TEXT NOT NULL)""",
+    """INSERT INTO remit_agents SELECT id, owner, revision, epoch, paused, (
+            SELECT who FROM remit_audit WHERE chain = '@administration' AND action = 'pause' AND subject = id
+            AND paused = 1 ORDER BY number DESC LIMIT 1
+        ), 0, created, profile, digest, review, plan FROM remit_old_agents""",
+    "DROP TABLE remit_old_agents",
     "CREATE TABLE remit_settings (name {key} PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE remit_notices (
         position {serial}, id {key} NOT NULL, created BIGINT NOT NULL, due BIGINT NOT NULL, attempts INTEGER NOT NULL,

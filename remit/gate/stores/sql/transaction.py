@@ -101,8 +101,8 @@ class SqlTransaction:
     def announce(self, change: Change, record: Record) -> None:
         self.changes.append((change, record))
 
-    def index_words(self, limit: int) -> None:
-        """Put the words of some more of the agent's records in the index that searches use."""
+    def index_words(self, limit: int) -> int:
+        """Put the words of some more of the agent's records in the index that searches use. Gives how many."""
         sql = f"SELECT position, {rows.COLUMNS} FROM remit_records WHERE agent = ? AND position > ? ORDER BY position"
         if found := self.execute(f"{sql} LIMIT ?", (self.agent, self._indexed(), limit)).fetchall():
             self.connection.executemany("INSERT INTO remit_words VALUES (?, ?) ON CONFLICT DO NOTHING", _words(found))
@@ -110,6 +110,7 @@ class SqlTransaction:
                 "INSERT INTO remit_indexed VALUES (?, ?) ON CONFLICT (agent) DO UPDATE SET position = excluded.position"
             )
             self.execute(sql, (self.agent, found[-1][0]))
+        return len(found)
 
     def _indexed(self) -> int:
         row = self.execute("SELECT position FROM remit_indexed WHERE agent = ?", (self.agent,)).fetchone()

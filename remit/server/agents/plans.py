@@ -10,6 +10,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from importlib.resources import files
@@ -19,11 +20,9 @@ import remit
 from remit.errors import InputError
 from remit.gate.errors import Invalid
 from remit.policy import Policy
-from remit.server.accounts.agents import Rules
-from remit.server.http.problems import Problem
+from remit.server.agents.model import ENTRY, Rules
 from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
-from remit_compiler.imports import SHIPPED
 from remit_compiler.lints import risks
 from remit_compiler.lowering.digest import digest_of
 from remit_compiler.nodes import Nodes
@@ -39,41 +38,51 @@ from remit_engine import (
     map_schemas,
 )
 
-ENTRY = "policy.remit"
+MAX_SOURCE_FILES = 100
 MAX_SOURCE_CHARACTERS = 2 << 20
 
 # A clause's condition joins its rule's to its own.
 _MAX_PARTS, _MAX_DEPTH = 2 * MAX_PARTS + 2, MAX_DEPTH + 2
 
 
-def from_sources(sources: Mapping[str, str]) -> Plan:
-    if ENTRY not in sources:
-        raise Invalid(f"`sources` needs a file named {ENTRY}")
+class NotCompiled(Invalid):
+    def __init__(self, error: remit.CompileError) -> None:
+        super().__init__(str(error))
+        shown = ("code", "severity", "message", "fix", "file", "line", "column")
+        self.diagnostics = [{name: getattr(each, name) for name in shown} for each in error.diagnostics]
+
+
+@contextmanager
+def compiling(sources: Mapping[str, str], entry: str) -> Iterator[None]:
+    """Goes round the compiling of sources that were sent: it holds them to the limits, and makes each failure a 400."""
+    if entry not in sources:
+        raise Invalid(f"`sources` needs a file named {entry}")
     if sum(map(len, sources.values())) > MAX_SOURCE_CHARACTERS:
         raise Invalid(f"`sources` may hold {MAX_SOURCE_CHARACTERS:,} characters; send the compiled `plan` instead")
-    if sources[ENTRY].startswith("{"):  # The loader would take it for a plan, and trust it.
-        raise Invalid(f"{ENTRY} holds JSON, not a ruleset; send a plan as `plan`")
+    if entry.lower().endswith(".json") or sources[entry].startswith("{"):  # The loader would trust it, as a plan.
+        raise Invalid(f"{entry} holds JSON, not a ruleset; send a plan as `plan`")
     try:
-        return remit.compile_sources(sources, ENTRY).plan
+        yield
     except remit.CompileError as error:
-        shown = ("code", "severity", "message", "fix", "file", "line", "column")
-        diagnostics = [{name: getattr(each, name) for name in shown} for each in error.diagnostics]
-        raise Problem(400, "compile_error", str(error), diagnostics=diagnostics) from None
-    except InputError as error:
+        raise NotCompiled(error) from None
+    except (InputError, PlanError) as error:
         raise Invalid(str(error)) from None
 
 
+def from_sources(sources: Mapping[str, str], entry: str = ENTRY) -> Rules:
+    with compiling(sources, entry):
+        return Rules(remit.compile_sources(sources, entry).plan, sources, entry)
+
+
 def from_policy(policy: Policy, path: str) -> Rules:
-    """With its sources, if the console's editor could compile them as they are named."""
-    if policy.compiled is None or os.path.basename(path) != ENTRY:
-        return Rules(policy.plan, None)
-    folder = os.path.dirname(path) or "."
-    sources = {
-        os.path.relpath(file, folder).replace(os.sep, "/"): text
-        for file, text in policy.compiled.sources.items()
-        if not file.startswith(SHIPPED)
-    }
-    return Rules(policy.plan, sources)
+    """With its sources, unless a server would refuse them or would not get the same rules from them."""
+    files = {} if policy.compiled is None else policy.compiled.sources
+    folder, entry = os.path.split(path)
+    sources = {os.path.relpath(file, folder or ".").replace(os.sep, "/"): text for file, text in files.items()}
+    with suppress(Invalid):
+        if len(sources) <= MAX_SOURCE_FILES and (rules := from_sources(sources, entry)).plan.digest == policy.digest:
+            return rules
+    return Rules(policy.plan)
 
 
 def from_upload(sent: Mapping[str, Any] | str) -> Plan:

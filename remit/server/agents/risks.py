@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from remit.gate.errors import Invalid
-from remit.gate.settings import check_defaults
-from remit.server.accounts.agents import Profile, Warnings
+from remit.gate.settings import GateMode, check_defaults
+from remit.server.agents.model import Profile, Warnings
 from remit_compiler.lints import risks
 from remit_engine import Limit, Mark, Plan, Remember
 
@@ -17,7 +17,7 @@ def risks_of(plan: Plan, profile: Profile) -> Warnings:
 
 
 def _in_settings(plan: Plan, profile: Profile) -> Iterator[tuple[str, str]]:
-    if profile.mode == "observe":
+    if profile.mode == GateMode.OBSERVE:
         yield "observing", "it is in observe mode, so verdicts are recorded and nothing is stopped"
     if plan.scores and not profile.scoring:
         yield "unscored", "its rules read scores and `scoring` is off, so whatever needs a score asks"

@@ -1,36 +1,40 @@
 """The gate through which one of a server's callers reaches one agent.
 
 Which role may use which route is the server's business. These checks must share a transaction with what they
-guard: the credential is still live, the agent is the caller's own, and an approver is one and does not own the agent.
+guard: the credential is still live, the agent is the caller's own, and an approver may answer for the agent.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any, cast
 
 from remit.gate import retention, runs
-from remit.gate.approvals import waiting
+from remit.gate.approvals import answering, waiting
 from remit.gate.approvals.answering import Approver
 from remit.gate.audit import chain as audit
 from remit.gate.clock import spell_time
-from remit.gate.errors import Conflict, Forbidden, Invalid
+from remit.gate.errors import Conflict, Forbidden, Invalid, NotFound
 from remit.gate.gate import Gate, find_pending, find_record
 from remit.gate.records.model import Answer, IncidentNote, Record
+from remit.gate.records.query import Query
 from remit.gate.records.status import Change, Incident, Status
+from remit.gate.scoring.scorer import Scorer
 from remit.gate.settings import Settings, check_defaults, check_name, masked_note
 from remit.gate.stores.base import Transaction
 from remit.gate.stores.sql.rows import searchable
+from remit.gate.stores.sql.store import SqlStore
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
 from remit.server.accounts.access import Caller
+from remit.server.accounts.roles import Role
+from remit.server.agents.model import Agent
 from remit_engine import run_scope
 
-if TYPE_CHECKING:
-    from remit.server.accounts.agents import Agents
-
 MAX_INCIDENT_NOTES = 100
+_RECONSIDERED_TOGETHER = 50
 _NOT_THE_AGENTS = {"time", "actor", "facts", "scores"}
 
 
@@ -39,17 +43,23 @@ class AgentGate(Gate):
 
     _checked_in: Transaction | None = None
 
-    def __init__(self, agents: Agents, id: str, caller: Caller) -> None:
-        self.agent, self.store = searchable(id), agents.store
-        self._scorer, self._retention = agents.scorer, agents.retention
-        self._agents, self._caller, self._who, self._key = agents, caller, caller.who, caller.key
+    def __init__(
+        self,
+        store: SqlStore,
+        id: str,
+        caller: Caller,
+        load: Callable[[SqlTransaction, str, Caller], tuple[Agent, Settings]],
+        scorer: Scorer | None,
+        retention: int | None,
+    ) -> None:
+        self.agent, self.store, self._scorer, self._retention = searchable(id), store, scorer, retention
+        self._load, self._caller, self._who, self._key = load, caller, caller.who, caller.key
 
     def _settings(self, tx: Transaction) -> Settings:
-        if (
-            tx is not self._checked_in
-        ):  # Operations that share a transaction also share its lock, so nothing has changed.
+        # Operations that share a transaction also share its lock, so nothing has changed between them.
+        if tx is not self._checked_in:
             access.confirm(_sql(tx), self._caller)
-            self._stored, self._given = self._agents.load(_sql(tx), self.agent, self._caller)
+            self._stored, self._given = self._load(_sql(tx), self.agent, self._caller)
             self._checked_in = tx
         return self._given
 
@@ -60,7 +70,7 @@ class AgentGate(Gate):
         return super()._additions(tx, settings, event)
 
     def _admit(self, tx: Transaction, event: Mapping[str, Any]) -> None:
-        is_agent = self._caller.role == "agent"
+        is_agent = self._caller.role == Role.AGENT
         if is_agent and [key for key in event.keys() & _NOT_THE_AGENTS if event[key] is not None]:
             raise Forbidden("an agent may not send `time`, `actor`, `facts` or `scores`")
         if not is_agent and event.get("kind") == "tool_call":
@@ -72,18 +82,27 @@ class AgentGate(Gate):
                 raise Forbidden("this agent has `trusted_runs`, so only its executor reports `input` and `context`")
 
     def _approver(self, tx: Transaction, by: str, groups: Collection[str]) -> Approver:
-        approver, owner = (access.find_person(_sql(tx), id) for id in (self._caller.id, self._stored.owner))
-        if approver is None or approver.id != by or approver.role != "approver":
-            raise Forbidden("only an approver can approve or reject")
-        if owner is not None and access.same_name(approver.name, owner.name):
-            raise Forbidden("nobody approves their own agent's call")
-        return Approver(approver.id, approver.name, ())
+        assert by == self._caller.id
+        return approver_for(_sql(tx), self._stored, by)
 
     def _stands(self, tx: Transaction, answer: Answer) -> bool:
-        return access.is_approver(_sql(tx), answer.by)
+        try:
+            return all(map(approver_for(_sql(tx), self._stored, answer.by).is_in, answer.groups))
+        except Forbidden:
+            return False
 
     def _is_live(self, tx: Transaction, key: str | None) -> bool:
         return key is not None and access.is_live(_sql(tx), key)
+
+    def reconsider_waiting(self) -> None:
+        """After a change of rules or settings, bring the findings of the waiting events up to date."""
+        waiting_ids = [record.id for record in self.store.records(Query([self.agent], status=Status.PENDING))]
+        for start in range(0, len(waiting_ids), _RECONSIDERED_TOGETHER):
+            with self.store.write(self.agent) as tx:
+                settings = self._settings(tx)
+                for id in waiting_ids[start : start + _RECONSIDERED_TOGETHER]:
+                    with suppress(Conflict, NotFound):  # It was settled meanwhile.
+                        answering.reconsider(self._pending_event(tx, settings, find_pending(tx, id)))
 
     def vouch(self, run_id: str, actor: object = None, facts: object = None) -> None:
         """Open a run, with its user. Vouching again for another `actor` or other `facts` makes its calls stale."""
@@ -132,6 +151,19 @@ class AgentGate(Gate):
                 tx.announce(Change.REOPENED, record)
             audit.log(tx, self._who, "incident", id, incident.value)
             return record.at(tx.now)
+
+
+def approver_for(tx: SqlTransaction, agent: Agent, id: str) -> Approver:
+    """Raises `Forbidden` unless this person may answer for the agent."""
+    person, owner = access.find_person(tx, id), access.find_person(tx, agent.owner)
+    if person is None or person.removed is not None or person.role is not Role.APPROVER:
+        raise Forbidden("only an approver can approve or reject")
+    if owner is not None and access.same_name(person.name, owner.name):
+        raise Forbidden("nobody approves their own agent's call")
+    approver, group = Approver(person.id, person.name, person.groups), agent.profile.approvers
+    if group is not None and not approver.is_in(group):
+        raise Forbidden(f"only the approvers of {group} answer for this agent")
+    return approver
 
 
 def _sql(tx: Transaction) -> SqlTransaction:

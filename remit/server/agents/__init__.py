@@ -1,0 +1,1 @@
+"""A server's agents: their rules, revisions and gates."""

@@ -1,0 +1,1 @@
+"""What lets people watch a server: notices, metrics and a log of decisions."""
