@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import json
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from remit_engine import parse_event
 
@@ -18,7 +19,19 @@ if TYPE_CHECKING:
 
 # Parts whose payload is encoded bytes, which no rule on text can use and which may be megabytes long.
 MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "computer_screenshot"})
-_BYTES = frozenset({"data", "blob", "file_data"})
+TEXTS = frozenset({"text", "input_text", "output_text"})
+
+Slot: TypeAlias = tuple[Any, Any]
+"""Where a string is: a container and its key or index, so that it can be read and replaced."""
+
+_BYTES = frozenset({"data", "blob", "file_data", "base64"})
+_TYPE_KEYS = ("mime_type", "mimeType", "media_type")
+_LABELS = frozenset({
+    *_TYPE_KEYS, "type", "source_type", "cache_control", "file_id", "signature", "encrypted_content", "encrypted_index",
+})  # fmt: skip
+_TEXT_TYPE = re.compile(
+    r"(?i)text/|message/rfc822|application/([\w.-]+\+|x-|x-nd)?(json|xml|yaml|toml|javascript|sql)\b"
+)
 _SCALAR = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,2})?|true|false|True|False")
 
 
@@ -103,27 +116,76 @@ def join_parts(content: Any) -> Any:
     return "\n".join(holder[key] for holder, key in text_slots(content)) if is_parts(content) else content
 
 
-def text_slots(parts: list[dict[str, Any]]) -> Iterator[tuple[Any, Any]]:
-    """Where the text of content parts is, in order: each string's dict and key, or list and index."""
+def text_slots(parts: list[dict[str, Any]]) -> Iterator[Slot]:
+    """Where the text of content parts is, in order. A text file that is sent as base64 counts too."""
     for part in parts:
-        if part["type"] in ("text", "input_text", "output_text"):
+        if part["type"] in TEXTS and isinstance(part.get("text"), str):
             yield part, "text"
         elif part["type"] not in MEDIA:
-            pending = _inner_slots(part)
-            while pending:
-                holder, key = pending.pop()
-                if isinstance(holder[key], str):
-                    yield holder, key
-                else:
-                    pending += _inner_slots(holder[key])
+            yield from string_slots(part)
 
 
-def _inner_slots(value: object) -> list[tuple[Any, Any]]:
+def string_slots(value: object) -> Iterator[Slot]:
+    """Where the strings within a part are, but for bytes and those that only name or describe it."""
+    pending = _inner_slots(value)
+    while pending:
+        holder, key = pending.pop()
+        if isinstance(holder[key], str):
+            yield holder, key
+        else:
+            pending += _inner_slots(holder[key])
+
+
+def is_text_type(media_type: object) -> bool:
+    return isinstance(media_type, str) and _TEXT_TYPE.match(media_type) is not None
+
+
+def _inner_slots(value: object) -> list[Slot]:
     """The last comes first."""
-    if isinstance(value, dict):
-        skipped = () if value.get("type") == "text" else _BYTES  # A plain-text document has its text under `data`.
-        return [(value, key) for key in reversed(value) if key != "type" and key not in skipped]
-    return [(value, at) for at in reversed(range(len(value)))] if isinstance(value, list) else []
+    if isinstance(value, list):
+        return [(value, at) for at in reversed(range(len(value)))]
+    if not isinstance(value, dict):
+        return []
+    slots: list[Slot] = []
+    # A plain-text document may have its text, as it is, under `data`.
+    is_plain = "text" in (value.get("type"), value.get("source_type"))
+    is_text_file = any(is_text_type(value.get(key)) for key in _TYPE_KEYS)
+    for key, item in reversed(value.items()):
+        if key in _BYTES and isinstance(item, str) and not is_plain:
+            if is_text_file or (item.startswith("data:") and is_text_type(item[5:100])):
+                slots.append((_Encoded(value), key))
+        elif key not in _LABELS:
+            slots.append((value, key))
+    return slots
+
+
+class _Encoded:
+    """A view of a dict that reads and writes the text in its base64 strings and `data:` URLs."""
+
+    def __init__(self, holder: dict[str, Any]) -> None:
+        self._holder = holder
+
+    def __getitem__(self, key: str) -> str:
+        header, payload = self._split(key)
+        if header and not header.endswith(";base64,"):
+            from urllib.parse import unquote
+
+            return unquote(payload)
+        try:
+            return b64decode(payload).decode(errors="replace")
+        except ValueError:
+            return payload
+
+    def __setitem__(self, key: str, text: str) -> None:
+        if text != self[key]:
+            header = self._split(key)[0]
+            header = header and f"{header.removesuffix(',').removesuffix(';base64')};base64,"
+            self._holder[key] = header + b64encode(text.encode(errors="replace")).decode()
+
+    def _split(self, key: str) -> tuple[str, str]:
+        encoded: str = self._holder[key]
+        start = encoded.find(",") + 1 if encoded.startswith("data:") else 0
+        return encoded[:start], encoded[start:]
 
 
 def _is_part(part: object) -> bool:

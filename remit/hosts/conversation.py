@@ -9,12 +9,14 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from remit.answers import answer_fields, as_text, fits, join_parts, result_schema
 from remit.errors import InputError
-from remit.gate import Gate
+from remit.gate import Gate, Status
 from remit.gate.errors import Invalid, StoreError
+from remit.gate.settings import MAX_NOTE_CHARACTERS
 from remit.hosts import wording
 from remit.hosts.screening import Screened, screen, withhold
 from remit_engine import Finding, Verdict, digest, readable
@@ -35,11 +37,11 @@ MAX_SILENCE_SECONDS = 120
 """How long a queued call waits for a server that has stopped answering."""
 
 _MAX_CALL_ID_CHARACTERS = 200
-_OPENINGS = {
-    "pending": "This call needs a person's approval",
-    "rejected": "This call was not approved",
-    "expired": "This call was not approved in time",
-    "consumed": "This call was already let through once, and may have run",
+_OPENINGS: Mapping[str, str] = {
+    Status.PENDING: "This call needs a person's approval",
+    Status.REJECTED: "This call was not approved",
+    Status.EXPIRED: "This call was not approved in time",
+    Status.CONSUMED: "This call was already let through once, and may have run",
 }
 
 
@@ -59,16 +61,16 @@ class DecidedCall(NamedTuple):
 
     @property
     def status(self) -> str:
-        return "denied" if self.record is None or self.failure else self.record.status
+        return Status.DENIED if self.record is None or self.failure else self.record.status
 
     @property
     def waits(self) -> bool:
-        return self.status == "pending"
+        return self.status == Status.PENDING
 
     @property
     def is_open(self) -> bool:
         """Whether it was let through, and has not been seen to end."""
-        was_let_through = self.status in ("allowed", "approved", "observed", "consumed")
+        was_let_through = self.status in (Status.ALLOWED, Status.APPROVED, Status.OBSERVED, Status.CONSUMED)
         return was_let_through and self.record is not None and self.record.outcome in (None, "outcome_unknown")
 
     @property
@@ -78,7 +80,9 @@ class DecidedCall(NamedTuple):
     @property
     def reason(self) -> str:
         """Why it did not run, for the model."""
-        return f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.findings)}"
+        reason = f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.findings)}"
+        note = self.record.note if self.record is not None and self.status == Status.REJECTED else ""
+        return f"{reason}\nThe approver's note: {note}" if note else reason
 
     @property
     def shown_arguments(self) -> Any:
@@ -110,7 +114,7 @@ class Conversation:
     def decide(self, tool: str, arguments: Any) -> DecidedCall:
         """Decide a call that the host shows only once."""
         call = _attempt(tool, arguments, self.gate.decide, self._call_event(self._new_id(), tool, arguments))
-        return call._replace(is_final=True) if self._server is None else self._claim(call)
+        return self.start(self._routed(call))._replace(is_final=self._server is None)
 
     def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> DecidedCall:
         """Decide a call that has a model's id. Until it `ran`, the same call gets the same answer and one charge.
@@ -118,7 +122,7 @@ class Conversation:
         `approved` is the host's word that a person said yes. It waives only what was asked under this id before.
         """
         if self._server is not None:
-            return self._claim(self.look_ahead(call_id, tool, arguments))
+            return self.start(self.look_ahead(call_id, tool, arguments))
         shown = self.proposed(call_id) if approved else None
         call = self.look_ahead(call_id, tool, arguments)
         if shown is None or not shown.waits or shown.tool != tool:
@@ -129,14 +133,32 @@ class Conversation:
         return self.approve(call) if call.waits and asks <= set(shown.findings) else call
 
     def look_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall:
-        """Propose a call that is not about to run, to learn its status. `propose` it again before it runs."""
+        """Propose a call that is not about to run, to learn its status. `start` it before it runs."""
         call = _attempt(tool, arguments, self.gate.propose, self._call_event(_usable(call_id), tool, arguments))
-        return call._replace(queued=True) if self._server is not None and call.waits else call
+        return self._routed(call)
 
-    def _claim(self, call: DecidedCall) -> DecidedCall:
-        """On a server, an allowed or approved call may run only once its permit is consumed."""
-        if call.status not in ("allowed", "approved"):
-            return call._replace(queued=call.waits)
+    def _routed(self, call: DecidedCall) -> DecidedCall:
+        """A call that asks waits in a server's queue, or for the host's user, unless it needs named approvers."""
+        if not call.waits:
+            return call
+        if self._server is not None:
+            return call._replace(queued=True)
+        if quorums := cast("Record", call.record).quorums:
+            self.reject(call, HOST)
+            return call._replace(failure=wording.needs_server(quorums[0].rule, quorums[0].needed, quorums[0].group))
+        return call
+
+    def question_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall | None:
+        """The call, now waiting, if the host's user would be asked about it. Any other call is left undecided."""
+        if self._server is not None or self.gate.observes or self.preview(tool, arguments) is not Verdict.ASK:
+            return None
+        call = self.look_ahead(call_id, tool, arguments)
+        return call if call.waits else None
+
+    def start(self, call: DecidedCall) -> DecidedCall:
+        """A call from `look_ahead` is about to run. On a server, it may do so only once its permit is consumed."""
+        if self._server is None or call.status not in (Status.ALLOWED, Status.APPROVED):
+            return call
         return _attempt(call.tool, call.arguments, self._consume, call)
 
     def _consume(self, call: DecidedCall) -> HostRecord:
@@ -150,13 +172,13 @@ class Conversation:
             return call
         try:
             call = call._replace(record=self.gate.get(call.record.id), silent_since=None)
-            if call.status in ("allowed", "approved"):
+            if call.status in (Status.ALLOWED, Status.APPROVED):
                 return DecidedCall(call.tool, call.arguments, self._consume(call))
         except Exception as error:
             since = time.monotonic() if call.silent_since is None else call.silent_since
             if isinstance(error, StoreError) and time.monotonic() < since + MAX_SILENCE_SECONDS:
                 return call._replace(silent_since=since)
-            return DecidedCall(call.tool, call.arguments, None, _failure(error))
+            return DecidedCall(call.tool, call.arguments, None, failure(error))
         return call._replace(queued=call.waits)
 
     def wait(self, call: DecidedCall, seconds: float = math.inf) -> DecidedCall:
@@ -193,25 +215,16 @@ class Conversation:
         assert call.record is not None
         id, round = call.record.id, call.record.round
         approved = _attempt(call.tool, call.arguments, lambda: self.gate.approve(id, by, round=round))
-        return approved._replace(is_final=call.is_final)
+        return self._routed(approved)._replace(is_final=call.is_final)
 
-    def reject(self, call: DecidedCall, by: str = USER) -> DecidedCall:
+    def reject(self, call: DecidedCall, by: str = USER, note: str = "") -> DecidedCall:
         """Record a no, or withdraw a queued call. Whatever its status was, the call that this gives may not run."""
         if call.record is None:
             return call
         if call.waits:
-            return _attempt(call.tool, call.arguments, self.gate.reject, call.record.id, by)
-        return DecidedCall(call.tool, call.arguments, cast("Record", call.record)._replace(status="rejected"))
-
-    def unsettled(self, call_id: str) -> DecidedCall | None:
-        """The host has an answer to this call. Gives the call if it was let through, but has not been seen to end.
-
-        If it is still waiting, that answer is the person's no, which is now recorded.
-        """
-        call = self.proposed(call_id)
-        if call is not None and call.waits:
-            self.reject(call)
-        return call if call is not None and call.is_open else None
+            reject = partial(self.gate.reject, note=note[:MAX_NOTE_CHARACTERS])
+            return _attempt(call.tool, call.arguments, reject, call.record.id, by)
+        return DecidedCall(call.tool, call.arguments, cast("Record", call.record)._replace(status=Status.REJECTED))
 
     def ran(self, call: DecidedCall, *, failed: bool = False) -> DecidedCall:
         """A call is over, so its id is free for a new one. If it was not charged yet, it is now."""
@@ -261,31 +274,17 @@ class Conversation:
         fields = {"content": content, "source": source} if source else {"content": content}
         return self.report(kind, fields).field("content")
 
-    def message(self, content: str, source: str | None, *, again: bool) -> Screened:
-        """The user's input or, with a `source`, context, for a host that keeps it whole and may send it `again`.
-
-        Then it is screened as it was the first time, and is not counted twice.
-        """
-        kind, fields = (
-            ("context", {"content": content, "source": source}) if source else ("input", {"content": content})
-        )
-        event_id = digest(ascii((self.id, fields)))
-        first = _attempt("", None, self._find, event_id).record
-        if again and first is not None:
-            return _screened(kind, fields, first).field("content")
-        return self.report(kind, fields, event_id if first is None else None).field("content")
-
-    def _find(self, event_id: str) -> HostRecord:
-        return self.gate.get(self.gate.id_of(event_id))
-
     def preview_report(self, kind: str, fields: dict[str, Any]) -> Screened:
         """Screen as `report` does, but record nothing and set no mark. It is for a copy of what was reported."""
         try:
-            decision = self.gate.preview({**self._common, "kind": kind, **fields})
-            status = "observed" if self.gate.observes else "allowed" if decision else "denied"
+            decision = self.gate.preview(self.event(kind, fields))
+            status = Status.OBSERVED if self.gate.observes else Status.ALLOWED if decision else Status.DENIED
             return screen(kind, fields, status, decision)
         except Exception as error:
-            return withhold(kind, [_failure(error)])
+            return withhold(kind, [failure(error)])
+
+    def event(self, kind: str, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {**self._common, "kind": kind, **fields}
 
     def usage(self, cost_usd: float) -> Screened:
         return self.report("usage", {"reported_cost_usd": cost_usd})
@@ -293,12 +292,12 @@ class Conversation:
     def report(self, kind: str, fields: dict[str, Any], event_id: str | None = None) -> Screened:
         """Report what has happened. The value is `fields`, with `content` and `result` masked."""
         try:
-            record = self.gate.decide({"event_id": event_id or self._new_id(), **self._common, "kind": kind, **fields})
-            if record.status == "pending":
+            record = self.gate.decide({"event_id": event_id or self._new_id(), **self.event(kind, fields)})
+            if record.status == Status.PENDING:
                 self.gate.reject(record.id, HOST)  # Hosts pause for calls alone.
-            return _screened(kind, fields, record)
+            return screen(kind, fields, record.status, record.decision)
         except Exception as error:
-            return withhold(kind, [_failure(error)])
+            return withhold(kind, [failure(error)])
 
 
 def poll_intervals() -> Iterator[float]:
@@ -313,18 +312,15 @@ def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def _screened(kind: str, fields: dict[str, Any], record: HostRecord) -> Screened:
-    return screen(kind, fields, record.status, record.decision)
-
-
 def _attempt(tool: str, arguments: Any, operation: Callable[..., HostRecord | None], *given: Any) -> DecidedCall:
     try:
         return DecidedCall(tool, arguments, operation(*given))
     except Exception as error:
-        return DecidedCall(tool, arguments, None, _failure(error))
+        return DecidedCall(tool, arguments, None, failure(error))
 
 
-def _failure(error: Exception) -> Finding:
+def failure(error: Exception) -> Finding:
+    """The finding for a step that could not be taken. A fault in Remit is logged too."""
     if not isinstance(error, InputError):
         import logging  # Not at the top, since a hook pays for each import on every call.
 

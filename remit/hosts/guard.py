@@ -12,9 +12,10 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from itertools import count
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast, overload
 
 import remit
+from remit.answers import as_text
 from remit.errors import InputError
 from remit.gate import Gate
 from remit.gate.stores import DEFAULT_STORE
@@ -23,6 +24,8 @@ from remit.hosts import wording
 from remit.hosts.conversation import HOST, Conversation, DecidedCall, poll_intervals
 from remit.hosts.errors import blocked
 from remit.hosts.python.decorator import guarded
+from remit.hosts.python.json_values import answer_json
+from remit.hosts.python.transcript import SeenTexts, Transcript, may_change
 from remit.hosts.screening import Screened
 
 if TYPE_CHECKING:
@@ -63,12 +66,29 @@ def passed(screened: Screened) -> Any:
     return screened.value
 
 
+def passed_answer(run: Conversation, answer: T) -> T:
+    """Report a final answer of any type. Only text has room for a reason, so any other raises `Blocked` instead."""
+    screened = run.text("output", as_text(answer_json(answer)))
+    if not screened.changed:
+        return answer
+    if isinstance(answer, str):
+        return cast(T, screened.value)
+    from pydantic import TypeAdapter  # Every framework depends on it.
+
+    masked = passed(screened)
+    try:
+        return TypeAdapter(type(answer)).validate_json(masked)
+    except Exception:
+        raise blocked("Remit withheld this answer, since it no longer fits its type once it is masked.") from None
+
+
 class Guard:
     """Decides by a ruleset, or asks the `remit serve` at the URL `server`. Safe to share between threads and tasks.
 
     `ask` puts a guarded function's question to a person, and returns `True` to approve. With a server, a call waits in
     its queue instead, for up to `wait` seconds. `price` gives the dollars for a model's name, input tokens and output
-    tokens. Other options, such as `mode`, `actor` and `facts`, are the gate's.
+    tokens. Without `hold_streams`, a streamed answer is passed on before rules have seen it. Other options, such as
+    `mode`, `actor` and `facts`, are the gate's.
     """
 
     def __init__(
@@ -80,8 +100,10 @@ class Guard:
         ask: Callable[[str], bool | Awaitable[bool]] | None = None,
         wait: float = math.inf,
         price: Callable[[str, int, int], float] | None = None,
+        hold_streams: bool = True,
         **options: Any,
     ) -> None:
+        self._hold_streams, self._seen = hold_streams, SeenTexts()
         self.ask, self.wait, self.price = ask, wait, price
         self.gate: Any  # A `Gate`, or with `server` a `RemoteGate`.
         if (ruleset is None) == (server is None):
@@ -167,9 +189,12 @@ class Guard:
     def spent(self, run: Conversation, model: str, input_tokens: int, output_tokens: int) -> Screened:
         return Screened(None) if self.price is None else run.usage(self.price(model, input_tokens, output_tokens))
 
-    def message(self, run: Conversation, text: str, *, again: bool = False) -> Screened:
-        """Report a user's message. To an agent that a tool started, a model wrote it, and rules must not trust it."""
-        return run.message(text, "agent" if self._delegated.get() else None, again=again)
+    def transcript(self, run: Conversation) -> Transcript:
+        return Transcript(run, self._seen, delegated=self._delegated.get())
+
+    def holds_streams(self) -> bool:
+        """Whether a streamed answer must be whole, and screened, before any of it is passed on."""
+        return self._hold_streams and may_change(self.gate, ("output",))
 
     @contextmanager
     def handling(self, run: Conversation, call_id: str) -> Iterator[str]:

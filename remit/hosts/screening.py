@@ -33,7 +33,7 @@ class Screened(NamedTuple):
         """
         if not self.changed:
             return list(pieces)
-        if self.withheld or any(place.start is None or place.path.count("/") > 1 for place in self.places):
+        if not self.places or any(place.start is None or place.path.count("/") > 1 for place in self.places):
             return [as_text(self.value) if at == 0 else "" for at in range(len(pieces))]
         pending = sorted(((place.start or 0, place.end or 0) for place in self.places), reverse=True)
         masked, offset = [], 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from remit.errors import InputError
 from remit.reports.terminal import visible
-from remit_engine import Finding, Plan, expressions_of
+from remit_engine import Action, Finding, Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
 _MAX_COMMAND_CHARACTERS = 120
@@ -52,6 +52,11 @@ def question(tool: str, arguments: Any, findings: Iterable[Finding]) -> str:
     """The arguments are shown whole, since what is cut off could be what matters."""
     shown = json.dumps(arguments, ensure_ascii=False)
     return f"Allow {visible(tool)} with {visible(shown)}?\nRemit asks because: {objections(findings)}"
+
+
+def needs_server(rule: str, needed: int, group: str) -> Finding:
+    message = f"It needs the approval of {needed} of {group}, and only a server (`remit serve`) can tell who approves."
+    return Finding(rule, Action.DENY, None, message)
 
 
 def failure(error: BaseException) -> Finding:

@@ -194,10 +194,12 @@ class LangChain(Framework):
 
         state = self.invoke({"messages": [("user", prompt)]})
         while pauses := state.get("__interrupt__"):
-            answers = {pause.id: self.person(pause.value["action_requests"][0]["description"]) for pause in pauses}
-            decisions = {id: {"decisions": [{"type": "approve" if yes else "reject"}]} for id, yes in answers.items()}
-            state = self.invoke(Command(resume=decisions))
+            state = self.invoke(Command(resume={pause.id: self.review(pause.value) for pause in pauses}))
         return state["messages"][-1].content
+
+    def review(self, asked):
+        answers = [self.person(request["description"]) for request in asked["action_requests"]]
+        return {"decisions": [{"type": "approve" if yes else "reject"} for yes in answers]}
 
 
 class AsyncLangChain(LangChain):

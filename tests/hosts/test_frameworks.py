@@ -346,7 +346,7 @@ class TestOpenAIAgents:
         driver = start(OpenAIAgents)
         driver.agent = driver.agent.clone(tools=[], mcp_servers=[Server()])
         assert "not granted" in driver.call("wipe", {})
-        assert driver.call("fetch", {"page": "x"}) == "a [redacted]"
+        assert driver.call("fetch", {"page": "x"}) == [{"type": "input_text", "text": "a [redacted]"}]
         assert driver.ran == ["fetch"]
 
     def test_a_clones_new_tools_are_guarded(self, start):

@@ -17,7 +17,7 @@ from remit.errors import InputError
 from remit.gate.errors import Conflict, Forbidden, GateError, NotFound, StoreError
 from remit.gate.gate import record_id
 from remit.policy import Policy
-from remit_engine import Action, Decision, Finding, Plan, Redaction, Verdict
+from remit_engine import Action, Decision, Finding, Plan, Redaction, Verdict, Waived
 
 AGENT_TOKEN, EXECUTOR_TOKEN = "REMIT_AGENT_TOKEN", "REMIT_EXECUTOR_TOKEN"
 """The environment variables that hold the keys."""
@@ -185,7 +185,7 @@ class RemoteGate:
     def approve(self, id: str, by: str, *, round: int | None = None) -> RemoteRecord:
         raise Forbidden("only an approver on the server can approve this call")
 
-    def reject(self, id: str, by: str) -> RemoteRecord:
+    def reject(self, id: str, by: str, *, note: str = "") -> RemoteRecord:
         """Take a waiting event out of the server's queue."""
         with _as_gate_errors():
             return _record(self._agent.request("POST", f"/v1/runtime/decisions/{id}/withdraw"))
@@ -225,4 +225,7 @@ def _decision(answer: Json) -> Decision:
         for each in answer["findings"]
     )
     redactions = tuple(Redaction(**each) for each in answer.get("redactions", ()))
-    return Decision(Verdict(answer["verdict"]), answer["event_id"], findings, tuple(answer["needs"]), redactions)
+    waived = tuple(Waived(*map(each.get, Waived._fields)) for each in answer.get("waived", ()))
+    return Decision(
+        Verdict(answer["verdict"]), answer["event_id"], findings, answer["needs"], redactions, waived=waived
+    )

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from functools import partial, wraps
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from remit.errors import InputError
 from remit.hosts import wording
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import ApprovalRequired, blocked
-from remit.hosts.python.json_values import answer_json
+from remit.hosts.python.json_values import SCALARS, answer_json, other_texts
 from remit.hosts.python.parameters import Binder, Bound
+from remit_engine import Bounds
 
 if TYPE_CHECKING:
     from remit.hosts.guard import Guard
     from remit_engine import Plan
+
+MAX_ITEMS = Bounds().values
+"""How far a returned iterator is read. A longer one is past the bounds of any result, and so is withheld."""
 
 DECLARED = "__remit_tool__"
 """The attribute of a guarded function that holds its tool's name and the parameters that rules do not see."""
@@ -68,13 +73,27 @@ class _Tool:
             ask = self._asker(run, call, partial(self._resume, run, bound, call))
             call = _answered(run, call, ask(call.question))
         try:
-            value = self._function(*bound.args, **bound.kwargs)
+            value = _read_ahead(self._function(*bound.args, **bound.kwargs))
         except Exception as error:
             _check_error(run, call, error)
             raise
         if hasattr(value, "__await__"):  # An async function behind a plain wrapper.
             return self._await(run, call, lambda: value)
-        return _checked(run, call, value)
+        if isinstance(value, AsyncIterator):
+            return self._iterate(run, call, value)
+        return self._checked(run, call, value)
+
+    async def _iterate(self, run: Conversation, call: DecidedCall, items: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        async def collect() -> Iterator[Any]:
+            found = []
+            async for item in items:
+                found.append(item)
+                if len(found) > MAX_ITEMS:
+                    break
+            return iter(found)
+
+        for item in await self._await(run, call, collect):
+            yield item
 
     async def proceed_async(self, run: Conversation, bound: Bound, call: DecidedCall) -> Any:
         while not call:
@@ -85,11 +104,28 @@ class _Tool:
 
     async def _await(self, run: Conversation, call: DecidedCall, start: Callable[[], Any]) -> Any:
         try:
-            value = await start()
+            value = _read_ahead(await start())
         except Exception as error:
             await self._guard.off_loop(_check_error, run, call, error)
             raise
-        return await self._guard.off_loop(_checked, run, call, value)
+        if isinstance(value, AsyncIterator):
+            return self._iterate(run, call, value)
+        return await self._guard.off_loop(self._checked, run, call, value)
+
+    def _checked(self, run: Conversation, call: DecidedCall, value: Any) -> Any:
+        plain = answer_json(value)
+        screened = run.finish(call, plain, typed=True)
+        for text in () if screened.changed else other_texts(value):
+            shown = self._guard.transcript(run).recheck_result(call.tool, call.arguments, text)
+            if shown.changed:
+                screened = shown if shown.withheld else shown._replace(value=plain)
+                break
+        if screened.withheld:
+            raise blocked(screened.value, findings=screened.findings)
+        result = screened.value if screened.changed else value
+        if isinstance(value, _Items):
+            return iter(result if isinstance(result, list) else [result])
+        return result
 
     def _resume(self, run: Conversation, bound: Bound, call: DecidedCall, by: str) -> Any:
         return self.proceed(run, bound, run.approve(call, by))
@@ -114,11 +150,14 @@ def _answered(run: Conversation, call: DecidedCall, answer: object) -> DecidedCa
     return run.approve(call) if answer is True else run.reject(call)
 
 
-def _checked(run: Conversation, call: DecidedCall, value: Any) -> Any:
-    screened = run.finish(call, answer_json(value), typed=True)
-    if screened.withheld:
-        raise blocked(screened.value, findings=screened.findings)
-    return screened.value if screened.changed else value
+class _Items(list[Any]):
+    """What an iterator yielded. Rules judge a whole result, so it is read to its end before any item is passed on."""
+
+
+def _read_ahead(value: Any) -> Any:
+    if type(value) in SCALARS or not isinstance(value, Iterator) or hasattr(value, "__await__"):
+        return value
+    return _Items(islice(value, MAX_ITEMS + 1))
 
 
 def _check_error(run: Conversation, call: DecidedCall, error: Exception) -> None:

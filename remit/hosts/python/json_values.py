@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
@@ -28,6 +29,23 @@ def argument_json(value: Any) -> Any:
 def answer_json(value: Any) -> Any:
     """A value with no JSON form is read as its text, which is what a model would be shown."""
     return value if type(value) is str else _guarded(value, exact=False)
+
+
+def other_texts(value: Any) -> list[str]:
+    """What a model might be shown of an object, beyond its JSON: an excluded field, say, is in its `str`."""
+    if _is_plain(value):
+        return []
+    texts = [str(value)]
+    if hasattr(value, "__pydantic_serializer__"):
+        with suppress(ValueError):
+            texts.append(value.__pydantic_serializer__.to_json(value).decode())
+    return texts
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) is dict or isinstance(value, list) or type(value) is tuple:
+        return all(map(_is_plain, value.values() if type(value) is dict else value))
+    return type(value) in SCALARS
 
 
 def _guarded(value: Any, *, exact: bool) -> Any:
@@ -58,6 +76,10 @@ def _convert(value: Any, exact: bool) -> Any:
             return value.isoformat()
         case Decimal() if value.is_finite() and Decimal(repr(float(value))) == value:
             return float(value)
+        case _ if not exact and dataclasses.is_dataclass(kind) and hasattr(kind, "__pydantic_serializer__"):
+            return _convert(
+                value.__pydantic_serializer__.to_python(value, by_alias=True), exact
+            )  # Computed fields too.
         case _ if dataclasses.is_dataclass(kind):
             return {field.name: _convert(getattr(value, field.name), exact) for field in dataclasses.fields(value)}
         case _ if hasattr(kind, "model_dump"):
@@ -67,6 +89,8 @@ def _convert(value: Any, exact: bool) -> Any:
             return str(value)  # A URL.
         case _ if exact:
             return value
+        case Iterator() | AsyncIterator():
+            return _UNREADABLE  # Reading it would use it up.
         case bytes() | bytearray():
             return value.decode(errors="replace")
     return "".join(str(value))  # Joining gives a plain `str`, even for a subclass.

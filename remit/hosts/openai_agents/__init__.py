@@ -8,22 +8,25 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 from copy import copy
-from typing import Any, TypeVar
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
 
-from remit.answers import as_text, join_parts
+from remit.answers import as_text
 from remit.extras import needs_extra
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import blocked
-from remit.hosts.guard import Guard, passed
+from remit.hosts.guard import Guard, passed, passed_answer
+from remit.hosts.python.content import Content
 from remit.hosts.python.json_values import answer_json
-from remit_engine import EventError, parse_event
 
 with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from agents import (
         Agent,
         AgentHooks,
         FunctionTool,
+        FunctionToolResult,
         Handoff,
+        ItemHelpers,
         ModelResponse,
         RunContextWrapper,
         Tool,
@@ -31,12 +34,17 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
         ToolGuardrailFunctionOutput,
         ToolOutputGuardrail,
         ToolOutputGuardrailData,
+        ToolsToFinalOutputResult,
     )
     from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
+    from agents.run_internal.turn_resolution import check_for_final_output_from_tools
     from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
     from agents.tool_context import ToolContext
     from agents.util._approvals import evaluate_function_tool_approval
-    from openai.types.responses import ResponseOutputMessage, ResponseOutputText
+    from openai.types.responses import ResponseOutputMessage, ResponseOutputRefusal, ResponseOutputText
+
+    from remit.hosts.openai_agents.items import parsed_arguments, screen_items
+    from remit.hosts.openai_agents.turns import note_turn, turn_of
 
 A = TypeVar("A", bound=Agent[Any])
 
@@ -67,15 +75,42 @@ def _extend(agent: object, guard: Guard, unguarded: Collection[Tool]) -> None:
     async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
         _extend(self, guard, unguarded)  # It may have been given other hooks since.
         assert isinstance(self.hooks, _Hooks)
+        note_turn(run_context)
+        _screen_final_results(self, guard)
         return [self.hooks.guarded(tool) for tool in await base.get_all_tools(self, run_context)]
 
+    async def get_system_prompt(self: Agent[Any], run_context: RunContextWrapper[Any]) -> str | None:
+        content = Content(await base.get_system_prompt(self, run_context))
+        await guard.off_loop(guard.transcript(_run_of(guard)).system, content, leading=True)
+        return cast(str | None, content.value)
+
     # A class, so that tools which come later, from a server or in a clone, are guarded too.
-    agent.__class__ = type(base.__name__, (base,), {"get_all_tools": get_all_tools, "is_guarded": True})
+    members = {"get_all_tools": get_all_tools, "get_system_prompt": get_system_prompt, "is_guarded": True}
+    agent.__class__ = type(base.__name__, (base,), members)
     # Now, and not only when they are reached: a run that is resumed in a new process may start in any of them.
     for target in agent.handoffs:
         _extend(target._agent_ref and target._agent_ref() if isinstance(target, Handoff) else target, guard, unguarded)
     for tool in agent.tools:
         _extend(_agent_of(tool), guard, unguarded)
+
+
+def _screen_final_results(agent: Agent[Any], guard: Guard) -> None:
+    """A tool's result that `tool_use_behavior` makes the final answer is an `output`."""
+    behavior = getattr(agent.tool_use_behavior, "unscreened", agent.tool_use_behavior)
+    if behavior == "run_llm_again":
+        return
+
+    async def screened(context: RunContextWrapper[Any], results: list[FunctionToolResult]) -> ToolsToFinalOutputResult:
+        found = await check_for_final_output_from_tools(
+            cast(Any, SimpleNamespace(tool_use_behavior=behavior)), results, context
+        )
+        if not found.is_final_output:
+            return found
+        answer = str(found.final_output) if agent.output_type in (None, str) else found.final_output
+        return ToolsToFinalOutputResult(True, await guard.off_loop(passed_answer, _run_of(guard), answer))
+
+    screened.unscreened = behavior  # type: ignore[attr-defined]
+    agent.tool_use_behavior = screened
 
 
 def _agent_of(tool: Tool) -> object:
@@ -124,41 +159,39 @@ class _Hooks(AgentHooks[Any]):
         await self._own.on_handoff(context, agent, source)
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
-        await self.guard.off_loop(self._screen_input, _run_of(self.guard), input_items)
+        await self.guard.off_loop(screen_items, self.guard.transcript(_run_of(self.guard)), input_items)
+        if (turn := turn_of(context)).is_streamed and await self.guard.off_loop(self.guard.holds_streams):
+            turn.hold_events()
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
 
-    def _screen_input(self, run: Conversation, items: list[Any]) -> None:
-        """The SDK keeps messages whole and sends them on every turn, so earlier ones are masked again."""
-        from_model = (at for at, item in enumerate(items) if item.get("role") == "assistant" or "arguments" in item)
-        turn = max(from_model, default=-1) + 1
-        newest = max((at for at, item in enumerate(items) if item.get("role") == "user"), default=None)
-        for at, item in enumerate(items):
-            if item.get("type") == "function_call_output" and at >= turn:
-                run.unsettled(item.get("call_id") or "")
-            elif item.get("role") == "user":
-                parts = item["content"] if isinstance(item["content"], list) else [{"text": item["content"]}]
-                text = "\n".join(part["text"] for part in parts if "text" in part)
-                screened = self.guard.message(run, text, again=at < turn)
-                if screened.changed:
-                    # A session keeps a message that stopped its turn, and that must not stop the next.
-                    said = passed(screened) if at == newest and at >= turn else screened.value
-                    media = [] if screened.withheld else [part for part in parts if "text" not in part]
-                    items[at] = {**item, "content": [{"type": "input_text", "text": said}, *media] if media else said}
-
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
-        await self.guard.off_loop(self._screen_output, _run_of(self.guard), agent, response)
+        turn = turn_of(context)
+        changed = await self.guard.off_loop(self._screen_output, turn.model_name(agent), agent, response)
+        turn.release_events(response if changed else None)
         await self._own.on_llm_end(context, agent, response)
 
-    def _screen_output(self, run: Conversation, agent: Agent[Any], response: ModelResponse) -> None:
-        model = agent.model if isinstance(agent.model, str) else getattr(agent.model, "model", "")
+    def _screen_output(self, model: str, agent: Agent[Any], response: ModelResponse) -> bool:
+        """Gives whether it changed the response."""
+        run, changed = _run_of(self.guard), False
         passed(self.guard.spent(run, model, response.usage.input_tokens, response.usage.output_tokens))
         for message in response.output:
             if isinstance(message, ResponseOutputMessage):
-                text = "".join(part.text for part in message.content if isinstance(part, ResponseOutputText))
-                if text and (screened := run.text("output", text)).changed:
-                    # A typed answer has no room for a reason.
-                    said = screened.value if agent.output_type in (None, str) else passed(screened)
-                    message.content = [ResponseOutputText(type="output_text", text=said, annotations=[])]
+                content = Content(
+                    [part.model_dump(exclude_unset=True) | {"type": part.type} for part in message.content]
+                )
+                screened = self.guard.transcript(run).output(content)
+                if agent.output_type not in (None, str):
+                    passed(screened)  # A typed answer has no room for a reason.
+                if screened.changed:
+                    message.content, changed = [*map(_output_part, content.value)], True
+        return changed
+
+
+def _output_part(part: dict[str, Any]) -> ResponseOutputText | ResponseOutputRefusal:
+    """Without `logprobs`, which spell out the text as it was."""
+    if part["type"] == "refusal":
+        return ResponseOutputRefusal(type="refusal", refusal=part["refusal"])
+    return ResponseOutputText.construct(type="output_text", text=part["text"], annotations=part.get("annotations", []))
 
 
 class _InPlace(str):
@@ -190,11 +223,11 @@ class _GuardedTool:
 
     async def _needs_approval(self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:
         run = _run_of(self._guard)
-        call = await self._guard.off_loop(run.propose, call_id, self.tool.qualified_name, arguments)
-        call = await self._guard.waited(run, call)
-        if call.waits:
+        name, off_loop = self.tool.qualified_name, self._guard.off_loop
+        call = await off_loop(run.look_ahead, call_id, name, arguments)
+        if call.waits and not call.queued:
             return True
-        if call:
+        if call.is_open or call.queued:
             own = await evaluate_function_tool_approval(self._original, context, json.dumps(arguments), call_id)
             if own.outcome != "invoke":
                 return True
@@ -202,13 +235,16 @@ class _GuardedTool:
         return False
 
     async def _invoke(self, context: ToolContext[Any], text: str) -> Any:
-        run, arguments, off_loop = _run_of(self._guard), _parsed(text), self._guard.off_loop
+        run, arguments, off_loop = _run_of(self._guard), parsed_arguments(text), self._guard.off_loop
         with self._guard.handling(run, context.tool_call_id) as call_id:
             call = self._decided.pop(json.dumps([run.id, call_id, arguments]), None)
             if call is None:
                 name = self.tool.qualified_name
                 approved = context.is_tool_approved(name, context.tool_call_id) is True
                 call = await off_loop(run.propose, call_id, name, arguments, approved=approved)
+            else:
+                call = await off_loop(run.start, call)
+            call = await self._guard.waited(run, call)
             if not call:
                 advice = ". Nobody was asked this; to ask, make the call again." if call.waits else ""
                 return _InPlace(call.reason + advice)
@@ -221,8 +257,23 @@ class _GuardedTool:
                 raise
             if _is_paused(context):
                 return answer
-            screened = await off_loop(run.finish, call, _answer_json(answer))
-            return _InPlace(as_text(join_parts(screened.value))) if screened.changed else answer
+            return await off_loop(self._finish, run, call, context.tool_call_id, answer)
+
+    def _finish(self, run: Conversation, call: DecidedCall, call_id: str, answer: Any) -> Any:
+        """The SDK goes on to make text of an object, which is screened again with the request."""
+        parts = None if self._original.output_json_schema else ItemHelpers._convert_tool_output_as_structured(answer)
+        if parts is None:
+            screened = run.finish(call, answer_json(answer), typed=True)
+            return _InPlace(as_text(screened.value)) if screened.changed else answer
+        content = Content(parts, "input_text")
+        screened = self._guard.transcript(run).finish(call, call_id, content)
+        if screened.withheld:
+            return _InPlace(screened.value)
+        return (
+            [part | {"type": part["type"].removeprefix("input_")} for part in content.value]
+            if screened.changed
+            else answer
+        )
 
     async def _failed(self, run: Conversation, call: DecidedCall, context: ToolContext[Any], error: Exception) -> Any:
         said = await maybe_invoke_function_tool_failure_error_function(
@@ -238,24 +289,8 @@ class _GuardedTool:
         return said
 
 
-def _parsed(text: str) -> object:
-    """Arguments that are not strictly JSON stay text, which the engine denies."""
-    try:
-        return parse_event(text) if text.strip() else {}
-    except EventError:
-        return text
-
-
 def _is_paused(context: ToolContext[Any]) -> bool:
     """Whether the tool is an agent that waits for an approval of its own. It will come again as the same call."""
     call = context.tool_call
     nested = call and peek_agent_tool_run_result(call, scope_id=get_agent_tool_state_scope(context))
     return bool(getattr(nested, "interruptions", None))
-
-
-def _answer_json(answer: object) -> Any:
-    """One content part is read as a list of one, so that rules see its text."""
-    value = answer_json(answer)
-    parts = value if isinstance(value, list) else [value]
-    is_content = all(isinstance(part, dict) and part.get("type") in ("text", "image", "file") for part in parts)
-    return parts if is_content and join_parts(parts) is not parts else value

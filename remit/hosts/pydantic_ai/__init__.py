@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,26 +11,35 @@ from typing import Any
 from remit.answers import as_text
 from remit.extras import needs_extra
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
-from remit.hosts.guard import Guard, passed
+from remit.hosts.guard import Guard, passed, passed_answer
 from remit.hosts.python.json_values import answer_json, argument_json
+from remit.hosts.python.transcript import Transcript
 from remit.hosts.screening import Screened
 
 with needs_extra("pydantic-ai", "remit.hosts.pydantic_ai"):
     from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolDefinition, ToolReturn
     from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.exceptions import ToolFailed
-    from pydantic_ai.messages import (
-        ModelMessage,
-        ModelRequest,
-        ModelResponse,
-        TextContent,
-        TextPart,
-        ToolCallPart,
-        ToolReturnPart,
-        UserPromptPart,
-        is_multi_modal_content,
+    from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models import (
+        CompletedStreamedResponse,
+        Model,
+        ModelRequestContext,
+        ModelRequestParameters,
+        StreamedResponse,
     )
-    from pydantic_ai.models import ModelRequestContext
+    from pydantic_ai.models.wrapper import WrapperModel
+    from pydantic_ai.output import OutputContext
+    from pydantic_ai.settings import ModelSettings
+
+    from remit.hosts.pydantic_ai.messages import (
+        Items,
+        is_data,
+        screen_history,
+        screen_instructions,
+        screen_said,
+        settled,
+    )
 
 
 @dataclass
@@ -38,6 +48,7 @@ class RemitCapability(AbstractCapability[Any]):
 
     def __post_init__(self) -> None:
         self._execution: ContextVar[_Execution] = ContextVar("remit_execution")
+        self._screened_steps: set[tuple[str | None, int]] = set()  # Those whose stream was held, and so screened.
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")  # So that no other capability changes what was decided.
@@ -50,55 +61,62 @@ class RemitCapability(AbstractCapability[Any]):
         return self.guard.current(ctx.conversation_id or ctx.run_id)
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        return await self.guard.off_loop(self._screen_requests, self._run(ctx), ctx, messages)
+        """Mask the history that is kept, and stop at a prompt that is refused."""
+        transcript = self.guard.transcript(self._run(ctx))
+        return await self.guard.off_loop(screen_history, transcript, ctx, messages, starts_step=True)
 
-    def _screen_requests(
-        self, run: Conversation, ctx: RunContext[Any], messages: list[ModelMessage]
-    ) -> list[ModelMessage]:
-        """Screen what the model has not seen yet: the user's words, and the answers to calls that were put off."""
-        turn = max((at + 1 for at, message in enumerate(messages) if isinstance(message, ModelResponse)), default=0)
-        last, asked_for = messages[turn - 1] if turn else None, ctx.model_request_parameters
-        made = last.tool_calls if isinstance(last, ModelResponse) else ()
-        output_tools = {tool.name for tool in asked_for.output_tools} if asked_for else set()
-        calls = {call.tool_call_id: call for call in made if call.tool_name not in output_tools}
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        """Screen the request as other capabilities have left it."""
+        transcript, request = self.guard.transcript(self._run(ctx)), request_context
+        request.messages = await self.guard.off_loop(screen_history, transcript, ctx, request.messages)
+        parameters = request.model_request_parameters
+        request.model_request_parameters = await self.guard.off_loop(screen_instructions, transcript, parameters)
+        return request
 
-        def screen(part: Any) -> Any:
-            # Beside a call's answer, such a part may hold what the tool added, which the user did not say.
-            if isinstance(part, UserPromptPart) and (not calls or part.content == ctx.prompt):
-                said = _screen_content(part.content, lambda text: self.guard.message(run, text), is_prose=True)
-                return replace(part, content=passed(said)) if said.changed else part
-            if isinstance(part, ToolReturnPart) and part.tool_call_id in calls:
-                return _screen_late_answer(run, calls[part.tool_call_id], part)
-            return part
-
-        unseen = (message for message in messages[turn:] if isinstance(message, ModelRequest))
-        return [*messages[:turn], *(replace(message, parts=[*map(screen, message.parts)]) for message in unseen)]
+    def get_wrapper_model(self, model: Model) -> Model:
+        return _HeldStreams(model, self)
 
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        return await self.guard.off_loop(self._screen_response, self._run(ctx), request_context, response)
+        if (step := (ctx.run_id, ctx.run_step)) in self._screened_steps:
+            self._screened_steps.discard(step)
+            return response
+        parameters = request_context.model_request_parameters
+        return await self.guard.off_loop(self._screen_response, self._run(ctx), parameters, response)
+
+    async def screen_streamed(
+        self, ctx: RunContext[Any], parameters: ModelRequestParameters, response: ModelResponse
+    ) -> ModelResponse:
+        response = await self.guard.off_loop(self._screen_response, self._run(ctx), parameters, response)
+        self._screened_steps.add((ctx.run_id, ctx.run_step))
+        return response
 
     def _screen_response(
-        self, run: Conversation, request: ModelRequestContext, response: ModelResponse
+        self, run: Conversation, asked_for: ModelRequestParameters, response: ModelResponse
     ) -> ModelResponse:
         """A typed answer has no room for a reason, so one that is withheld raises `Blocked`."""
-        asked_for = request.model_request_parameters
         output_tools = {tool.name for tool in asked_for.output_tools}
-
-        def in_place(screened: Screened) -> Any:
-            return screened.value if asked_for.output_mode == "text" else passed(screened)
-
         if (spent := self._spent(run, response)).withheld:
-            return replace(response, parts=[TextPart(in_place(spent))])
-        parts = list(response.parts)
-        if response.text and (said := run.text("output", response.text)).changed:
-            parts = [TextPart(in_place(said)), *(part for part in parts if not isinstance(part, TextPart))]
+            return replace(
+                response, parts=[TextPart(spent.value if asked_for.output_mode == "text" else passed(spent))]
+            )
+        parts, said = screen_said(response.parts, self.guard.transcript(run).output)
+        if asked_for.output_mode != "text":
+            passed(said)
         for at, part in enumerate(parts):
             if isinstance(part, ToolCallPart) and part.tool_name in output_tools:
                 said = run.text("output", as_text(part.args_as_dict()))
                 parts[at] = replace(part, args=passed(said)) if said.changed else part
         return replace(response, parts=parts)
+
+    async def after_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
+        """What an output function returns is an answer that the model did not write."""
+        if not output_context.has_function:
+            return output
+        return await self.guard.off_loop(passed_answer, self._run(ctx), output)
 
     def _spent(self, run: Conversation, response: ModelResponse) -> Screened:
         usage, model = response.usage, response.model_name or ""
@@ -106,7 +124,7 @@ class RemitCapability(AbstractCapability[Any]):
             return self.guard.spent(run, model, usage.input_tokens, usage.output_tokens)
         try:
             return run.usage(float(response.cost().total_price if usage.cost is None else usage.cost))
-        except (LookupError, AssertionError):  # Pydantic AI knows no price for this model.
+        except (LookupError, AssertionError, ValueError):  # It has no price for this model, or the reply had no usage.
             self.guard.announce_framework(f"Pydantic AI, for the model `{model}`,")
             return Screened(None)
 
@@ -121,7 +139,7 @@ class RemitCapability(AbstractCapability[Any]):
     ) -> Any:
         run = self._run(ctx)
         with self.guard.handling(run, call.tool_call_id) as call_id:
-            execution = _Execution(run, call_id)
+            execution = _Execution(self.guard.transcript(run), run, call_id, call.tool_call_id)
             token = self._execution.set(execution)
             try:
                 return await handler(args)
@@ -159,10 +177,39 @@ class RemitCapability(AbstractCapability[Any]):
         return await self.guard.off_loop(self._execution.get().finish, result)
 
 
+class _HeldStreams(WrapperModel):
+    """Reads a streamed response to its end, and streams it on once it is screened."""
+
+    def __init__(self, wrapped: Model, capability: RemitCapability) -> None:
+        super().__init__(wrapped)
+        self._capability = capability
+
+    @asynccontextmanager
+    async def request_stream(
+        self,
+        messages: list[ModelMessage],
+        model_settings: ModelSettings | None,
+        model_request_parameters: ModelRequestParameters,
+        run_context: RunContext[Any] | None = None,
+    ) -> AsyncGenerator[StreamedResponse]:
+        guard = self._capability.guard
+        async with super().request_stream(messages, model_settings, model_request_parameters, run_context) as stream:
+            if run_context is None or not await guard.off_loop(guard.holds_streams):
+                yield stream
+                return
+            async for _ in stream:
+                pass
+        parameters = stream.model_request_parameters
+        response = await self._capability.screen_streamed(run_context, parameters, stream.get())
+        yield CompletedStreamedResponse(response, model_request_parameters=parameters, replay_events=True)
+
+
 @dataclass
 class _Execution:
+    transcript: Transcript
     run: Conversation
-    call_id: str
+    call_id: str  # What it is proposed under.
+    models_id: str
     call: DecidedCall | None = None  # While its tool runs.
 
     def _end(self) -> DecidedCall:
@@ -172,18 +219,22 @@ class _Execution:
 
     def finish(self, result: Any) -> Any:
         call = self._end()
+        if not isinstance(result, ToolReturn):
+            return self._screen(call, result)
+        value, added = self._screen(call, result.return_value), Items(result.content)
+        if added.slots:
+            _refuse_if_withheld(self.transcript.finish(call, self.models_id, added))
+            self.transcript.passed_on_as_user(added)
+        return replace(result, return_value=value, content=added.value)
 
-        def screen(content: Any) -> Any:
-            screened = _screen_content(content, lambda answer: self.run.finish(call, answer))
-            if screened.withheld:
-                raise ToolFailed(screened.value)
-            return screened.value
-
-        if isinstance(result, ToolReturn):
-            return replace(
-                result, return_value=screen(result.return_value), content=result.content and screen(result.content)
-            )
-        return screen(result)
+    def _screen(self, call: DecidedCall, value: Any) -> Any:
+        """Pydantic AI goes on to make JSON of an object, which is screened again with the request."""
+        if is_data(value := settled(value)):
+            screened = _refuse_if_withheld(self.run.finish(call, answer_json(value), typed=True))
+            return screened.value if screened.changed else value
+        items = Items(value)
+        _refuse_if_withheld(self.transcript.finish(call, self.models_id, items))
+        return items.value
 
     def fail(self, error: Exception) -> None:
         screened = self.run.finish(self._end(), error_text(error), failed=True)
@@ -191,32 +242,10 @@ class _Execution:
             raise ToolFailed(screened.value) from None
 
 
-def _screen_late_answer(run: Conversation, asked: ToolCallPart, part: ToolReturnPart) -> ToolReturnPart:
-    """The program itself gives the answer to a call that was deferred, or whose tool is external."""
-    known, call = run.proposed(asked.tool_call_id), run.unsettled(asked.tool_call_id)
-    if call is None and (known is not None or part.outcome != "success"):
-        return part
-    if call is not None:
-        run.ran(call)
-    failed, arguments = part.outcome != "success", asked.args_as_dict()
-    screened = _screen_content(
-        part.content, lambda answer: run.result(asked.tool_name, arguments, answer, failed=failed)
-    )
-    return replace(part, content=screened.value, outcome="failed" if screened.withheld else part.outcome)
-
-
-def _screen_content(content: Any, screen: Callable[[Any], Screened], *, is_prose: bool = False) -> Screened:
-    """Pictures and files are set aside, and the rest is screened as text or JSON."""
-    items = content if isinstance(content, list | tuple) else [content]
-    media = [item for item in items if is_multi_modal_content(item)]
-    if media or is_prose or any(isinstance(item, TextContent) for item in items):
-        rest = (item.content if isinstance(item, TextContent) else item for item in items if item not in media)
-        screened = screen("\n".join(as_text(answer_json(item)) for item in rest))
-    else:
-        screened = screen(answer_json(content))
-    if not screened.changed:
-        return screened._replace(value=content)
-    return screened._replace(value=[screened.value, *media]) if media and not screened.withheld else screened
+def _refuse_if_withheld(screened: Screened) -> Screened:
+    if screened.withheld:
+        raise ToolFailed(screened.value)
+    return screened
 
 
 def _arguments(call: ToolCallPart, tool: ToolDefinition, validated: dict[str, Any]) -> Any:

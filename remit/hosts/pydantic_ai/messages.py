@@ -1,0 +1,229 @@
+"""Screen Pydantic AI's messages, part by part."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+from pydantic_ai import RunContext
+from pydantic_ai import messages as m
+from pydantic_ai.models import ModelRequestParameters
+from pydantic_core import PydanticSerializationError
+
+from remit.answers import Slot, as_text, is_text_type, string_slots
+from remit.hosts.guard import passed
+from remit.hosts.python.transcript import UNKNOWN_PART, Transcript, may_change
+from remit.hosts.screening import Screened
+
+# These hold what the model itself wrote, bytes, or the framework's own records.
+_WITHOUT_TEXT = (
+    m.BaseToolCallPart,
+    m.ThinkingPart,
+    m.FilePart,
+    m.ToolAvailabilityDeltaPart,
+    m.CapabilityLoadDeltaPart,
+    m.ModelSettingsDeltaPart,
+    m.InstructionBaselinePart,
+    m.LoadCapabilityReturnPart,
+    m.ToolSearchReturnPart,
+    m.NativeToolSearchReturnPart,
+)
+
+
+class Items:
+    """A prompt's or a result's content, as texts that can be masked in place. `value` puts it together again."""
+
+    def __init__(self, content: Any, *, as_data: bool = False) -> None:
+        """With `as_data`, content that has no file in it is one JSON value, even if it is a list."""
+        self._content = content
+        self._is_list = isinstance(content, list | tuple) and not (as_data and is_data(content))
+        self._items = list(content) if self._is_list else [content]
+        self._originals = [_text_of(item) for item in self._items]
+        self._texts = self._originals.copy()
+        self.prose: list[Slot] = []
+        self.attachments: list[list[Slot]] = []
+        self.unknown: list[int] = []  # Whatever is no file is sent as text.
+        for at, item in enumerate(self._items):
+            if isinstance(item, m.BinaryContent) and self._texts[at]:
+                self.attachments.append([(self._texts, at)])
+            elif self._texts[at]:
+                self.prose.append((self._texts, at))
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [*self.prose, *(slot for slots in self.attachments for slot in slots)]
+
+    def withhold_unknown(self, notice: str) -> None:
+        """There are none."""
+
+    @property
+    def value(self) -> Any:
+        if self._texts == self._originals:
+            return self._content
+        changes = zip(self._items, self._originals, self._texts, strict=True)
+        items = [item if text == was else _with_text(item, text) for item, was, text in changes if text or not was]
+        return items if self._is_list else items[0]
+
+
+def _text_of(item: Any) -> str:
+    """The text that a model is sent for an item."""
+    if isinstance(item, str):
+        return item
+    if isinstance(item, m.TextContent):
+        return item.content
+    if isinstance(item, m.BinaryContent):
+        return item.data.decode(errors="replace") if is_text_type(item.media_type) else ""
+    if item is None or isinstance(item, m.CachePoint) or m.is_multi_modal_content(item):
+        return ""
+    return as_text(_dumped(item))
+
+
+def _with_text(item: Any, text: str) -> Any:
+    if isinstance(item, m.BinaryContent):
+        return m.BinaryContent(text.encode(errors="replace"), media_type=item.media_type, identifier=item._identifier)
+    return m.TextContent(text, metadata=item.metadata) if isinstance(item, m.TextContent) else text
+
+
+def _dumped(value: Any) -> Any:
+    try:
+        return m.tool_return_ta.dump_python(value, mode="json", by_alias=True)
+    except PydanticSerializationError:
+        return str(value)
+
+
+def is_data(value: Any) -> bool:
+    """Whether a result is one value, and not a list of texts and files."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return not any(isinstance(item, m.TextContent) or m.is_multi_modal_content(item) for item in items)
+
+
+def settled(value: Any) -> Any:
+    """The value or, if it reads differently a second time, as an iterator does, its JSON as it first read."""
+    if isinstance(value, str) or not is_data(value):
+        return value
+    first = _dumped(value)
+    return value if as_text(_dumped(value)) == as_text(first) else first
+
+
+def screen_instructions(transcript: Transcript, parameters: ModelRequestParameters) -> ModelRequestParameters:
+    old = parameters.instruction_parts or []
+    new = [_with_content(part, partial(transcript.system, leading=True))[0] for part in old]
+    return parameters if new == old else replace(parameters, instruction_parts=new)
+
+
+def screen_history(
+    transcript: Transcript, ctx: RunContext[Any], messages: Sequence[m.ModelMessage], *, starts_step: bool = False
+) -> list[m.ModelMessage]:
+    """Gives the messages to send. If it `starts_step`, it raises `Blocked` at a new prompt that is refused."""
+    turn = max((at + 1 for at, each in enumerate(messages[:-1]) if isinstance(each, m.ModelResponse)), default=0)
+    calls: dict[str, m.ToolCallPart] = {}
+    sent: list[m.ModelMessage] = []
+    follows_calls = False
+    for at, message in enumerate(messages):
+        parts: list[Any]
+        if isinstance(message, m.ModelResponse):
+            calls |= {call.tool_call_id: call for call in message.tool_calls}
+            follows_calls = bool(message.tool_calls)
+            said, _ = screen_said(message.parts, transcript.assistant)
+            parts = [
+                part if isinstance(part, m.TextPart) else _screen_other(transcript, part, m.TextPart) for part in said
+            ]
+        else:
+            parts = []
+            for part in message.parts:
+                if isinstance(part, m.UserPromptPart):
+                    # Beside a call's answer, such a part may hold what the tool added, which the user did not say.
+                    is_users = starts_step and (not follows_calls or part.content == ctx.prompt)
+                    parts.append(_screen_prompt(transcript, part, new=is_users and at >= turn, added=not is_users))
+                elif isinstance(part, m.SystemPromptPart):
+                    parts.append(_with_content(part, partial(transcript.system, leading=at == 0))[0])
+                elif _is_result(part):
+                    parts.append(_screen_result(transcript, ctx, part, calls))
+                else:
+                    parts.append(_screen_other(transcript, part, m.UserPromptPart))
+            follows_calls &= any(map(_is_result, message.parts))
+        is_same = len(parts) == len(message.parts) and all(
+            new is old for new, old in zip(parts, message.parts, strict=True)
+        )
+        sent.append(message if is_same else replace(cast(Any, message), parts=parts))
+    return sent
+
+
+def screen_said(parts: Sequence[Any], screen: Callable[[Items], Screened]) -> tuple[list[Any], Screened]:
+    """A response's parts with their text screened. One that is masked loses its citations, which quote and point."""
+    at_text = [at for at, part in enumerate(parts) if isinstance(part, m.TextPart)]
+    items = Items([parts[at].content for at in at_text])
+    screened, new = screen(items), list(parts)
+    for at, (holder, key) in ((at_text[slot[1]], slot) for slot in items.prose):
+        if holder[key] != parts[at].content:
+            new[at] = m.TextPart(holder[key]) if holder[key] else None
+    return [part for part in new if part is not None], screened
+
+
+def _screen_prompt(transcript: Transcript, part: m.UserPromptPart, *, new: bool, added: bool) -> m.UserPromptPart:
+    masked, screened = _with_content(part, partial(transcript.user, new=new, added=added))
+    if new:
+        passed(screened)
+    return replace(part, content=screened.value) if screened.withheld else masked
+
+
+def _is_result(part: object) -> bool:
+    if isinstance(part, m.RetryPromptPart):
+        return part.tool_name is not None
+    return isinstance(part, m.ToolReturnPart) and not isinstance(part, _WITHOUT_TEXT)
+
+
+def _screen_result(transcript: Transcript, ctx: RunContext[Any], part: Any, calls: dict[str, m.ToolCallPart]) -> Any:
+    """The program itself gives the answer to a call that was deferred, or whose tool is external."""
+    asked_for, call = ctx.model_request_parameters, calls.get(part.tool_call_id)
+    if asked_for and any(tool.name == part.tool_name for tool in asked_for.output_tools):
+        return _with_content(part, lambda items: transcript.history(items.slots))[0]
+    failed, arguments = getattr(part, "outcome", "failed") != "success", call and call.args_as_dict()
+    screen = partial(
+        transcript.result, call_id=part.tool_call_id, tool=part.tool_name, arguments=arguments, failed=failed
+    )
+    masked, screened = _with_content(part, screen, as_data=True)
+    if not screened.withheld:
+        return masked
+    return m.ToolReturnPart(part.tool_name, screened.value, part.tool_call_id, outcome="failed")
+
+
+def _screen_other(transcript: Transcript, part: Any, stand_in: Callable[[str], Any]) -> Any:
+    def history(items: Items) -> Screened:
+        return transcript.history(items.slots)
+
+    if isinstance(part, _WITHOUT_TEXT):
+        return part
+    if isinstance(part, m.InstructionDeltaPart | m.InstructionCapabilityPart):
+        return _with_content(part, partial(transcript.system, leading=True))[0]
+    if isinstance(part, m.NativeToolReturnPart):  # Its provider expects it back in the same shape.
+        content = [_dumped(part.content)]
+        changed = transcript.history_apart([[slot] for slot in string_slots(content)])
+        return replace(part, content=content[0]) if changed else part
+    if isinstance(part, m.SpeechPart):
+        masked, screened = _with_content(
+            part, partial(transcript.user, added=True) if part.speaker == "user" else history, "transcript"
+        )
+        return replace(masked, audio=None, timestamps=None) if screened.changed else part
+    if isinstance(part, m.CompactionPart | m.RetryPromptPart | m.RetryFeedbackPart):
+        return _with_content(part, history, as_data=True)[0]
+    if isinstance(part, m.CapabilityPart) and hasattr(part, "content"):
+        masked = _with_content(part, partial(transcript.user, added=True))[0]
+        return _with_content(masked, history, "change")[0] if isinstance(part, m.StatePart) else masked
+    return stand_in(UNKNOWN_PART) if may_change(transcript.run.gate, ("input", "context", "output")) else part
+
+
+def _with_content(
+    part: Any, screen: Callable[[Items], Screened], name: str = "content", *, as_data: bool = False
+) -> tuple[Any, Screened]:
+    """The part itself, or a copy with one field screened."""
+    given = getattr(part, name)
+    items = Items(settled(given), as_data=as_data)
+    screened = screen(items)
+    if (value := items.value) is not given:
+        part = copy(part)
+        object.__setattr__(part, name, value)
+    return part, screened
