@@ -1,4 +1,5 @@
-# Claude Code's built-in tools. Schemas are open, because new versions add fields.
+# Claude Code's built-in tools, which the hook also gives for those of other coding agents.
+# Schemas are open, because new versions add fields.
 
 facts:
   type: object
@@ -9,16 +10,17 @@ facts:
       type: array
       items: {type: string}
       description: More files and folders that the agent may not write, such as this ruleset's.
+    directories:
+      type: array
+      items: {type: string}
+      description: More folders that the agent works in, such as the host's additional directories.
+    temporary:
+      type: array
+      items: {type: string}
+      description: The system's temporary folders.
+    approves: {type: boolean, description: "The host skips its own prompt for a call that has no finding."}
 
 data:
-  # Commands that pass whatever follows these words, such as "git add", "git commit" or "mkdir".
-  also_allowed: []
-
-  # The scripts and targets that npm, make and their kin may run.
-  tasks: [all, build, check, compile, coverage, docs, e2e, lint, test, tests, type-check, typecheck, vet,
-          "build:prod", "format:check", "test:ci", "test:coverage", "test:e2e", "test:integration", "test:run",
-          "test:unit"]
-
   # Sites whose logs no stranger can read, so that a request to them sends nothing out.
   documentation: [docs.python.org, developer.mozilla.org, docs.github.com, doc.rust-lang.org, docs.rs,
                   nodejs.org, react.dev, typescriptlang.org, learn.microsoft.com, docs.anthropic.com, code.claude.com,
@@ -47,12 +49,26 @@ tools:
   LS: *listing
   LSP: *listing
 
-  Write: &writing
+  Write:
+    effect: write
+    permissions: [files.write]
+    arguments:
+      type: object
+      properties: {file_path: {type: string}, content: {type: string}}
+      required: [file_path]
+      additionalProperties: true
+  Edit:
+    effect: write
+    permissions: [files.write]
+    arguments:
+      type: object
+      properties: {file_path: {type: string}, new_string: {type: string}}
+      required: [file_path]
+      additionalProperties: true
+  MultiEdit:
     effect: write
     permissions: [files.write]
     arguments: *file
-  Edit: *writing
-  MultiEdit: *writing
   NotebookEdit:
     effect: write
     permissions: [files.write]
@@ -68,7 +84,7 @@ tools:
     permissions: [shell]
     arguments:
       type: object
-      properties: {command: {type: string}, dangerouslyDisableSandbox: {type: boolean}}
+      properties: {command: {type: string}, dangerouslyDisableSandbox: {type: boolean}, allowed_domains: {type: array}}
       required: [command]
       additionalProperties: true
   PowerShell: *shell
@@ -77,7 +93,7 @@ tools:
     permissions: [shell]
     arguments:
       type: object
-      properties: {command: {type: string, default: ""}, ws: {}}
+      properties: {command: {type: string, default: ""}, ws: {}, allowed_domains: {type: array}}
       additionalProperties: true
 
   WebFetch:
@@ -93,13 +109,34 @@ tools:
     permissions: [web]
     arguments: {type: object}
 
-  # These touch only the conversation. The calls of a subagent or a skill are decided one by one.
-  Agent: &bookkeeping
+  # The calls of a subagent are decided one by one, unless it runs in the cloud.
+  Agent: &subagent
+    effect: read
+    permissions: [bookkeeping]
+    arguments: {type: object, properties: {isolation: {type: string}}, additionalProperties: true}
+  Task: *subagent
+  ExitWorktree:
+    effect: destructive
+    permissions: [bookkeeping]
+    arguments: {type: object, properties: {discard_changes: {type: boolean}}, additionalProperties: true}
+  CronCreate:
+    effect: write
+    permissions: [bookkeeping]
+    arguments: {type: object, properties: {durable: {type: boolean}}, additionalProperties: true}
+
+  # These publish, upload or start something on the provider's servers.
+  Artifact: &hosted
+    effect: send
+    permissions: [web]
+    arguments: {type: object}
+  Projects: *hosted
+  RemoteTrigger: *hosted
+
+  # These touch only the conversation.
+  Skill: &bookkeeping
     effect: read
     permissions: [bookkeeping]
     arguments: {type: object}
-  Task: *bookkeeping
-  Skill: *bookkeeping
   ToolSearch: *bookkeeping
   AskUserQuestion: *bookkeeping
   EnterPlanMode: *bookkeeping
@@ -115,3 +152,25 @@ tools:
   TaskStop: *bookkeeping
   BashOutput: *bookkeeping
   KillShell: *bookkeeping
+  KillBash: *bookkeeping
+  SlashCommand: *bookkeeping
+  Workflow: *bookkeeping
+  EnterWorktree: *bookkeeping
+  SendMessage: *bookkeeping
+  ListAgents: *bookkeeping
+  TeamCreate: *bookkeeping
+  TeamDelete: *bookkeeping
+  StructuredOutput: *bookkeeping
+  ReportFindings: *bookkeeping
+  CronList: *bookkeeping
+  CronDelete: *bookkeeping
+  ScheduleWakeup: *bookkeeping
+  ReadNotifications: *bookkeeping
+  PushNotification: *bookkeeping
+  ProposeSkills: *bookkeeping
+  ProposeGoal: *bookkeeping
+  ShowOnboardingRolePicker: *bookkeeping
+  ListMcpResourcesTool: *bookkeeping
+  ReadMcpResourceTool: *bookkeeping
+  ReadMcpResourceDirTool: *bookkeeping
+  RefreshMcpTools: *bookkeeping

@@ -42,10 +42,10 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
 
 def _effects(builder: Builder, term: Term, table: Term) -> Term:
     """The result has a field for each kind in the table, so a misspelt kind does not compile."""
-    named = table.type.fields or {}
+    named = element_of(table.type).fields or {}
     if not named or any(kind in FILE_LISTS or not fits(each, _PHRASES) for kind, each in named.items()):
-        message = f"`effects` needs a map from each kind to its phrases, and no kind may be {quoted(FILE_LISTS)}"
-        return builder.refuse("E301", table.written, message, 'write it as `{"pushes": ["git push"]}`')
+        message = f"`effects` needs a list of kinds, each with its phrases, and no kind may be {quoted(FILE_LISTS)}"
+        return builder.refuse("E301", table.written, message, 'write it as `[{"pushes": ["git push"]}]`')
     commands, files = types.list_of(Type(kinds.COMMAND)), types.list_of(Type(kinds.PATH))
     fields = dict.fromkeys((*named, *COMMAND_LISTS), commands) | dict.fromkeys(FILE_LISTS, files)
     return term._replace(type=Type(kinds.MAP, fields=fields, closed=True))

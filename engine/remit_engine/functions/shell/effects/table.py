@@ -17,7 +17,7 @@ from remit_engine.unknown import Unknown
 _MAX_WORD = 300  # A longer word is prose or code, and fits no term.
 _MAX_TABLES = 16
 
-_NOT_A_TABLE = Unknown("a table maps each kind to a list of phrases, and no kind has the name of a list of files")
+_NOT_A_TABLE = Unknown("a table is a list of `{KIND: PHRASES}`, and no kind has the name of a list of files")
 _PARTS = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NAMES_A_TEST = regex(r"(?i)^(?:test|check|lint|verify|repro|debug)|[._](?:test|spec)\.|/.*\.|\s")
 
@@ -168,13 +168,13 @@ class _Program:
 
 
 class Table:
-    def __init__(self, kinds: dict[str, list[str]]) -> None:
-        self.empty_result: dict[str, list[Any]] = {name: [] for name in (*kinds, *FILE_LISTS, *COMMAND_LISTS)}
+    def __init__(self, kinds: list[tuple[str, list[str]]]) -> None:
+        self.empty_result: dict[str, list[Any]] = {name: [] for name in (*dict(kinds), *FILE_LISTS, *COMMAND_LISTS)}
         self._texts: dict[str, list[tuple[int, str, str]]] = {}
         self._programs: dict[str, _Program] = {}
         self._unlisted: list[tuple[str, tuple[int, str, str]]] = []
         self._fallbacks: list[tuple[_Term, _Phrase]] | None = None
-        phrases = ((kind, phrase) for kind, listed in kinds.items() for phrase in listed)
+        phrases = ((kind, phrase) for kind, listed in kinds for phrase in listed)
         for rank, (kind, phrase) in enumerate(phrases):
             programs, _, rest = phrase.partition(" ")
             if "*" in programs or "~" in programs:
@@ -201,18 +201,20 @@ class Table:
         return next((phrase.kind for term, phrase in self._fallbacks if term.is_in(name) and phrase.fits(words)), None)
 
 
-_tables: dict[int, tuple[dict[str, Any], Table]] = {}
+_tables: dict[int, tuple[list[Any], Table]] = {}
 
 
-def table_of(kinds: dict[str, Any]) -> Table | Unknown:
+def table_of(rows: list[Any]) -> Table | Unknown:
     """A plan's constant is the same object for every event, so its index is built once."""
-    if (kept := _tables.get(id(kinds))) is not None:
+    if (kept := _tables.get(id(rows))) is not None:
         return kept[1]
-    are_phrases = all(type(each) is list and set(map(type, each)) <= {str} for each in kinds.values())
-    if not are_phrases or not kinds.keys().isdisjoint(FILE_LISTS):
+    if not all(type(row) is dict and len(row) == 1 for row in rows):
+        return _NOT_A_TABLE
+    kinds = [entry for row in rows for entry in row.items()]
+    if any(kind in FILE_LISTS or type(each) is not list or set(map(type, each)) - {str} for kind, each in kinds):
         return _NOT_A_TABLE
     if len(_tables) >= _MAX_TABLES:
         _tables.clear()
     table = Table(kinds)
-    _tables[id(kinds)] = kinds, table
+    _tables[id(rows)] = rows, table
     return table

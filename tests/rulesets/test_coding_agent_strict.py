@@ -1,4 +1,4 @@
-"""Shell lines and paths under the coding-agent ruleset. The lines are only decided, never run."""
+"""Shell lines and paths under the coding-agent-strict ruleset. The lines are only decided, never run."""
 
 import pytest
 
@@ -298,7 +298,7 @@ WINDOWS_PATHS = {
 
 @pytest.fixture(scope="module")
 def decide():
-    engine = remit.load(remit_std.rulesets()["coding-agent"] / "policy.remit").engine()
+    engine = remit.load(remit_std.rulesets()["coding-agent-strict"] / "policy.remit").engine()
 
     def verdict(tool, project="/work/app", **arguments):
         event = {"run_id": "r", "kind": "tool_call", "tool": tool, "arguments": arguments}
@@ -331,7 +331,7 @@ def test_paths(decide, project, paths):
 
 
 def test_commands_that_are_also_allowed_pass_until_they_would_send_after_the_web():
-    folder = remit_std.rulesets()["coding-agent"]
+    folder = remit_std.rulesets()["coding-agent-strict"]
     sources = {file.name: file.read_text(encoding="utf-8") for file in folder.iterdir()}
     sources["tools.yaml"] = sources["tools.yaml"].replace("allowed: []", "allowed: [git add, git commit, git push]")
     engine = remit.compile_sources(sources).engine()
