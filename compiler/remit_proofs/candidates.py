@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 
 from remit_proofs.counterexamples.clauses import NO_HINT, Hint
 from remit_proofs.counterexamples.goals import ABSENT, UNKNOWN
-from remit_proofs.counterexamples.search import Lead
-from remit_proofs.pair import Pair
+from remit_proofs.counterexamples.search import Candidate
+from remit_proofs.plans.pair import Pair
+from remit_proofs.plans.side import Placed, fields_among
 from remit_proofs.results import ALLOW, ASK, DENY, VERDICTS, Move, Situation
-from remit_proofs.sides import Placed, fields_among
-from remit_proofs.smt.decision import Decision
+from remit_proofs.smt.decision import SymbolicDecision
 from remit_proofs.smt.logic import Term, both
 from remit_proofs.smt.problem import BRIEFLY, NoAnswer, Solver
 from remit_proofs.smt.schemas import member
 
-MAX_LEADS = 4
+MAX_CANDIDATES = 4
 _PLACES = Decimal("0.000001")
 _LARGEST = 10**15
 
@@ -34,7 +34,7 @@ class _Clause(NamedTuple):
     finds: Mapping[int, Term]  # By the verdict that it would make.
 
 
-class Question:
+class MoveQuery:
     """How the verdict can move in one situation. Its methods raise `NoAnswer`."""
 
     def __init__(self, pair: Pair, situation: Situation, detail: int) -> None:
@@ -62,33 +62,35 @@ class Question:
         """The others are proved impossible."""
         return list(compress(moves, solver.which_can(self._text, [*map(self._is, moves)], effort)))
 
-    def leads(self, move: Move, solver: Solver) -> list[Lead]:
+    def candidates(self, move: Move, solver: Solver) -> list[Candidate]:
         """The plainest come first: those with nothing unknown, and with whole numbers."""
         is_known = both(f"(truth? {clause.when})" for clauses in self._clauses for clause in clauses)
         is_whole, in_cents = (
             both(f"(=> (num? {field}) (is_int (* {scale} (num.of {field}))))" for field in self._fields.values())
             for scale in (1, 100)
         )
-        leads: list[Lead] = []
+        candidates: list[Candidate] = []
         is_fresh = [self._is(move)]
         with suppress(NoAnswer), solver.given(self._text):
-            for wish in ([is_known, is_whole], [is_known, in_cents], [is_known], [is_known], [], []):
-                if len(leads) < MAX_LEADS and (found := self._lead(move, both([*is_fresh, *wish]), solver)):
-                    leads.append(found[0])
+            for goal in ([is_known, is_whole], [is_known, in_cents], [is_known], [is_known], [], []):
+                if len(candidates) < MAX_CANDIDATES and (
+                    found := self._candidate(move, both([*is_fresh, *goal]), solver)
+                ):
+                    candidates.append(found[0])
                     is_fresh.append(f"(not {found[1]})")
-        return leads or self._guesses(move)
+        return candidates or self._guesses(move)
 
-    def _guesses(self, move: Move) -> list[Lead]:
+    def _guesses(self, move: Move) -> list[Candidate]:
         """Without the solver: each side gets its verdict from a clause that could give it, a changed one first."""
         hints = []
         for clauses, level in zip(self._clauses, move, strict=True):
             able = [each for each in clauses if each.placed.clause.action == VERDICTS[level]]
             able.sort(key=lambda each: not each.is_new)
             hints.append([Hint(each.placed, {}) for each in able] or [NO_HINT])
-        return [Lead(each, {}) for each in islice(product(hints[0], hints[1]), MAX_LEADS)]
+        return [Candidate(each, {}) for each in islice(product(hints[0], hints[1]), MAX_CANDIDATES)]
 
-    def _lead(self, move: Move, condition: Term, solver: Solver) -> tuple[Lead, Term] | None:
-        """With a term that tells it from other leads."""
+    def _candidate(self, move: Move, condition: Term, solver: Solver) -> tuple[Candidate, Term] | None:
+        """With a term that tells it from other candidates."""
         asked = [*self._refusals, *self._fields.values()]
         for clauses, level in zip(self._clauses, move, strict=True):
             asked += [term for clause in clauses for term in (clause.when, clause.finds[level])]
@@ -109,7 +111,7 @@ class Question:
             traits += [pivot.finds[level], f"({form} {pivot.when})"]
         chosen = {field: self._plain(model[term]) for field, term in self._fields.items()}
         fields = {field: value for field, value in chosen.items() if value is not None}
-        return Lead((hints[0], hints[1]), fields), both(traits)
+        return Candidate((hints[0], hints[1]), fields), both(traits)
 
     def _plain(self, value: Any) -> Any:
         """What the solver chose for a field, if that can be told."""
@@ -125,7 +127,7 @@ class Question:
         return None
 
 
-def _clauses_of(decision: Decision, pair: Pair) -> Iterator[_Clause]:
+def _clauses_of(decision: SymbolicDecision, pair: Pair) -> Iterator[_Clause]:
     for placed in decision.clauses:
         if placed.objects:
             finds = {ALLOW: "false", ASK: decision.finds(placed, "ask"), DENY: decision.finds(placed, "deny")}

@@ -8,13 +8,13 @@ from remit_compiler.compile import Compiled
 from remit_engine.plan.model import Limit, Objection
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Diagnostic, Span
+from remit_proofs.plans.side import Placed, Side, situations
 from remit_proofs.results import DENY, Situation
-from remit_proofs.sides import Placed, Side, situations
-from remit_proofs.smt.decision import Decision
-from remit_proofs.smt.event import IN_FULL, OUTLINE, Event
+from remit_proofs.smt.decision import SymbolicDecision
+from remit_proofs.smt.event import IN_FULL, OUTLINE, SymbolicEvent
 from remit_proofs.smt.logic import FALSE, Term, either
 from remit_proofs.smt.problem import BRIEFLY, Deadline, NoAnswer, Solver
-from remit_proofs.smt.state import State
+from remit_proofs.smt.state import SymbolicState
 
 MAX_SECONDS = 120
 
@@ -53,17 +53,17 @@ def _refuted(side: Side, solver: Solver) -> set[_Claim]:
         key = (side.signature(situation, clauses), *(placed.clause.at for placed in clauses))
         if key not in passes:
             try:
-                passes[key] = _try_claims(Event(situation, [side], IN_FULL), solver, 2 * BRIEFLY, is_possible)
+                passes[key] = _try_claims(SymbolicEvent(situation, [side], IN_FULL), solver, 2 * BRIEFLY, is_possible)
             except NoAnswer:  # With less detail it proves less, but the other tools are not lost.
-                passes[key] = _try_claims(Event(situation, [side], OUTLINE), solver, 0, is_possible)
+                passes[key] = _try_claims(SymbolicEvent(situation, [side], OUTLINE), solver, 0, is_possible)
         if situation.kind == "tool_call" and situation.tool is not None:
             is_possible["passes", situation.tool] = passes[key]
     return {claim for claim, possible in is_possible.items() if not possible}
 
 
-def _try_claims(event: Event, solver: Solver, effort: int, is_possible: dict[_Claim, bool]) -> bool:
+def _try_claims(event: SymbolicEvent, solver: Solver, effort: int, is_possible: dict[_Claim, bool]) -> bool:
     """Adds to `is_possible`, and says whether any such event escapes a denial."""
-    decision = Decision(event, event.sides[0], State(event.problem, "only", {}), lambda _: True)
+    decision = SymbolicDecision(event, event.sides[0], SymbolicState(event.problem, "only", {}), lambda _: True)
     claims = (each for placed in decision.clauses for each in _claims(decision, placed))
     pending = {claim: term for claim, term in claims if not is_possible.get(claim)}
     may_pass = f"(< {decision.verdict} {DENY})"
@@ -72,7 +72,7 @@ def _try_claims(event: Event, solver: Solver, effort: int, is_possible: dict[_Cl
     return passes
 
 
-def _claims(decision: Decision, placed: Placed) -> Iterator[tuple[_Claim, Term]]:
+def _claims(decision: SymbolicDecision, placed: Placed) -> Iterator[tuple[_Claim, Term]]:
     """Grants are left aside, or every clause of a tool that is not granted yet would be reported."""
     clause, is_valid = placed.clause, decision.terms.view.is_valid
     if not isinstance(clause, Objection | Limit):
@@ -110,7 +110,7 @@ def _of_tools(side: Side, compiled: Compiled, refuted: set[_Claim]) -> Iterator[
         # A plain `deny` is the only way to take one tool out of a permission that others need.
         is_meant = in_use.issuperset(tool.permissions) and _is_denied_outright(side, name)
         if ("passes", name) in refuted and is_granted and not is_meant:
-            fix = "every call of it is denied; mend its rules, or stop granting it"
+            fix = "every call of it is denied; mend its rules, or stop satisfying it"
             message = f"`{name}` is granted, but can never be allowed"
             yield Diagnostic("W104", compiled.span(places[tool.permissions[0]]), message, fix)
 

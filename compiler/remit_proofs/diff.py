@@ -10,14 +10,14 @@ from itertools import chain, cycle
 
 from remit_compiler.baseline.relabelling import relabelled_tools
 from remit_engine.plan.model import Limit, Mark, Objection, Plan, Remember
-from remit_proofs.agreement import settle_ties
-from remit_proofs.candidates import Question
-from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Lead, adapted, confirm, find_example
+from remit_proofs.candidates import MoveQuery
+from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Candidate, adapted, confirm, find_example
 from remit_proofs.counterexamples.trial import Step, Trial
-from remit_proofs.forms import compare_bounds, compare_needed_keys, keys_needed_by_one
-from remit_proofs.pair import Pair
+from remit_proofs.induction import prove_relations
+from remit_proofs.malformed import compare_bounds, compare_needed_keys, keys_needed_by_one
+from remit_proofs.plans.pair import Pair
+from remit_proofs.plans.side import Side, Source
 from remit_proofs.results import MOVES, Change, Diff, Move, Situation, Undecided
-from remit_proofs.sides import Side, Source
 from remit_proofs.smt.event import IN_FULL, OUTLINE
 from remit_proofs.smt.problem import BRIEFLY, Deadline, NoAnswer, Solver
 
@@ -78,13 +78,13 @@ def _count_unchanged(pair: Pair, found: Iterable[Change | Undecided]) -> int:
 class _Comparison:
     def __init__(self, pair: Pair, deadline: Deadline) -> None:
         self._pair, self._deadline, self._solver = pair, deadline, Solver(deadline)
-        self._leads: dict[Hashable, list[Lead]] = {}
+        self._candidates: dict[Hashable, list[Candidate]] = {}
         self._examples: dict[Hashable, list[list[Step]]] = {}
         self._failures: Counter[Hashable] = Counter()
 
     def run(self) -> list[Change | Undecided]:
         try:
-            settle_ties(self._pair, self._solver)
+            prove_relations(self._pair, self._solver)
         except NoAnswer as error:
             return [Undecided(None, MOVES, str(error))]
         differing = (each for each in self._pair.situations if not self._pair.is_plainly_same(each, writing=False))
@@ -100,8 +100,8 @@ class _Comparison:
         with suppress(NoAnswer):
             for seed, (situation, move) in zip(range(1, _LAST_SEARCHES + 1), cycle(open_moves)):
                 self._deadline.seconds_left()
-                leads = self._leads.get(self._key(situation, move), ())
-                steps = find_example(Trial(self._pair, seed), situation, move, leads, ATTEMPTS, self._deadline)
+                candidates = self._candidates.get(self._key(situation, move), ())
+                steps = find_example(Trial(self._pair, seed), situation, move, candidates, ATTEMPTS, self._deadline)
                 if steps and (change := confirm(self._pair, situation, move, steps)):
                     return change
         return None
@@ -111,21 +111,21 @@ class _Comparison:
         left, is_answered = list(MOVES), False
         try:
             self._deadline.seconds_left()
-            question = Question(self._pair, situation, OUTLINE)
+            query = MoveQuery(self._pair, situation, OUTLINE)
             with suppress(NoAnswer):
-                left, is_answered = question.possible(left, self._solver, 4 * BRIEFLY), True
+                left, is_answered = query.possible(left, self._solver, 4 * BRIEFLY), True
             for move in list(left):
-                if change := self._reuse_example(situation, move) or self._find_example(situation, move, question):
+                if change := self._reuse_example(situation, move) or self._find_example(situation, move, query):
                     left.remove(move)
                     yield change
             if not is_answered:
-                left = question.possible(left, self._solver)
+                left = query.possible(left, self._solver)
         except NoAnswer as error:
             yield Undecided(situation, left, str(error))
             return
-        if left and not question.is_exact:
+        if left and not query.is_exact:
             with suppress(NoAnswer):
-                left = Question(self._pair, situation, IN_FULL).possible(left, self._solver, 2 * BRIEFLY)
+                left = MoveQuery(self._pair, situation, IN_FULL).possible(left, self._solver, 2 * BRIEFLY)
         if left:
             yield Undecided(situation, left, _why_open(self._pair, situation))
 
@@ -137,13 +137,13 @@ class _Comparison:
                     return change
         return None
 
-    def _find_example(self, situation: Situation, move: Move, question: Question) -> Change | None:
+    def _find_example(self, situation: Situation, move: Move, query: MoveQuery) -> Change | None:
         pair, key = self._pair, self._key(situation, move)
         is_hopeful = self._failures[key] < _FULL_SEARCHES
-        if key not in self._leads or (is_hopeful and self._failures[key]):
-            self._leads[key] = question.leads(move, self._solver)
+        if key not in self._candidates or (is_hopeful and self._failures[key]):
+            self._candidates[key] = query.candidates(move, self._solver)
         attempts = ATTEMPTS if is_hopeful else FEW_ATTEMPTS
-        steps = find_example(Trial(pair), situation, move, self._leads[key], attempts, self._deadline)
+        steps = find_example(Trial(pair), situation, move, self._candidates[key], attempts, self._deadline)
         if steps is None or (change := confirm(pair, situation, move, steps)) is None:
             self._failures[key] += 1
             return None
@@ -151,7 +151,7 @@ class _Comparison:
         return change
 
     def _key(self, situation: Situation, move: Move) -> Hashable:
-        """Tools under the same clauses share their leads."""
+        """Tools under the same clauses share their candidates."""
         clauses = self._pair.clauses(situation, writing=False)
         return situation.kind, move, *(placed.clause.at for placed in chain(*clauses))
 

@@ -1,4 +1,4 @@
-"""What an expression is wished to give. A wish is one of these, or simply the value."""
+"""What an expression is wanted to give. A goal is one of these, or simply the value."""
 
 from __future__ import annotations
 
@@ -6,28 +6,28 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 
-class Loosely(Enum):
+class OpenGoal(Enum):
     ABSENT = auto()
     UNKNOWN = auto()
     ANOTHER = auto()  # Any known value but the present one.
 
 
-ABSENT, UNKNOWN, ANOTHER = Loosely
+ABSENT, UNKNOWN, ANOTHER = OpenGoal
 
 
 class At(NamedTuple):
-    """A list or a map that has, at this key, what is wished."""
+    """A list or a map that has, at this key, what is wanted."""
 
     key: str | int
-    wish: Any
+    goal: Any
 
 
 class Size(NamedTuple):
     items: int
 
 
-def text_in(wish: Any) -> str | None:
-    """The text that the wish comes down to, if it does."""
-    while isinstance(wish, At):
-        wish = wish.wish
-    return None if isinstance(wish, Loosely | Size | bool | list | dict) else str(wish)
+def text_in(goal: Any) -> str | None:
+    """The text that the goal comes down to, if it does."""
+    while isinstance(goal, At):
+        goal = goal.goal
+    return None if isinstance(goal, OpenGoal | Size | bool | list | dict) else str(goal)

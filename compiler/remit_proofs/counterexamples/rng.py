@@ -5,7 +5,7 @@ from __future__ import annotations
 from random import Random
 
 
-class Dice(Random):
+class Rng(Random):
     """Always seeded, so the same two plans get the same examples."""
 
     def hardly_ever(self) -> bool:

@@ -13,9 +13,9 @@ from remit_engine.events.model import TOOL_KEY
 from remit_proofs.counterexamples.clauses import Clauses, Hint
 from remit_proofs.counterexamples.goals import At
 from remit_proofs.counterexamples.trial import Step, Trial, with_key
-from remit_proofs.pair import Pair
+from remit_proofs.plans.pair import Pair
+from remit_proofs.plans.side import Side
 from remit_proofs.results import ALLOW, VERDICTS, Change, Move, Situation
-from remit_proofs.sides import Side
 from remit_proofs.smt.problem import Deadline
 
 ATTEMPTS = (12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200)
@@ -29,13 +29,13 @@ MAX_WORK = 80_000
 _UNITS = tuple(map(Decimal, ("1", "1", "0.01", "1", "0.1", "0.001", "0.000001")))
 """For each fresh start in turn, how far to step past a bound."""
 
-_MISFIT_WISH = (ArithmeticError, LookupError, TypeError, ValueError)
-"""Wishes have no types, so one can reach a value of another kind, such as a size for a time. That step is lost."""
+_MISTYPED_GOAL = (ArithmeticError, LookupError, TypeError, ValueError)
+"""Goals have no types, so one can reach a value of another kind, such as a size for a time. That step is lost."""
 
 _ALWAYS_KEPT = ("run_id", "kind", *TOOL_KEY.values())
 
 
-class Lead(NamedTuple):
+class Candidate(NamedTuple):
     """One way in which the solver thinks that a move can happen."""
 
     hints: tuple[Hint, Hint]
@@ -43,20 +43,25 @@ class Lead(NamedTuple):
 
 
 def find_example(
-    trial: Trial, situation: Situation, move: Move, leads: Sequence[Lead], attempts: Sequence[int], deadline: Deadline
+    trial: Trial,
+    situation: Situation,
+    move: Move,
+    candidates: Sequence[Candidate],
+    attempts: Sequence[int],
+    deadline: Deadline,
 ) -> list[Step] | None:
-    for attempt, (patience, lead) in enumerate(zip(attempts, cycle(leads))):
-        takes_fields = attempt // len(leads) % 2 == 0  # The solver's values do not always help.
-        _start(trial, situation, trial.pair.lenient(move), lead.fields if takes_fields else {})
-        for _ in range(patience):
+    for attempt, (max_steps, candidate) in enumerate(zip(attempts, cycle(candidates))):
+        takes_fields = attempt // len(candidates) % 2 == 0  # The solver's values do not always help.
+        _start(trial, situation, trial.pair.lenient(move), candidate.fields if takes_fields else {})
+        for _ in range(max_steps):
             deadline.seconds_left()
             if trial.work > MAX_WORK:
                 return None
             if _is_shown(trial, move):
                 _trim(trial, move)
                 return trial.steps
-            with suppress(*_MISFIT_WISH):
-                _step(trial, move, lead, _UNITS[attempt % len(_UNITS)])
+            with suppress(*_MISTYPED_GOAL):
+                _step(trial, move, candidate, _UNITS[attempt % len(_UNITS)])
     return None
 
 
@@ -65,11 +70,11 @@ def _start(trial: Trial, situation: Situation, side: Side, fields: Mapping[tuple
     trial.steps = [step]
     trial.misses.clear()
     for (name, field), value in fields.items():
-        trial.spot(side, step).put(name, At(field, value))
+        trial.frame(side, step).put(name, At(field, value))
 
 
 def _verdicts(trial: Trial, step: Step) -> Move:
-    return Move(*(VERDICTS.index(trial.spot(side, step).decision.verdict) for side in trial.pair.sides))
+    return Move(*(VERDICTS.index(trial.frame(side, step).decision.verdict) for side in trial.pair.sides))
 
 
 def _is_shown(trial: Trial, move: Move) -> bool:
@@ -78,25 +83,25 @@ def _is_shown(trial: Trial, move: Move) -> bool:
     return _verdicts(trial, last) == move and all(len(set(_verdicts(trial, step))) == 1 for step in earlier)
 
 
-def _step(trial: Trial, move: Move, lead: Lead, unit: Decimal) -> None:
+def _step(trial: Trial, move: Move, candidate: Candidate, unit: Decimal) -> None:
     *earlier, last = trial.steps
     for step in earlier:
         old, new = _verdicts(trial, step)
         if old != new:
-            Clauses(trial, unit).steer(trial.spot(trial.pair.sides[new > old], step), ALLOW)
-            if step in trial.steps and trial.dice.sometimes():  # It may be of a tool that one side never allows.
+            Clauses(trial, unit).steer(trial.frame(trial.pair.sides[new > old], step), ALLOW)
+            if step in trial.steps and trial.rng.sometimes():  # It may be of a tool that one side never allows.
                 trial.steps.remove(step)
             return
-    spots = [trial.spot(side, last) for side in trial.pair.sides]
-    # A side that is as strict as wished only by some other clause is not done yet.
+    frames = [trial.frame(side, last) for side in trial.pair.sides]
+    # A side that is as strict as wanted only by some other clause is not done yet.
     wanting = [
-        (spot, level, hint)
-        for spot, level, hint in zip(spots, move, lead.hints, strict=True)
-        if spot.decision.verdict != VERDICTS[level]
-        or (hint.pivot is not None and all(each.at != hint.pivot.clause.at for each in spot.decision.findings))
+        (frame, level, hint)
+        for frame, level, hint in zip(frames, move, candidate.hints, strict=True)
+        if frame.decision.verdict != VERDICTS[level]
+        or (hint.pivot is not None and all(each.at != hint.pivot.clause.at for each in frame.decision.findings))
     ]
     if wanting:
-        Clauses(trial, unit).steer(*trial.dice.choice(wanting))
+        Clauses(trial, unit).steer(*trial.rng.choice(wanting))
 
 
 def _trim(trial: Trial, move: Move) -> None:
@@ -124,9 +129,12 @@ def _trim(trial: Trial, move: Move) -> None:
 
 
 def _reasons(trial: Trial) -> set[object]:
-    spots = (trial.spot(side, step) for side in trial.pair.sides for step in trial.steps)
+    frames = (trial.frame(side, step) for side in trial.pair.sides for step in trial.steps)
     return {
-        (each.rule, each.unknown is None) for spot in spots for each in spot.decision.findings if each.action != "warn"
+        (each.rule, each.unknown is None)
+        for frame in frames
+        for each in frame.decision.findings
+        if each.action != "warn"
     }
 
 

@@ -13,11 +13,11 @@ from remit_engine.events.model import EVENT_KEYS, TOOL_KEY
 from remit_engine.functions.time import Time, read_instant
 from remit_engine.plan.selection import glob_fits
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, text_in
-from remit_proofs.counterexamples.rng import Dice
-from remit_proofs.counterexamples.values import Values
-from remit_proofs.pair import Pair
+from remit_proofs.counterexamples.rng import Rng
+from remit_proofs.counterexamples.values.json import Values
+from remit_proofs.plans.pair import Pair
+from remit_proofs.plans.side import WITH_SCHEMAS, Side
 from remit_proofs.results import Situation
-from remit_proofs.sides import WITH_SCHEMAS, Side
 
 MAX_STEPS = 14
 
@@ -31,7 +31,7 @@ class Step:
 
     situation: Situation
     event: dict[str, Any]
-    purpose: object = None  # Why it was added, so that the same wish comes back to it.
+    purpose: object = None  # Why it was added, so that the same goal comes back to it.
     repeat: int = 1
     _spelt: tuple[object, str] = (None, "")
 
@@ -63,17 +63,17 @@ class Binding(NamedTuple):
 
 class Trial:
     def __init__(self, pair: Pair, seed: int = 0) -> None:
-        self.pair, self.dice = pair, Dice(seed)
+        self.pair, self.rng = pair, Rng(seed)
         self.steps: list[Step] = []
         self.work = 0  # Events decided so far.
-        self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wished.
+        self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wanted.
         self._states: dict[object, MemoryState] = {}
         self._judged: dict[object, tuple[CheckedEvent, Decision]] = {}
 
     def values(self, side: Side, situation: Situation, name: str) -> Values:
         schema = side.schemas(situation).get(name)
         default = True if name == "result" else {"type": "object"}
-        return Values(schema.schema if schema else default, self.dice, self.pair.words)
+        return Values(schema.schema if schema else default, self.rng, self.pair.words)
 
     def plain_step(self, side: Side, situation: Situation, purpose: object = None) -> Step:
         kind, tool = situation
@@ -99,7 +99,7 @@ class Trial:
 
     def _unlisted_name(self) -> str:
         """One that fits up to two of the plans' globs."""
-        globs = self.dice.sample(self.pair.globs, min(len(self.pair.globs), self.dice.randint(0, 2)))
+        globs = self.rng.sample(self.pair.globs, min(len(self.pair.globs), self.rng.randint(0, 2)))
         if not globs:
             return _UNLISTED
         fillers = [glob.replace("*", "other") for glob in (*globs[1:], "*")]
@@ -112,13 +112,13 @@ class Trial:
             key: before.event[key] for key in ("run_id", "time", "actor", "facts") if key in before.event
         }
         if len(self.steps) >= MAX_STEPS:
-            self.steps.remove(self.dice.choice([each for each in self.steps[:-1] if each is not before]))
+            self.steps.remove(self.rng.choice([each for each in self.steps[:-1] if each is not before]))
         self.steps.insert(self.steps.index(before), step)
 
     def before(self, step: Step) -> list[Step]:
         return self.steps[: self.steps.index(step)]
 
-    def spot(self, side: Side, step: Step) -> Spot:
+    def frame(self, side: Side, step: Step) -> Frame:
         """The step's last repetition, as one side sees it."""
         state = MemoryState()
         history: object = id(side)
@@ -132,7 +132,7 @@ class Trial:
             trace = Engine(side.evaluator, state).trace(step.event)
             self._judged[history, step.text] = trace.event, trace.decision
             self.work += 1
-        return Spot(self, side, step, *self._judged[history, step.text], {})
+        return Frame(self, side, step, *self._judged[history, step.text], {})
 
     def _after(self, side: Side, before: MemoryState, event: Any, times: int) -> MemoryState:
         state = before.copy()
@@ -143,7 +143,7 @@ class Trial:
         return state
 
 
-class Spot(NamedTuple):
+class Frame(NamedTuple):
     """One step on one side, perhaps inside some loops."""
 
     trial: Trial
@@ -162,27 +162,27 @@ class Spot(NamedTuple):
     def is_malformed(self) -> bool:
         return _is_malformed(self.ctx)
 
-    def put(self, name: str, wish: Any) -> None:
+    def put(self, name: str, goal: Any) -> None:
         """Changes what a name gives, unless that would make the event malformed."""
         event, kind = self.step.event, self.step.situation.kind
         if name == "content":
             key = "purpose" if kind == "tool_call" else "content"
-            value = self._text(wish, event.get(key))
+            value = self._text(goal, event.get(key))
         elif name in EVENT_KEYS and name not in ("kind", "source"):
             key, values = EVENT_KEYS[name], self.trial.values(self.side, self.step.situation, name)
-            value = values.granting(wish, event.get(key), values.root if name in WITH_SCHEMAS else {})
+            value = values.satisfying(goal, event.get(key), values.root if name in WITH_SCHEMAS else {})
         else:
             return
         changed = with_key(event, key, value)
         if self.is_malformed or not _is_malformed(self.side.evaluator.read(changed)):
             self.step.event = changed
 
-    def _text(self, wish: Any, present: str | None) -> str | None:
-        if wish is ABSENT or (wish is ANOTHER and present and self.trial.dice.half_the_time()):
+    def _text(self, goal: Any, present: str | None) -> str | None:
+        if goal is ABSENT or (goal is ANOTHER and present and self.trial.rng.half_the_time()):
             return None
-        values = Values({"type": "string"}, self.trial.dice, self.trial.pair.words)
-        made = values.granting(
-            wish if wish is UNKNOWN or text_in(wish) is None else text_in(wish), present or "a", values.root
+        values = Values({"type": "string"}, self.trial.rng, self.trial.pair.words)
+        made = values.satisfying(
+            goal if goal is UNKNOWN or text_in(goal) is None else text_in(goal), present or "a", values.root
         )
         return made if type(made) is str else None
 

@@ -19,7 +19,7 @@ def start_afresh(trial: Trial, step: Step, limit: Limit) -> None:
     closes_ns = newest_ns + length_ns if length_ns else _END_OF[limit.window](newest_ns)
     for each in trial.steps[len(earlier) :]:
         each.move_to(closes_ns)
-    if limit.window != "sliding" and trial.dice.half_the_time():
+    if limit.window != "sliding" and trial.rng.half_the_time():
         for each in earlier:
             each.move_to(closes_ns - SECOND)
         if limit.window == "fixed":

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from remit_engine.decision import EngineRule
 from remit_engine.plan.model import Limit, Objection, Waiver
 from remit_engine.plan.selection import is_waivable
+from remit_proofs.plans.side import Placed, Side
 from remit_proofs.results import ALLOW, ASK, DENY
-from remit_proofs.sides import Placed, Side
-from remit_proofs.smt.event import Event
+from remit_proofs.smt.event import SymbolicEvent
 from remit_proofs.smt.expressions import Terms
 from remit_proofs.smt.logic import FALSE, NO_SCORE, TRUE, Term, both, either
-from remit_proofs.smt.state import State
+from remit_proofs.smt.state import SymbolicState
 
 
 class Charge(NamedTuple):
@@ -30,8 +30,10 @@ class _Reading(NamedTuple):
     keys: Sequence[Term]
 
 
-class Decision:
-    def __init__(self, event: Event, side: Side, state: State, is_shared: Callable[[int], bool]) -> None:
+class SymbolicDecision:
+    def __init__(
+        self, event: SymbolicEvent, side: Side, state: SymbolicState, is_shared: Callable[[int], bool]
+    ) -> None:
         self.side, self.clauses = side, side.clauses(event.situation)
         self._event, self._problem, self._state = event, event.problem, state
         self.terms = Terms(event, side, state, is_shared)

@@ -10,8 +10,8 @@ from remit_engine.canonical import compact
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.plan.model import Rule, Schema, Target
 from remit_engine.plan.selection import fits
+from remit_proofs.plans.side import WITH_SCHEMAS, Side, Source, fields_among
 from remit_proofs.results import Situation
-from remit_proofs.sides import WITH_SCHEMAS, Side, Source, fields_among
 from remit_proofs.smt.logic import ABSENT, NO_SCORE, UNKNOWN, Term, both, either, real
 from remit_proofs.smt.membership import Tests
 from remit_proofs.smt.problem import Problem
@@ -24,7 +24,7 @@ OUTLINE, IN_FULL = 24, 200
 _PLAIN_OBJECT = {"$schema", "$defs", "type", "properties", "required", "additionalProperties"}
 
 
-class Event:
+class SymbolicEvent:
     def __init__(
         self, situation: Situation, sides: Sequence[Side], detail: int, changed_literals: Set[str] = frozenset()
     ) -> None:
@@ -118,7 +118,7 @@ def _only_about(schema: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
 class View:
     """What one plan's rules see: values with its defaults, and unknown where they do not fit its schemas."""
 
-    def __init__(self, event: Event, side: Side) -> None:
+    def __init__(self, event: SymbolicEvent, side: Side) -> None:
         self._event, self._problem, self._scores = event, event.problem, side.plan.scores
         self._schemas, which = side.schemas(event.situation), event.sides.index(side)
         self.fits = {name: self._fitting(name, part) for name, part in event.schemas[which].items()}

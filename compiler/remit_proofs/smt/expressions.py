@@ -12,10 +12,10 @@ from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions import kinds
 from remit_engine.functions.registry import FUNCTIONS, TESTS
 from remit_engine.unknown import Unknown
-from remit_proofs.sides import Side
-from remit_proofs.smt.event import Event, View
+from remit_proofs.plans.side import Side
+from remit_proofs.smt.event import SymbolicEvent, View
 from remit_proofs.smt.logic import ABSENT, FALSE, TRUE, UNKNOWN, Term, both, either, settle
-from remit_proofs.smt.state import State
+from remit_proofs.smt.state import SymbolicState
 
 MAX_SPELT_OUT = 16
 """Items of a constant list. In a longer one, the items that a change leaves alone are one opaque thing."""
@@ -35,7 +35,9 @@ _OUTSIDE_LOOPS: Bound = {}
 
 
 class Terms:
-    def __init__(self, event: Event, side: Side, state: State, is_shared: Callable[[int], bool]) -> None:
+    def __init__(
+        self, event: SymbolicEvent, side: Side, state: SymbolicState, is_shared: Callable[[int], bool]
+    ) -> None:
         """`is_shared` says of an expression that the other plan has it too, and gets the same from it."""
         self.view = View(event, side)
         self._event, self._problem, self._side, self._nodes = event, event.problem, side, side.nodes

@@ -1,17 +1,17 @@
-"""The state before the event. Any state is taken to be possible, but for what is known to tie two plans' states."""
+"""The state before the event. Any state is possible, apart from the proved relations between the two plans' states."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from remit_proofs.sides import Source
+from remit_proofs.plans.side import Source
 from remit_proofs.smt.logic import Term
 from remit_proofs.smt.problem import Problem
 
 
 @dataclass(eq=False)
-class Tie:
+class StateRelation:
     """A mark, remembered value or counter of the old plan, and its counterpart in the new one."""
 
     old: Source
@@ -26,25 +26,26 @@ class Tie:
         return self.new_has_all and self.old_has_all
 
 
-class State:
-    def __init__(self, problem: Problem, side: str, ties: Mapping[Source, Tie]) -> None:
-        """`side` is "old" or "new", and `ties` goes by that side's names."""
-        self._problem, self._side, self._ties = problem, side, ties
+class SymbolicState:
+    def __init__(self, problem: Problem, side: str, relations: Mapping[Source, StateRelation]) -> None:
+        """`side` is "old" or "new", and `relations` goes by that side's names."""
+        self._problem, self._side, self._relations = problem, side, relations
 
     def symbol(self, source: Source) -> object:
         """Equal on the two sides only if they hold the same."""
-        tie = self._ties.get(source)
-        return (self._side, source) if tie is None else tie if tie.agrees else (self._side, tie)
+        relation = self._relations.get(source)
+        return (self._side, source) if relation is None else relation if relation.agrees else (self._side, relation)
 
     def read(self, source: Source, *keys: Term) -> Term:
         """A truth for a mark, a value or absence for what is remembered, and a real number for a counter."""
-        problem, tie = self._problem, self._ties.get(source)
-        if tie is not None and tie.new_has_all != tie.old_has_all and tie.keyless != self._side:
+        problem, relation = self._problem, self._relations.get(source)
+        if relation is not None and relation.new_has_all != relation.old_has_all and relation.keyless != self._side:
             old, new = (
-                self._holding(source[0], (side, tie), () if side == tie.keyless else keys) for side in ("old", "new")
+                self._holding(source[0], (side, relation), () if side == relation.keyless else keys)
+                for side in ("old", "new")
             )
             old, new = (old, new) if source[0] == "counter" else (f"(order {old})", f"(order {new})")
-            problem.assume(f"({'<=' if tie.new_has_all else '>='} {old} {new})")
+            problem.assume(f"({'<=' if relation.new_has_all else '>='} {old} {new})")
         return self._holding(source[0], self.symbol(source), keys)
 
     def _holding(self, kind: str, symbol: object, keys: tuple[Term, ...]) -> Term:

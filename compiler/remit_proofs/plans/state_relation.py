@@ -8,30 +8,30 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from remit_engine.plan.model import Clause, Limit, Mark
-from remit_proofs.sides import Placed, Side, Source
-from remit_proofs.smt.state import Tie
+from remit_proofs.plans.side import Placed, Side, Source
+from remit_proofs.smt.state import StateRelation
 
 _DAY_SECONDS = 86_400
 _LONGEST_SECONDS = {"day": _DAY_SECONDS, "month": 31 * _DAY_SECONDS}
 
 
-def ties_between(old: Side, new: Side) -> Iterator[Tie]:
+def guess_relations(old: Side, new: Side) -> Iterator[StateRelation]:
     unmatched = [source for source in new.writers if source not in old.writers]
     for source, writers in old.writers.items():
         if source in new.writers:
-            yield _tie(source, writers, source, new.writers[source])
+            yield _relation(source, writers, source, new.writers[source])
         elif others := [other for other in unmatched if other[0] == source[0]]:
             best = max(others, key=lambda other: _similarity(writers[-1], new.writers[other][-1]))
             unmatched.remove(best)
-            yield _tie(source, writers, best, new.writers[best])
+            yield _relation(source, writers, best, new.writers[best])
 
 
-def _tie(old: Source, old_writers: Sequence[Placed], new: Source, new_writers: Sequence[Placed]) -> Tie:
+def _relation(old: Source, old_writers: Sequence[Placed], new: Source, new_writers: Sequence[Placed]) -> StateRelation:
     before, after = old_writers[0].clause, new_writers[0].clause
     if not (isinstance(before, Limit) and isinstance(after, Limit)):
         only_adds = all(_only_adds(each.clause) for each in (*old_writers, *new_writers))
-        return Tie(old, new, new_has_all=True, old_has_all=True, is_all_or_nothing=not only_adds)
-    return Tie(
+        return StateRelation(old, new, new_has_all=True, old_has_all=True, is_all_or_nothing=not only_adds)
+    return StateRelation(
         old,
         new,
         new_has_all=_covers(after, before),

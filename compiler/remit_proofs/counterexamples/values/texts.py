@@ -1,4 +1,4 @@
-"""Which text would make a test true, or a function give what is wished."""
+"""Which text would make a test true, or a function give what is wanted."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from ipaddress import ip_network
 from typing import Any
 
 from remit_engine.functions.text.patterns import Pattern
-from remit_proofs.counterexamples.goals import At, Loosely, text_in
-from remit_proofs.counterexamples.patterns import text_for
-from remit_proofs.counterexamples.rng import Dice
+from remit_proofs.counterexamples.goals import At, OpenGoal, text_in
+from remit_proofs.counterexamples.rng import Rng
+from remit_proofs.counterexamples.values.patterns import text_for
 
 _READABLE = {
     "url": ("https://example.org/", "https://a.example/b", "http://a.example:8080/b?c"),
@@ -28,55 +28,55 @@ _AROUND = {
 }  # fmt: skip
 
 
-def passing(op: str, item: Any, present: Any, dice: Dice) -> str:
+def passing(op: str, item: Any, present: Any, rng: Rng) -> str:
     """`present` is the left side as it is now. Some of it may be kept, since other rules may need it."""
-    text = text_for(item.source, dice) if isinstance(item, Pattern) else str(item)
-    kept = str(present) if present is not None and dice.half_the_time() else ""
+    text = text_for(item.source, rng) if isinstance(item, Pattern) else str(item)
+    kept = str(present) if present is not None and rng.half_the_time() else ""
     match op:
         case "starts with":
-            return text + dice.choice(("", "", "a", kept))
+            return text + rng.choice(("", "", "a", kept))
         case "ends with":
-            return dice.choice(("", "a", kept, kept)) + text
+            return rng.choice(("", "a", kept, kept)) + text
         case "contains":
             after, before = f"{kept} {text}".strip(), f"{text} {kept}".strip()
-            return dice.choice((after, after, before, f"{kept}/{text}", f"a{text}a"))
+            return rng.choice((after, after, before, f"{kept}/{text}", f"a{text}a"))
         case "like":
             folder = kept.rpartition("/")[0] if text.startswith("**") else "a"
             return text.replace("**", folder or "/a", 1).replace("**", "a").replace("*", "a").replace("?", "a")
         case "under" | "strictly under":
-            return _within(text, dice, itself=op == "under" and dice.half_the_time())
+            return _within(text, rng, itself=op == "under" and rng.half_the_time())
         case "runs":
-            return f"{text} {dice.choice(('', '', 'a'))}".strip()
+            return f"{text} {rng.choice(('', '', 'a'))}".strip()
     return text
 
 
-def _within(text: str, dice: Dice, *, itself: bool) -> str:
+def _within(text: str, rng: Rng, *, itself: bool) -> str:
     if "/" in text:
         with suppress(ValueError):
             network = ip_network(text)
-            return str(network[dice.choice((0, -1, min(1, network.num_addresses - 1)))])
+            return str(network[rng.choice((0, -1, min(1, network.num_addresses - 1)))])
     if itself:
         return text
     is_domain = not any(mark in text for mark in "/\\")
-    return f"a.{text}" if is_domain else f"{text.rstrip('/')}/{dice.choice('ab')}"
+    return f"a.{text}" if is_domain else f"{text.rstrip('/')}/{rng.choice('ab')}"
 
 
-def argument_for(op: str, wish: Any, present: Any, dice: Dice) -> Any:
-    """The wish to pass on to a function's first argument, which is now `present`."""
-    text = text_in(wish)
+def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
+    """The goal to pass on to a function's first argument, which is now `present`."""
+    text = text_in(goal)
     if text is None:
-        inner = wish.wish if isinstance(wish, At) else wish
-        if inner is Loosely.UNKNOWN:
-            return dice.choice((*_UNREADABLE, inner))
-        if op in _READABLE and dice.usually():
-            return dice.choice(_READABLE[op])
-        return inner if isinstance(inner, Loosely) or op == "lower" else Loosely.ANOTHER
+        inner = goal.goal if isinstance(goal, At) else goal
+        if inner is OpenGoal.UNKNOWN:
+            return rng.choice((*_UNREADABLE, inner))
+        if op in _READABLE and rng.usually():
+            return rng.choice(_READABLE[op])
+        return inner if isinstance(inner, OpenGoal) or op == "lower" else OpenGoal.ANOTHER
     if op in _AROUND:
         owner = words_of(present) if op in (".args", ".reads", ".writes") else str(present or "/a/b").rpartition("/")[0]
         return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
     if op == "phrases" and type(present) is str and len(present) < 200:
         return f"{present} {text}".strip()
-    return text.upper() if op == "lower" and dice.seldom() else text
+    return text.upper() if op == "lower" and rng.seldom() else text
 
 
 def words_of(command: Any) -> str:

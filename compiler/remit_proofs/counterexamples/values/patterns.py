@@ -9,19 +9,19 @@ from functools import lru_cache
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.text.pattern_text import Token, tokens
 from remit_engine.functions.text.patterns import compile_pattern
-from remit_proofs.counterexamples.rng import Dice
+from remit_proofs.counterexamples.rng import Rng
 
 _CHARACTERS = "abx12 AB-_./:@09fzZ+=,;!?#$%&*'\"()[]{}<>|\\~^`\n\té中"
 _CHOICES = 4
 _REPEATS = {"*": (0, 2), "+": (1, 2), "?": (0, 1)}
 _TRIES = 6
 
-_Writer = Callable[[Dice], str]
+_Writer = Callable[[Rng], str]
 
 
-def text_for(source: str, dice: Dice) -> str:
+def text_for(source: str, rng: Rng) -> str:
     write, is_found = _writer(source)
-    texts = [write(dice) for _ in range(_TRIES)]
+    texts = [write(rng) for _ in range(_TRIES)]
     return next((text for text in texts if text and is_found(text) is True), texts[0])
 
 
@@ -42,17 +42,17 @@ def _alternatives(stream: Iterator[Token]) -> _Writer:
             branches[-1].append(_repeated(branches[-1].pop(), text))
         elif kind in ("open", "atom"):
             branches[-1].append(_alternatives(stream) if kind == "open" else _one_of(text))
-    return lambda dice: "".join(write(dice) for write in dice.choice(branches))
+    return lambda rng: "".join(write(rng) for write in rng.choice(branches))
 
 
 def _repeated(write: _Writer, repeat: str) -> _Writer:
     counts = [int(digits) for digits in re.findall(r"\d+", repeat)]
     fewest, most = _REPEATS.get(repeat[0]) or (counts[0], counts[-1])
-    return lambda dice: "".join(write(dice) for _ in range(dice.choice((fewest, fewest, most))))
+    return lambda rng: "".join(write(rng) for _ in range(rng.choice((fewest, fewest, most))))
 
 
 def _one_of(atom: str) -> _Writer:
-    return lambda dice: dice.choice(_characters_in(atom))
+    return lambda rng: rng.choice(_characters_in(atom))
 
 
 @lru_cache(maxsize=4_096)

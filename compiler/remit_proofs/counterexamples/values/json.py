@@ -1,4 +1,4 @@
-"""Plain JSON values for a schema: the least one, one that grants a wish, and one near the edge of what fits."""
+"""Plain JSON values for a schema: the least one, one that grants a goal, and one near the edge of what fits."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any
 
 from remit_engine.canonical import compact
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At, Size
-from remit_proofs.counterexamples.patterns import text_for
-from remit_proofs.counterexamples.rng import Dice
+from remit_proofs.counterexamples.rng import Rng
+from remit_proofs.counterexamples.values.patterns import text_for
 
 _MAX_DEPTH = 8
 _MAX_ITEMS = 20_000
@@ -25,11 +25,11 @@ _DIFFERING_WEIGHT = 10
 
 
 class Values:
-    def __init__(self, root: Any, dice: Dice, words: Sequence[str] = ()) -> None:
+    def __init__(self, root: Any, rng: Rng, words: Sequence[str] = ()) -> None:
         """`words` are strings that are worth a try where any would do."""
         self.root = root
         self._shared = root.get("$defs", {}) if type(root) is dict else {}
-        self._dice, self._words = dice, words
+        self._rng, self._words = rng, words
 
     def flat(self, schema: Any, depth: int = 0) -> dict[str, Any]:
         """The schema's keywords with those of what it refers to, and of one branch of each choice."""
@@ -37,7 +37,7 @@ class Values:
             return {}
         parts = [self._shared.get(schema.get("$ref", "").rpartition("/")[2]), *schema.get("allOf", ())]
         for branches in filter(None, (schema.get("anyOf"), schema.get("oneOf"))):
-            parts.append(self._dice.choice([each for each in branches if each != {"type": "null"}] or branches))
+            parts.append(self._rng.choice([each for each in branches if each != {"type": "null"}] or branches))
         merged = dict(schema)
         for part in (self.flat(each, depth + 1) for each in parts if each is not None):
             properties = part.get("properties", {}) | merged.get("properties", {})
@@ -66,46 +66,46 @@ class Values:
             case "number" | "integer":
                 return _least_number(flat)
             case "string":
-                text = text_for(flat["pattern"], self._dice) if "pattern" in flat else "a"
+                text = text_for(flat["pattern"], self._rng) if "pattern" in flat else "a"
                 size = min(max(len(text), flat.get("minLength", 0)), flat.get("maxLength", _MAX_CHARACTERS))
                 return self._resized(text, int(size), flat)
             case kind:
                 return False if kind == "boolean" else None
 
-    def granting(self, wish: Any, value: Any, schema: Any) -> Any:
+    def satisfying(self, goal: Any, value: Any, schema: Any) -> Any:
         """A changed copy of the value. `None` stands for absent."""
-        flat, dice = self.flat(schema), self._dice
-        if isinstance(wish, At):
-            return self._granting_at(wish, value, flat)
-        if isinstance(wish, Size):
-            return self._resized(self.least(flat) if value is None else value, wish.items, flat)
-        if wish is ABSENT:
+        flat, rng = self.flat(schema), self._rng
+        if isinstance(goal, At):
+            return self._satisfying_at(goal, value, flat)
+        if isinstance(goal, Size):
+            return self._resized(self.least(flat) if value is None else value, goal.items, flat)
+        if goal is ABSENT:
             return None
-        if wish is UNKNOWN:
+        if goal is UNKNOWN:
             unreadable = _UNREADABLE if type(value) is str else ()
             mistyped = () if "type" in flat else _OF_EACH_TYPE
-            return dice.choice([None, *unreadable, *mistyped])
-        if wish is ANOTHER:
+            return rng.choice([None, *unreadable, *mistyped])
+        if goal is ANOTHER:
             return self.least(flat) if value is None else self._another(value, flat)
-        if isinstance(wish, Decimal):
-            is_whole = _type_of(flat) == "integer" or wish == int(wish)
-            return dice.choice((math.floor, math.ceil))(wish) if is_whole else float(wish)
-        return wish if type(wish) in (str, int, float, bool, list, dict) else str(wish)
+        if isinstance(goal, Decimal):
+            is_whole = _type_of(flat) == "integer" or goal == int(goal)
+            return rng.choice((math.floor, math.ceil))(goal) if is_whole else float(goal)
+        return goal if type(goal) in (str, int, float, bool, list, dict) else str(goal)
 
-    def _granting_at(self, wish: At, value: Any, flat: dict[str, Any]) -> Any:
-        key = wish.key
+    def _satisfying_at(self, goal: At, value: Any, flat: dict[str, Any]) -> Any:
+        key = goal.key
         if isinstance(key, int) and _type_of(flat) == "object":  # A loop over a map takes its keys.
-            name = wish.wish if type(wish.wish) is str else f"k{len(value or ())}"
+            name = goal.goal if type(goal.goal) is str else f"k{len(value or ())}"
             return {**(value if type(value) is dict else {}), name: self.least(self.under(flat, name))}
         if isinstance(key, int):
             items = value if type(value) is list else []
-            if wish.wish is ABSENT:
+            if goal.goal is ABSENT:
                 return items[:key]
             items = self._resized(items, max(len(items), key + 1), flat)
-            inner = self.granting(wish.wish, items[-1] if key >= len(items) else items[key], self.under(flat, key))
+            inner = self.satisfying(goal.goal, items[-1] if key >= len(items) else items[key], self.under(flat, key))
             return [*items[:key], inner, *items[key + 1 :]]
         fields = value if type(value) is dict else self.least({**flat, "type": "object"})
-        inner = self.granting(wish.wish, fields.get(key), self.under(flat, key))
+        inner = self.satisfying(goal.goal, fields.get(key), self.under(flat, key))
         kept = inner is not None or key in flat.get("required", ())
         return {name: item for name, item in {**fields, key: inner}.items() if name != key or kept}
 
@@ -120,35 +120,35 @@ class Values:
         return str(value).ljust(size, "a")[:size]
 
     def _another(self, value: Any, flat: dict[str, Any]) -> Any:
-        dice = self._dice
+        rng = self._rng
         if flat.get("enum"):
-            return dice.choice(flat["enum"])
+            return rng.choice(flat["enum"])
         if type(value) is bool:
             return not value
         if type(value) in (int, float):
-            return dice.choice((0, 1, 2, value + 1, value - 1))
+            return rng.choice((0, 1, 2, value + 1, value - 1))
         if type(value) is str:
-            words = self._words if self._words and dice.half_the_time() else _WORDS
-            return self.least(flat) if "pattern" in flat else dice.choice(words)
-        return dice.choice((self.least(flat), self._resized(value, len(value) + 1, flat)))
+            words = self._words if self._words and rng.half_the_time() else _WORDS
+            return self.least(flat) if "pattern" in flat else rng.choice(words)
+        return rng.choice((self.least(flat), self._resized(value, len(value) + 1, flat)))
 
     def near_edge(self, value: Any, schema: Any, rival: Values, rival_schema: Any, depth: int = 0) -> Any:
         """A changed copy of the value, on which this schema and another might disagree."""
         own, other = self.flat(schema), rival.flat(rival_schema)
-        goes_deeper = depth < _MAX_DEPTH and not self._dice.seldom()
+        goes_deeper = depth < _MAX_DEPTH and not self._rng.seldom()
         if type(value) is dict and goes_deeper:
             key = self._telling_key(value, own, rival, other)
             inner, rival_inner = self.under(own, key), rival.under(other, key)
             if key not in value:
-                return {**value, key: self._dice.choice((self.least(inner), rival.least(rival_inner)))}
-            if self._dice.sometimes():
+                return {**value, key: self._rng.choice((self.least(inner), rival.least(rival_inner)))}
+            if self._rng.sometimes():
                 return {name: item for name, item in value.items() if name != key}
             return {**value, key: self.near_edge(value[key], inner, rival, rival_inner, depth + 1)}
-        if type(value) is list and goes_deeper and self._dice.half_the_time():
+        if type(value) is list and goes_deeper and self._rng.half_the_time():
             first, *rest = value or [self.least(self.under(own, 0))]
             return [self.near_edge(first, self.under(own, 0), rival, rival.under(other, 0), depth + 1), *rest]
-        plain = [self.least(schema), rival.least(rival_schema), self._dice.choice(_OF_EACH_TYPE)]
-        return self._dice.choice([*plain, *self._edges(value, own), *self._edges(value, other)])
+        plain = [self.least(schema), rival.least(rival_schema), self._rng.choice(_OF_EACH_TYPE)]
+        return self._rng.choice([*plain, *self._edges(value, own), *self._edges(value, other)])
 
     def _telling_key(self, value: dict[str, Any], own: dict[str, Any], rival: Values, other: dict[str, Any]) -> str:
         def differs(key: str) -> bool:
@@ -156,7 +156,7 @@ class Values:
             return is_required[0] != is_required[1] or compact(self.under(own, key)) != compact(rival.under(other, key))
 
         keys: list[str] = sorted({*own.get("properties", ()), *other.get("properties", ()), *value, "extra"})
-        return self._dice.choices(keys, [_DIFFERING_WEIGHT * len(keys) if differs(key) else 1 for key in keys])[0]
+        return self._rng.choices(keys, [_DIFFERING_WEIGHT * len(keys) if differs(key) else 1 for key in keys])[0]
 
     def _edges(self, value: Any, flat: dict[str, Any]) -> Iterator[Any]:
         """Values like this one, on either side of each line that the schema draws."""

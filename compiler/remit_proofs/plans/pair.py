@@ -7,18 +7,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from remit_engine.plan.model import Plan
+from remit_proofs.plans.side import STATE, Placed, Side, Source, situations
+from remit_proofs.plans.state_relation import guess_relations
 from remit_proofs.results import Move, Situation
-from remit_proofs.sides import STATE, Placed, Side, Source, situations
-from remit_proofs.smt.decision import Decision
-from remit_proofs.smt.event import Event
-from remit_proofs.smt.state import State
-from remit_proofs.state_relation import ties_between
+from remit_proofs.smt.decision import SymbolicDecision
+from remit_proofs.smt.event import SymbolicEvent
+from remit_proofs.smt.state import SymbolicState
 
 
 class Encoded(NamedTuple):
-    event: Event
-    old: Decision
-    new: Decision
+    event: SymbolicEvent
+    old: SymbolicDecision
+    new: SymbolicDecision
 
 
 class Pair:
@@ -27,18 +27,21 @@ class Pair:
         self.situations = situations(self.sides)
         one, other = ({side.meanings[position] for position in range(len(side.nodes))} for side in self.sides)
         self.shared = one & other
-        self.ties = list(ties_between(self.old, self.new))
+        self.relations = list(guess_relations(self.old, self.new))
         """At first they claim all that might hold. `agreement.py` takes back what does not."""
-        self._by_side = {tie.old: tie for tie in self.ties}, {tie.new: tie for tie in self.ties}
+        self._by_side = (
+            {relation.old: relation for relation in self.relations},
+            {relation.new: relation for relation in self.relations},
+        )
         self.needs_time = old.needs_time or new.needs_time
         self._situations_of: dict[tuple[Side, str], list[Situation]] = {}
 
     def encode(self, situation: Situation, detail: int) -> Encoded:
-        event = Event(situation, self.sides, detail, self.changed_literals)
+        event = SymbolicEvent(situation, self.sides, detail, self.changed_literals)
 
-        def decision(side: Side, label: str) -> Decision:
-            state = State(event.problem, label, self._by_side[side is self.new])
-            return Decision(event, side, state, lambda position: not self.is_changed(side, position))
+        def decision(side: Side, label: str) -> SymbolicDecision:
+            state = SymbolicState(event.problem, label, self._by_side[side is self.new])
+            return SymbolicDecision(event, side, state, lambda position: not self.is_changed(side, position))
 
         return Encoded(event, decision(self.old, "old"), decision(self.new, "new"))
 
@@ -61,8 +64,8 @@ class Pair:
         return {source for side, clauses in both for source in side.read_by(clauses) if self.is_unequal(side, source)}
 
     def is_unequal(self, side: Side, source: Source) -> bool:
-        tie = self._by_side[side is self.new].get(source)
-        return source[0] in STATE and not (tie and tie.agrees and tie.old == tie.new)
+        relation = self._by_side[side is self.new].get(source)
+        return source[0] in STATE and not (relation and relation.agrees and relation.old == relation.new)
 
     def is_changed(self, side: Side, position: int) -> bool:
         """Whether the other side lacks the expression, or may get something else from it."""

@@ -13,7 +13,7 @@ from typing import Any
 from remit_engine.events.json import Bounds
 from remit_proofs.counterexamples.search import confirm
 from remit_proofs.counterexamples.trial import Step, Trial, with_key
-from remit_proofs.pair import Pair
+from remit_proofs.plans.pair import Pair
 from remit_proofs.results import ALLOW, ASK, DENY, Change, Move, Situation, Undecided
 
 _LARGEST_EXAMPLE = 2**20

@@ -5,19 +5,19 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from remit_engine.plan.model import expressions_of
-from remit_proofs.pair import Pair
+from remit_proofs.plans.pair import Pair
+from remit_proofs.plans.side import Source
 from remit_proofs.results import Situation
-from remit_proofs.sides import Source
-from remit_proofs.smt.decision import Decision
+from remit_proofs.smt.decision import SymbolicDecision
 from remit_proofs.smt.event import OUTLINE
 from remit_proofs.smt.logic import FALSE, Term, both, settle
 from remit_proofs.smt.problem import Solver
 
 
 class _Holder(NamedTuple):
-    """One end of a tie."""
+    """One end of a relation."""
 
-    decision: Decision
+    decision: SymbolicDecision
     source: Source
 
 
@@ -29,21 +29,21 @@ class _Write(NamedTuple):
 _NO_WRITE = _Write(FALSE, ())
 
 
-def settle_ties(pair: Pair, solver: Solver) -> None:
-    """Raises `NoAnswer`, and then no tie may be trusted."""
+def prove_relations(pair: Pair, solver: Solver) -> None:
+    """Raises `NoAnswer`, and then no relation may be trusted."""
     is_settled = False
     while not is_settled:
         before = _claims(pair)
         for situation in _distinct_situations(pair):
-            _try_ties(pair, situation, solver)
-        for tie in pair.ties:
-            if tie.is_all_or_nothing and not tie.agrees:
-                tie.new_has_all = tie.old_has_all = False
+            _try_relations(pair, situation, solver)
+        for relation in pair.relations:
+            if relation.is_all_or_nothing and not relation.agrees:
+                relation.new_has_all = relation.old_has_all = False
         is_settled = _claims(pair) == before
 
 
 def _claims(pair: Pair) -> list[tuple[bool, bool]]:
-    return [(tie.new_has_all, tie.old_has_all) for tie in pair.ties]
+    return [(relation.new_has_all, relation.old_has_all) for relation in pair.relations]
 
 
 def _distinct_situations(pair: Pair) -> Iterator[Situation]:
@@ -57,20 +57,20 @@ def _distinct_situations(pair: Pair) -> Iterator[Situation]:
                 yield situation
 
 
-def _try_ties(pair: Pair, situation: Situation, solver: Solver) -> None:
+def _try_relations(pair: Pair, situation: Situation, solver: Solver) -> None:
     encoded = pair.encode(situation, OUTLINE)
     written = {each.written for side in pair.sides for each in side.clauses(situation)}
-    ties = [tie for tie in pair.ties if tie.old in written or tie.new in written]
+    relations = [relation for relation in pair.relations if relation.old in written or relation.new in written]
     breaches = []
-    for tie in ties:
-        old, new = _Holder(encoded.old, tie.old), _Holder(encoded.new, tie.new)
-        breaches.append(f"(not {_keeps_up(new, old)})" if tie.new_has_all else "false")
-        breaches.append(f"(not {_keeps_up(old, new)})" if tie.old_has_all else "false")
+    for relation in relations:
+        old, new = _Holder(encoded.old, relation.old), _Holder(encoded.new, relation.new)
+        breaches.append(f"(not {_keeps_up(new, old)})" if relation.new_has_all else "false")
+        breaches.append(f"(not {_keeps_up(old, new)})" if relation.old_has_all else "false")
     same_verdict = f"(assert (= {encoded.old.verdict} {encoded.new.verdict}))"
     can_breach = iter(solver.which_can(encoded.event.text() + same_verdict, breaches))
-    for tie in ties:
-        tie.new_has_all &= not next(can_breach)
-        tie.old_has_all &= not next(can_breach)
+    for relation in relations:
+        relation.new_has_all &= not next(can_breach)
+        relation.old_has_all &= not next(can_breach)
 
 
 def _keeps_up(greater: _Holder, lesser: _Holder) -> Term:
