@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from remit.gate import judging, permits, retention, runs
 from remit.gate.approvals import answering, holds, waiting
-from remit.gate.approvals.answering import Approver, PendingEvent
+from remit.gate.approvals.answering import PendingEvent
+from remit.gate.approvals.quorums import Approver
 from remit.gate.audit import chain as audit
 from remit.gate.errors import (
     Conflict,

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from remit.gate import retention, runs
-from remit.gate.approvals import holds, waiting
+from remit.gate.approvals import holds, quorums, waiting
 from remit.gate.audit import chain as audit
 from remit.gate.clock import SECOND
 from remit.gate.records.content import RawContent, Snapshot
@@ -137,7 +137,7 @@ def record_first(
         ReadSet(runs.stamp(tx), (*read,)) if status is Status.ALLOWED else None,
         Incident.OPEN if verdict is Verdict.DENY else None,
         (*scores,),
-        waiting.quorums_of(decision) if status is Status.PENDING else (),
+        quorums.progress(decision.quorums) if status is Status.PENDING else (),
     )
     tx.add(record)
     if status is Status.PENDING:

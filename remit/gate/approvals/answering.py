@@ -5,33 +5,20 @@ An approval counts only in the round in which it was given. A new finding, or a 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from remit.gate import judging, runs
-from remit.gate.approvals import waiting
+from remit.gate.approvals import quorums, waiting
+from remit.gate.approvals.quorums import Approver
 from remit.gate.approvals.waiting import Waiting
 from remit.gate.audit import chain as audit
 from remit.gate.errors import Conflict, Forbidden
-from remit.gate.records.model import Answer, QuorumProgress, ReadSet, Record
+from remit.gate.records.model import Answer, ReadSet, Record
 from remit.gate.records.status import Change, Incident, Status
-from remit.gate.settings import Settings, name_key
+from remit.gate.settings import Settings
 from remit.gate.stores.base import Transaction
-from remit_engine import Decision, Mode, Ticket, Verdict
-
-Quorum = Any
-
-
-class Approver(NamedTuple):
-    id: str
-    name: str
-    groups: Collection[str]
-
-    def answer(self, record: Record, now: int, approves: bool, note: str) -> Answer:
-        return Answer(self.id, self.name, approves, now, record.round, note)
-
-    def is_in(self, group: str) -> bool:
-        return name_key(group) in map(name_key, self.groups)
+from remit_engine import Decision, Mode, Quorum, Ticket, Verdict
 
 
 class PendingEvent(NamedTuple):
@@ -49,29 +36,27 @@ class PendingEvent(NamedTuple):
 
 
 def approve(pending: PendingEvent, approver: Approver, note: str, *, saw_round: bool) -> Record:
-    tx, settings, record, asked, _, stands = pending
+    tx, settings, _, asked, *_ = pending
+    record = _with_lapses(pending)
+    pending = pending._replace(record=record)
     judgement = pending.judge(Mode(again=True))
     ticket, answer = judgement.decision.ticket, approver.answer(record, tx.now, True, note)
-    answers = tuple(each if each.lapsed or stands(each) else each._replace(lapsed=True) for each in record.answers)
     if ticket is not None:
-        quorums = getattr(ticket, "quorums", ())
-        if ticket.binding != asked.binding or (quorums and not set(ticket.shown) <= set(asked.shown)):
+        if _asks_anew(asked, ticket):
             return _ask_again(pending, judgement.decision, approver.id)
         if asked.unseen and not saw_round:
-            waiting.keep(tx, record.id, asked.event, judgement.decision)
+            waiting.store(tx, record.id, asked._replace(unseen=False))
             return record
-        if quorums:
-            counted = [each for each in answers if each.round == record.round and not each.lapsed]
-            answer = answer._replace(groups=_groups_helped(quorums, counted, approver))
-            record = record._replace(quorums=tuple(_progress(each, [*counted, answer]) for each in quorums))
-            if any(len(each.approved_by) < each.needed for each in record.quorums):
-                tx.update(record := record._replace(answers=(*answers, answer)))
+        if ticket.quorums:
+            answer = answer._replace(groups=quorums.groups_helped(ticket.quorums, record.answers, approver))
+            answers = (*record.answers, answer)
+            record = record._replace(quorums=quorums.progress(ticket.quorums, answers))
+            if not quorums.are_met(ticket.quorums, answers):
+                tx.update(record := record._replace(answers=answers))
                 audit.log(tx, approver.id, "approve", record.id, record.status.value)
                 return record
-        else:
-            ticket = Ticket(asked.binding, asked.shown)
-        judgement = pending.judge(Mode(approves=ticket))
-    record, decision = record._replace(answers=(*answers, answer)), judgement.decision
+        judgement = pending.judge(Mode(approves=ticket._replace(shown=asked.shown), named=True))
+    record, decision = record._replace(answers=(*record.answers, answer)), judgement.decision
     if decision.verdict is Verdict.ASK:
         return _ask_again(pending._replace(record=record), decision, approver.id, "approve")
     judging.apply_changes(tx, judgement)
@@ -85,21 +70,56 @@ def approve(pending: PendingEvent, approver: Approver, note: str, *, saw_round: 
 
 
 def reconsider(pending: PendingEvent) -> None:
-    """After a change of rules, show what the event asks now. If it no longer asks, its next approval settles it."""
-    decision = pending.judge(Mode(again=True)).decision
-    if decision.ticket is not None and decision.ticket.binding != pending.asked.binding:
-        _ask_again(pending, decision, audit.GATE, unseen=True)
+    """After a change of rules or people, show what the event asks now and whose approvals still stand.
+
+    If it no longer asks, its next approval settles it.
+    """
+    record, decision = _with_lapses(pending), pending.judge(Mode(again=True)).decision
+    if decision.ticket is not None and _asks_anew(pending.asked, decision.ticket):
+        _ask_again(pending._replace(record=record), decision, audit.GATE, unseen=True)
+    elif record.answers != pending.record.answers:
+        pending.tx.update(record)
+        audit.log(pending.tx, audit.GATE, "lapse", record.id, record.status.value)
+
+
+def why_not_counted(tx: Transaction, record: Record, approver: Approver) -> str | None:
+    """The reason, if this person's approval of a waiting event would be refused."""
+    if record.quorums and (asked := waiting.find(tx, record.id)) is not None:
+        try:
+            quorums.groups_helped(asked.quorums, record.answers, approver)
+        except (Conflict, Forbidden) as error:
+            return str(error)
+    return None
+
+
+def _with_lapses(pending: PendingEvent) -> Record:
+    record, stands = pending.record, pending.stands
+    answers = tuple(each if each.lapsed or stands(each) else each._replace(lapsed=True) for each in record.answers)
+    return record._replace(answers=answers, quorums=quorums.progress(pending.asked.quorums, answers))
+
+
+def _asks_anew(asked: Waiting, ticket: Ticket) -> bool:
+    """Whether the approvals must start again. Without named approvers, a new finding alone just asks once more."""
+    if ticket.binding != asked.binding:
+        return True
+    is_known = set(ticket.shown) <= set(asked.shown) and _ids(ticket.quorums) <= _ids(asked.quorums)
+    return bool(ticket.quorums) and not is_known
+
+
+def _ids(named: Sequence[Quorum]) -> set[str]:
+    return {each.id for each in named}
 
 
 def _ask_again(
     pending: PendingEvent, decision: Decision, who: str, action: str = "ask_again", *, unseen: bool = False
 ) -> Record:
     tx, settings, record, *_ = pending
-    if decision.ticket is not None and (decision.ticket.binding != pending.asked.binding or record.quorums):
+    assert decision.ticket is not None
+    if decision.ticket.binding != pending.asked.binding or decision.quorums:
         record = record._replace(answers=tuple(each._replace(lapsed=True) for each in record.answers))
     record = record._replace(
         decision=decision,
-        quorums=waiting.quorums_of(decision),
+        quorums=quorums.progress(decision.quorums),
         round=record.round + 1,
         since=tx.now,
         plan=settings.plan.digest,
@@ -110,30 +130,3 @@ def _ask_again(
     tx.announce(Change.ASKED_AGAIN, record)
     audit.log(tx, who, action, record.id, record.status.value)
     return record
-
-
-def _may_count(quorum: Quorum, name: str) -> bool:
-    return name_key(name) not in map(name_key, quorum.excluded)
-
-
-def _progress(quorum: Quorum, answers: Sequence[Answer]) -> QuorumProgress:
-    names = (each.name for each in answers if quorum.group in each.groups and _may_count(quorum, each.name))
-    return QuorumProgress(quorum.rule, quorum.group, quorum.count, (*names,))
-
-
-def _groups_helped(quorums: Sequence[Quorum], counted: Sequence[Answer], approver: Approver) -> tuple[str, ...]:
-    """The groups for which this approval counts. Raises unless it brings the call nearer to being approved."""
-    unmet = [each for each in quorums if len(_progress(each, counted).approved_by) < each.count]
-    needed = " and ".join(dict.fromkeys(f"{each.count} of {each.group}" for each in unmet))
-    if unmet and any(name_key(each.name) == name_key(approver.name) for each in counted):
-        raise Conflict(f"you have already approved this; it waits for other people ({needed})")
-    theirs = [each for each in unmet or quorums if approver.is_in(each.group)]
-    if not theirs:
-        raise Forbidden(f"this needs the approval of {needed or 'a named group'}, and you are not in that group")
-    if not any(_may_count(each, approver.name) for each in theirs):
-        raise Forbidden(f"the rule {theirs[0].rule} does not let you approve this call; someone else must")
-    return tuple(dict.fromkeys(each.group for each in theirs))
-
-
-def why_not_counted(tx: Transaction, record: Record, approver: Approver) -> str | None:
-    return None

@@ -8,32 +8,34 @@ from typing import Any, NamedTuple
 
 from remit.gate.approvals import holds
 from remit.gate.audit import chain as audit
-from remit.gate.records.model import QuorumProgress, Record
+from remit.gate.records.model import Record
 from remit.gate.records.status import Change
 from remit.gate.stores.base import Transaction
-from remit_engine import Decision
+from remit_engine import Decision, Quorum
 
 
 class Waiting(NamedTuple):
     event: dict[str, Any]  # As it was sent, with its scores.
-    binding: str  # These two are its ticket's.
+    binding: str  # These three are its ticket's.
     shown: Sequence[str]
+    quorums: Sequence[Quorum]
     unseen: bool = False  # Its findings changed with the rules, and no approver has been handed them since.
 
 
 def keep(tx: Transaction, id: str, event: dict[str, Any], decision: Decision, *, unseen: bool = False) -> None:
     assert decision.ticket is not None  # Every `ask` has one.
-    tx.set_whole(id, json.dumps(Waiting(event, decision.ticket.binding, decision.ticket.shown, unseen)._asdict()))
+    store(tx, id, Waiting(event, *decision.ticket, unseen))
+
+
+def store(tx: Transaction, id: str, asked: Waiting) -> None:
+    tx.set_whole(id, json.dumps(asked._asdict()))
 
 
 def find(tx: Transaction, id: str) -> Waiting | None:
-    text = tx.whole(id)
-    return None if text is None else Waiting(**json.loads(text))
-
-
-def quorums_of(decision: Decision) -> tuple[QuorumProgress, ...]:
-    """The named approvals that an `ask` needs, with none given yet."""
-    return tuple(QuorumProgress(each.rule, each.group, each.count) for each in getattr(decision.ticket, "quorums", ()))
+    if (text := tx.whole(id)) is None:
+        return None
+    stored = json.loads(text)
+    return Waiting(**stored | {"quorums": [*map(Quorum._make, stored.get("quorums", ()))]})
 
 
 def settle(tx: Transaction, record: Record, who: str, action: str) -> Record:

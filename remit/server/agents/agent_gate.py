@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from remit.gate import retention, runs
 from remit.gate.approvals import answering, waiting
-from remit.gate.approvals.answering import Approver
+from remit.gate.approvals.quorums import Approver
 from remit.gate.audit import chain as audit
 from remit.gate.clock import spell_time
 from remit.gate.errors import Conflict, Forbidden, Invalid, NotFound
@@ -94,9 +94,10 @@ class AgentGate(Gate):
     def _is_live(self, tx: Transaction, key: str | None) -> bool:
         return key is not None and access.is_live(_sql(tx), key)
 
-    def reconsider_waiting(self) -> None:
-        """After a change of rules or settings, bring the findings of the waiting events up to date."""
-        waiting_ids = [record.id for record in self.store.records(Query([self.agent], status=Status.PENDING))]
+    def reconsider_waiting(self, *, only_answered: bool = False) -> None:
+        """After a change of rules, settings or people, bring the waiting events' findings and approvals up to date."""
+        pending = self.store.records(Query([self.agent], status=Status.PENDING))
+        waiting_ids = [record.id for record in pending if record.answers or not only_answered]
         for start in range(0, len(waiting_ids), _RECONSIDERED_TOGETHER):
             with self.store.write(self.agent) as tx:
                 settings = self._settings(tx)

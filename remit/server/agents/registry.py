@@ -15,6 +15,8 @@ from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.errors import Conflict, Forbidden, Invalid, NotFound
 from remit.gate.gate import RECEIPTS_SEEN
 from remit.gate.records.model import Record
+from remit.gate.records.query import Query
+from remit.gate.records.status import Status
 from remit.gate.settings import GateMode, Quota, Settings, check_defaults
 from remit.gate.stores.base import OWN
 from remit.gate.stores.sql import listing
@@ -108,6 +110,13 @@ class Agents:
         if agent.epoch != before.epoch:
             self.gate(agent.id, OPERATOR).reconsider_waiting()
         return agent
+
+    def lapse_approvals(self) -> None:
+        """After someone was removed or left a group. Approving and consuming check for themselves; this shows it."""
+        with self.store.read() as tx:
+            ids = {id for id, _ in listing.count(tx, Query(status=Status.PENDING), "agent") if stored_agent(tx, id)}
+        for id in ids:
+            self.gate(id, OPERATOR).reconsider_waiting(only_answered=True)
 
     def set_baseline(self, sources: Mapping[str, str] | None, entry: str, by: Caller) -> Baseline:
         """Put it under every agent's rules, or under none if it does not suit one. `None` takes the baseline away."""

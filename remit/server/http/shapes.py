@@ -77,7 +77,8 @@ _REDACTIONS = _list(_given("Redaction", {"path": TEXT}, start=_COUNT, end=_COUNT
 _DECISION = {"id": TEXT, "status": _choice(*Status), **_ANSWER}
 _OUTCOME = _choice(*Outcome, None)
 
-ANSWER = _given("Answer", _ANSWER, redactions=_REDACTIONS)
+_WAIVED = _list(_given("Waived", dict.fromkeys(("rule", "at", "because"), TEXT)))
+ANSWER = _given("Answer", _ANSWER, redactions=_REDACTIONS, waived=_WAIVED)
 _QUORUMS = _list(_given("Quorum", {"rule": TEXT, "group": TEXT, "needed": _COUNT, "approved_by": _list(TEXT)}))
 _NOTE = {**TEXT, "maxLength": MAX_NOTE_CHARACTERS, "description": "The agent is told it."}
 _PERSONS_ANSWER = _given(
@@ -94,6 +95,7 @@ DECISION = _given(
     "Decision",
     _DECISION,
     redactions=_REDACTIONS,
+    waived=_WAIVED,
     outcome=_OUTCOME,
     quorums=_QUORUMS,
     note={**TEXT, "description": "What the approvers wrote for the agent."},
@@ -115,6 +117,7 @@ RECORD = _given(
         "scoring": _list(_OBJECT),
     },
     redactions=_REDACTIONS,
+    waived=_WAIVED,
     quorums=_QUORUMS,
     cannot_answer={**_MAYBE_TEXT, "description": "While it waits: why you may neither approve nor reject it."},
     cannot_approve={**_MAYBE_TEXT, "description": "While it waits: why your approval would not count."},

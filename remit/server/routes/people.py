@@ -37,6 +37,7 @@ def remove_person(call: Call) -> dict[str, Any]:
     """
     with call.agents.store.write(ADMINISTRATION) as tx:
         access.remove_person(tx, call.id, call.caller)
+    call.agents.lapse_approvals()
     return {"ok": True}
 
 
@@ -75,7 +76,9 @@ def set_groups(call: Call) -> dict[str, Any]:
     """
     with call.agents.store.write(ADMINISTRATION) as tx:
         person = access.set_groups(tx, access.find_present(tx, call.id), call.body["groups"], call.caller)
-        return {**_shown(person), "status": _status(tx, person)}
+        status = _status(tx, person)
+    call.agents.lapse_approvals()
+    return {**_shown(person), "status": status}
 
 
 @routes.add("POST /platform/invitations/accept", (Role.INVITATION,), gives=shapes.WELCOME)

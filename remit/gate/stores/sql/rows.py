@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from remit.gate.records.content import Content, Digests, encode
 from remit.gate.records.model import Answer, IncidentNote, Permit, QuorumProgress, ReadSet, Receipt, Record, ScoreNote
 from remit.gate.records.status import Incident, Outcome, Status
-from remit_engine import Decision, Finding, Redaction, Verdict, digest, readable
+from remit_engine import Decision, Finding, Redaction, Verdict, Waived, digest, readable
 
 COLUMNS = "id, agent, time, kind, status, verdict, incident, body, event"
 FIND = f"SELECT {COLUMNS} FROM remit_records WHERE id = ?"
@@ -82,6 +82,9 @@ def record_of(row: Sequence[Any]) -> Record:
     id, agent, time, kind, status, verdict, incident, text, event = row
     body = json.loads(text)
     digests, outcome = body.get("digests"), body.get("outcome")
+    parts: dict[str, Any] = {name: body[name] for name in _PLAIN}
+    parts |= {name: _part_of(part, body[name]) for name, part in _PARTS.items() if name in body}
+    parts |= {name: tuple(_part_of(part, each) for each in body[name]) for name, part in _LISTS.items() if name in body}
     return Record(
         id=id,
         agent=agent,
@@ -92,9 +95,7 @@ def record_of(row: Sequence[Any]) -> Record:
         outcome=outcome and Outcome(outcome),
         decision=_decision_of(body.get("decision", {}), Verdict(verdict), body["event_id"]),
         content=Content(event, (*body["added"],), digests and Digests(**digests), body.get("hides_secrets", False)),
-        **{name: body[name] for name in _PLAIN},
-        **{name: _part_of(part, body[name]) for name, part in _PARTS.items() if name in body},
-        **{name: tuple(_part_of(part, each) for each in body[name]) for name, part in _LISTS.items() if name in body},
+        **parts,
     )
 
 
@@ -105,4 +106,5 @@ def _part_of(part: Callable[..., Any], fields: Mapping[str, Any]) -> Any:
 def _decision_of(fields: Mapping[str, Any], verdict: Verdict, event_id: str) -> Decision:
     findings = [Finding(**each) for each in fields.get("findings", ())]
     redactions = [Redaction(**each) for each in fields.get("redactions", ())]
-    return Decision(verdict, event_id, findings, fields.get("needs", ()), redactions)
+    waived = [Waived(**each) for each in fields.get("waived", ())]
+    return Decision(verdict, event_id, findings, fields.get("needs", ()), redactions, waived=waived)
