@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from remit.cli.mcp_servers import server_options
+from remit.cli.options import baseline_option
 
 
 @click.command("proxy")
@@ -22,6 +23,7 @@ from remit.cli.mcp_servers import server_options
     metavar="URL",
     help="A `remit serve` to use in place of RULESET. Its keys are $REMIT_AGENT_TOKEN and $REMIT_EXECUTOR_TOKEN.",
 )
+@baseline_option
 @click.option("--run", metavar="ID", help="The run to go on with. The default is one for the client's process.")
 @click.option("--as", "prefix", metavar="NAME", help="The name that the ruleset imports this server's tools as.")
 @click.option("--observe", is_flag=True, help="Record each verdict, and hold nothing back.")

@@ -65,7 +65,7 @@ def serve(ruleset: str | None, command: Sequence[str], options: Mapping[str, Any
 
 def _local_gate(ruleset: str, options: Mapping[str, Any]) -> tuple[HostGate, str, bool]:
     """The gate, words that say which state it uses, and whether a decision may have to wait."""
-    policy = remit.load(ruleset)
+    policy = remit.load(ruleset, options.get("baseline"))
     location = options.get("store") or standalone.default_store()
     with standalone.store_at(location) as store:
         agent = _shared_agent(store, ruleset, policy)
