@@ -67,6 +67,14 @@ def test_it_waits_for_the_disk_if_its_state_outlives_a_power_cut(start, tmp_path
     assert asked[-1] == durable
 
 
+def test_a_baseline_objects_too_and_starts_no_new_state(start, ruleset):
+    Path("org.remit").write_text('rule quiet on send { deny because "No mail." }')
+    (_, alone), (_, under) = start(ruleset), start(ruleset, baseline="org.remit")
+    call = {"run_id": "r", "kind": "tool_call", "tool": "send", "arguments": {"to": "ada"}}
+    assert [[each.rule for each in gate.preview(call).findings] for gate in (alone, under)] == [[], ["baseline.quiet"]]
+    assert alone.agent == under.agent
+
+
 def test_launchers_between_the_client_and_the_proxy_start_no_new_run():
     """The last is a wrapper of no known name, which hands its input on."""
     source = Path(process_tree.__file__).read_text().replace("from remit_engine import digest", "digest = str")

@@ -112,12 +112,14 @@ def test_a_clients_file_is_listed_under_the_names_that_the_proxy_uses(monkeypatc
         "1.x": {**server, "env": {"TOOL": "${UNSET:-put}"}},
         "off": {**server, "disabled": True},
         "gone": {"command": "no-such-server"},
+        "old": {"type": "sse", "url": "http://localhost"},
         "remit": {"command": "remit", "args": ["proxy", "policy.remit", "--servers", ".mcp.json"]},
     }
     Path(".mcp.json").write_text(written := "\ufeff" + json.dumps({"mcpServers": servers}))
     lists = list_servers(".mcp.json")
     assert lists == {"my-notes": {"tools": [{"name": "get"}]}, "_1_x": {"tools": [{"name": "put"}]}}
-    assert "left out `gone`" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert ("left out `gone`" in said, "`old`: its type is `sse`" in said) == (True, True)
     assert (is_servers_file(written), is_servers_file('{"tools": []}')) == (True, False)
     sources = {f"{name}.json": json.dumps(listed) for name, listed in lists.items()}
     sources["policy.remit"] = " ".join(f'import "{name}.json" as {name}' for name in lists)

@@ -1,11 +1,12 @@
 """The shared scenario and a canary through each of the proxy's paths, between the official SDKs."""
 
-import asyncio
 import json
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,7 @@ class Ledger:
 def shops(tmp_path_factory):
     """The shop's URL on each SDK, and its ledger."""
     ledger = Ledger(tmp_path_factory.mktemp("shop") / "ledger")
-    with serving(sdk_app(shop.tools(ledger.note))) as url, node("server", ledger.path) as server:
+    with serving(sdk_app(shop.tools(ledger.note))) as url, node("shop", ledger.path) as server:
         yield {"python": url, "typescript": server.stdout.readline().strip()}, ledger
 
 
@@ -55,7 +56,7 @@ class SdkDriver:
 
     def __init__(self, ledger, prefixes=None):
         self._ledger, self._prefixes = Ledger(ledger.path), prefixes or {}
-        self.cleanup, self.questions, self.answer = ExitStack(), [], None
+        self.cleanup, self.questions, self.progress, self.answer = ExitStack(), [], [], None
 
     @property
     def ran(self):
@@ -67,7 +68,7 @@ class SdkDriver:
 
     def call(self, tool, arguments, answer=None):
         self.answer = answer
-        result = self._call(self._prefixes.get(tool, "") + tool, arguments)
+        result = self.request("call_tool", name=self._prefixes.get(tool, "") + tool, arguments=arguments)
         assert "PIN-" not in str(result)
         return result["content"][0]["text"]
 
@@ -82,8 +83,15 @@ class PythonClient(SdkDriver):
         self._client = self.cleanup.enter_context(self._portal.wrap_async_context_manager(client))
         return self._client.protocol_version, [tool.name for tool in self._portal.call(self._client.list_tools).tools]
 
-    def _call(self, tool, arguments):
-        return self._portal.call(self._client.call_tool, tool, arguments).model_dump()
+    def request(self, method, **params):
+        async def note(*told):
+            self.progress.append(told)
+
+        params |= {"progress_callback": note} if method == "call_tool" else {}
+        try:
+            return self._portal.call(partial(getattr(self._client, method), **params)).model_dump()
+        except MCPError as error:
+            return {"error": repr(error)}
 
 
 class TypeScriptClient(SdkDriver):
@@ -92,11 +100,13 @@ class TypeScriptClient(SdkDriver):
         self._client = self.cleanup.enter_context(node("client", version, *words))
         return tuple(json.loads(self._client.stdout.readline()).values())
 
-    def _call(self, tool, arguments):
-        request = {"call": {"name": tool, "arguments": arguments}, "answer": bool(self.answer)}
+    def request(self, method, **params):
+        camel_case = re.sub("_(.)", lambda found: found[1].upper(), method)
+        request = {"method": camel_case, "params": params, "answer": bool(self.answer)}
         print(json.dumps(request), file=self._client.stdin, flush=True)
         reply = json.loads(self._client.stdout.readline())
         self.questions += reply["questions"]
+        self.progress += reply["progress"]
         return reply["result"]
 
 
@@ -165,37 +175,35 @@ def canary_app():
     return sdk_app([chatty, broken], extend)
 
 
+@pytest.fixture(scope="module")
+def canaries():
+    with serving(canary_app()) as url, node("canary", CANARY) as server:
+        yield {"python": url, "typescript": server.stdout.readline().strip()}
+
+
 @pytest.mark.parametrize("path", ["upstream", "servers", "server"])
-def test_a_canary_reaches_no_client(command, serve, version, path):
+@pytest.mark.parametrize(("client", "server"), [(PythonClient, "typescript"), (TypeScriptClient, "python")])
+def test_a_canary_reaches_no_client(command, serve, canaries, tmp_path, version, path, client, server):
     """The rules are granted on a list that `remit tools` saved, so its fingerprints are checked too."""
-    seen, prefix = [], "" if path == "upstream" else "notes."
-
-    async def progress(*told):
-        seen.append(told)
-
-    async def session(url):
-        async with sdk_client(url, version) as client:
-            seen.append(await client.call_tool(f"{prefix}chatty", {}, progress_callback=progress))
-            seen.append(await client.call_tool(f"{prefix}broken", {}))
-            seen.extend([await client.list_resources(), await client.list_prompts()])
-            seen.extend([await client.read_resource("x://text"), await client.get_prompt(f"{prefix}greet")])
-            with pytest.raises(MCPError) as failure:
-                await client.read_resource("x://lost")
-            seen.append(failure.value)
-            assert (await client.read_resource("x://bytes")).contents[0].blob == "W3JlZGFjdGVkXQ=="
-
-    with serving(canary_app()) as url:
-        Path(".mcp.json").write_text(json.dumps({"mcpServers": {"notes": {"url": url}}}))
-        assert command("tools", "notes.json", "--servers", ".mcp.json").exit_code == 0
-        grants = ", ".join(f'"{prefix}{name}"' for name in ("chatty", "broken", "resources/read", "prompts/get"))
-        rules = (
-            f'import "notes.json" {"as notes" * bool(prefix)} grant {grants} rule r on context {{ redact /PIN-\\d+/ }}'
-        )
-        Path("policy.remit").write_text(rules)
-        options = {"upstream": url} if path == "upstream" else {"servers": ".mcp.json"}
-        options |= {"server": serve("policy.remit").url} if path == "server" else {}
-        with listening(None if path == "server" else "policy.remit", **options) as proxy:
-            asyncio.run(session(proxy.url))
+    prefix, url = "" if path == "upstream" else "notes.", canaries[server]
+    Path(".mcp.json").write_text(json.dumps({"mcpServers": {"notes": {"url": url}}}))
+    assert command("tools", "notes.json", "--servers", ".mcp.json").exit_code == 0
+    grants = ", ".join(f'"{prefix}{name}"' for name in ("chatty", "broken", "resources/read", "prompts/get"))
+    rules = f'import "notes.json" {"as notes" * bool(prefix)} grant {grants} rule r on context {{ redact /PIN-\\d+/ }}'
+    Path("policy.remit").write_text(rules)
+    options = {"upstream": url} if path == "upstream" else {"servers": ".mcp.json"}
+    options |= {"server": serve("policy.remit").url} if path == "server" else {}
+    driver = client(Ledger(tmp_path / "ledger"))
+    with listening(None if path == "server" else "policy.remit", **options) as proxy, driver.cleanup:
+        driver.connect(proxy.url, version)
+        seen = [
+            *(driver.request("call_tool", name=prefix + tool, arguments={}) for tool in ("chatty", "broken")),
+            *map(driver.request, ("list_resources", "list_prompts")),
+            *(driver.request("read_resource", uri=uri) for uri in ("x://text", "x://lost")),
+            driver.request("get_prompt", name=f"{prefix}greet"),
+            *driver.progress,
+        ]
+        assert driver.request("read_resource", uri="x://bytes")["contents"][0]["blob"] == "W3JlZGFjdGVkXQ=="
     assert [("[redacted]" in repr(each), CANARY in repr(each)) for each in seen] == [(True, False)] * 8
 
 

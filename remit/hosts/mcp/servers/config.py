@@ -111,7 +111,10 @@ def entries_in(document: object) -> dict[str, Any]:
 
 
 def read_servers(file: str, timeout: float = SILENCE_SECONDS) -> dict[str, Endpoint]:
-    """A name is changed, where it must be, into one that can stand after `import … as`."""
+    """A name is changed, where it must be, into one that can stand after `import … as`.
+
+    An entry that cannot be used is named on standard error and left out, unless that leaves none.
+    """
     try:
         entries = entries_in(json.loads(_read(file)))
     except json.JSONDecodeError as error:
@@ -119,18 +122,23 @@ def read_servers(file: str, timeout: float = SILENCE_SECONDS) -> dict[str, Endpo
     except (RecursionError, ValueError):
         raise InputError(f"{file}: it is nested too deep, or a number in it is too long") from None
     servers: dict[str, Endpoint] = {}
+    names, problems = set(), []
     for written, entry in entries.items():
         if wire.part(entry).get("disabled") is True or _is_this_proxy(entry):
             continue
         name = re.sub(r"[^\w-]|^-|-$|^(?=\d)|^$", "_", written, flags=re.ASCII)
+        if name in names:
+            raise InputError(f"{file}: two servers would both be called `{name}`; rename one of them")
+        names.add(name)
         try:
-            if name in servers:
-                raise InputError(f"Remit would call it `{name}`, as it does another; rename one of them")
             servers[name] = _endpoint(wire.part(entry), timeout)
         except InputError as error:
-            raise InputError(f"{file}: the server `{written}`: {error}") from None
+            problems.append(f"{file}: the server `{written}`: {error}")
     if not servers:
-        raise InputError(f"{file}: it lists no server under `mcpServers`, other than this proxy or disabled ones")
+        none = f"{file}: it lists no server under `mcpServers`, other than this proxy or disabled ones"
+        raise InputError("\n".join(problems) or none)
+    for problem in problems:
+        wire.log(f"{problem}; it is left out")
     return servers
 
 
