@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from remit.errors import InputError
 from remit.reports.terminal import visible
-from remit_engine import Action, Finding, Plan, expressions_of
+from remit_engine import Action, Finding, Mark, Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
 _MAX_COMMAND_CHARACTERS = 120
@@ -66,28 +66,54 @@ def failure(error: BaseException) -> Finding:
 
 
 def blind_spots(plan: Plan, kinds: Collection[str], host: str) -> list[str]:
-    """Sentences that name the rules which can never fire in a host that shows only these kinds of event."""
-    priced = _reading_cost(plan) if "usage" not in kinds else set()
+    """Sentences that name the rules which are silent, or stricter, in a host that shows only these kinds of event."""
+    priced = _depending_on(plan, lambda op, value: "usage" not in kinds and (op, value) == ("name", "cost"))
+    asked_for = _marks_of_input(plan)
+
+    def needs_words(op: str, value: Any) -> bool:
+        if op == "from":
+            _, has_input, *_ = value
+            return bool(has_input)
+        return op == "marked" and value in asked_for
+
+    worded = set() if "input" in kinds else _depending_on(plan, needs_words)
     silent: list[str] = []
     unpriced: list[str] = []
+    unworded: list[str] = []
     missing: set[str] = set()
     for rule in plan.rules:
         targeted = {target.kind for target in rule.targets}
         if targeted.isdisjoint(kinds):
             silent.append(rule.name)
             missing |= targeted
-        elif any(index in priced for clause in rule.clauses for _, index in expressions_of(clause)):
-            unpriced.append(rule.name)
+            continue
+        read = {index for clause in rule.clauses for _, index in expressions_of(clause)}
+        unpriced += [rule.name] * bool(read & priced)
+        unworded += [rule.name] * bool(read & worded)
     notes = {
         f"Remit sees no {'/'.join(sorted(missing))} events {host}, so these rules can never fire": silent,
         f"Remit sees no costs {host}, so `cost` is always 0 in these rules": unpriced,
+        f"Remit does not see the user's words {host}, so nothing counts as named or asked for by the user. "
+        "A call that these rules would pass for that reason is asked about or denied": unworded,
     }
     return [f"{note}: {', '.join(rules)}." for note, rules in notes.items() if rules]
 
 
-def _reading_cost(plan: Plan) -> set[int]:
+def _marks_of_input(plan: Plan) -> set[str]:
+    """The marks that only the user's messages set."""
+    of_input: dict[str, bool] = {}
+    for rule in plan.rules:
+        is_input = all(target.kind == "input" for target in rule.targets)
+        for clause in rule.clauses:
+            if isinstance(clause, Mark) and clause.action == "mark":
+                of_input[clause.name] = is_input and of_input.get(clause.name, True)
+    return {name for name, is_input in of_input.items() if is_input}
+
+
+def _depending_on(plan: Plan, test: Callable[[str, Any], bool]) -> set[int]:
+    """The nodes whose `op` and `value` pass the test, and those that are computed from one."""
     found: set[int] = set()
     for index, node in enumerate(plan.nodes):
-        if node[:2] == ("name", "cost") or not found.isdisjoint(node.operands):
+        if test(node.op, node.value) or not found.isdisjoint(node.operands):
             found.add(index)
     return found

@@ -126,9 +126,6 @@ class Session:
         """In the host's own prompt. Where it has none, refuse, and let the same call through once the user approves."""
         event, asked = self._event, [call for call in decided if call.waits]
         reasons = wording.objections(finding for call in asked for finding in call.findings)
-        if any(call.record is not None and call.record.decision.quorums for call in asked):
-            why = "It needs named approvers, whom only a server knows (see `remit hook install --server`)."
-            return self._refuse(decided, f"Remit denied this call: {reasons}. {why}")
         if (reply := event.ask(f"Remit asks because: {reasons}")) is not None:
             return reply
         # The model words a call's `description` anew each time.

@@ -77,9 +77,6 @@ class Approvals:
                 raise RefusedError(f"{call.reason}. It was denied, since too many calls are waiting.")
             if call.queued:
                 return await self._wait_in_queue(request, call)
-            if call.record is not None and call.record.decision.quorums:
-                why = "it needs named approvers, whom only a server knows (see `remit proxy --server`)"
-                raise RefusedError(f"{call.reason}. It was denied, since {why}.")
             if not _can_ask(self._client.capabilities_for(request)):
                 why = "this client cannot ask (it offers no elicitation)"
                 raise RefusedError(f"{call.reason}. It was denied, since {why}.")

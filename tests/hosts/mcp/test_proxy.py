@@ -95,6 +95,8 @@ def test_start_up_says_what_it_costs_that_no_words_of_the_user_are_seen(start, t
         origin read = result of fetch
         rule recipient on send { ask unless args.to from named }
         rule order on refund { ask unless args.order from read }
+        rule note on input { mark asked when content contains "look up" }
+        rule unasked on fetch { ask unless marked(asked) }
     """
     said = start(shop.write_ruleset(tmp_path, rules))[0].splitlines()[-1]
-    assert ("user's words" in said, said.endswith(": recipient.")) == (True, True)
+    assert ("user's words" in said, said.endswith(": recipient, unasked.")) == (True, True)

@@ -34,12 +34,12 @@ class Url(NamedTuple):
     url: str
     headers: Mapping[str, str]
     timeout: float
+    via: str | None  # The environment's HTTP proxy.
 
     def connect(self, receive: Receiver) -> Connection:
         from remit.hosts.mcp.servers.http import HttpConnection
 
-        direct = is_loopback(urlsplit(self.url).hostname or "")
-        return HttpConnection(self.url, self.headers, self.timeout, direct, receive)
+        return HttpConnection(self.url, self.headers, self.timeout, self.via, receive)
 
 
 def chosen_servers(command: Sequence[str], options: Mapping[str, Any]) -> dict[str, Endpoint]:
@@ -67,21 +67,26 @@ def is_loopback(host: str) -> bool:
 
 def _url(url: str, headers: Mapping[str, str], timeout: float) -> Url:
     with needs_extra("mcp", "A server over HTTP"):
-        import httpx
+        import aiohttp  # noqa: F401
+    from urllib.request import getproxies, proxy_bypass
+
     try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL:
-        parsed = httpx.URL()
-    if parsed.scheme not in ("http", "https") or not parsed.host or (parsed.port or 0) > 65_535:
+        parsed = urlsplit(url := url.strip())
+        is_valid = parsed.scheme in ("http", "https") and parsed.hostname and parsed.port != 0 and url.isprintable()
+    except ValueError:
+        is_valid = False
+    if not is_valid:
         raise InputError("a server's URL is `http://` or `https://`, a host, and perhaps a port and a path")
-    if parsed.userinfo:
+    if "@" in parsed.netloc:
         raise InputError("a server's URL may not hold a credential; send it as an `Authorization` header")
     for name, value in headers.items():
         if not mcp_headers.NAME.fullmatch(name):
             raise InputError("a header's name is one word, such as `Authorization`")
         if not (value.isascii() and value.isprintable()):
             raise InputError(f"the header `{name}` may hold only printable ASCII")
-    return Url(str(parsed), {name: value.strip() for name, value in headers.items()}, timeout)
+    is_direct = is_loopback(parsed.hostname or "") or proxy_bypass(parsed.netloc)
+    via = None if is_direct else getproxies().get(parsed.scheme)
+    return Url(url, {name: value.strip() for name, value in headers.items()}, timeout, via)
 
 
 def _given_headers(file: str | None) -> dict[str, str]:

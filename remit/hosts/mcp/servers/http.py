@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import asyncio
 import re
-import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, suppress
-from functools import cache
+from http.client import responses
 
-import httpx
+import aiohttp
+from aiohttp import ClientResponse
 
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers import headers as mcp_headers
@@ -29,6 +29,8 @@ _CLOSE_SECONDS = 2
 _COMMON = {"accept": "application/json, text/event-stream", "content-type": "application/json", "user-agent": "remit"}
 _SECRET_HEADER = re.compile("auth|key|token|secret|cookie|password", re.IGNORECASE)
 _SHORTEST_SECRET = 8
+_BROKEN_STREAM = (aiohttp.ClientPayloadError, aiohttp.ClientOSError, aiohttp.ServerDisconnectedError)
+_FAILURES = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, TimeoutError, ValueError)
 
 
 class _Events:
@@ -64,38 +66,43 @@ class _Events:
 class HttpConnection(Connection):
     has_headers = True
 
-    def __init__(self, url: str, headers: Mapping[str, str], timeout: float, direct: bool, receive: Receiver) -> None:
-        """`timeout` is for silence. A `direct` connection ignores the environment's HTTP proxy."""
+    def __init__(
+        self, url: str, headers: Mapping[str, str], timeout: float, via: str | None, receive: Receiver
+    ) -> None:
+        """`timeout` is for silence. `via` is the URL of an HTTP proxy."""
         super().__init__(receive)
-        self._url, self._timeout, self._direct = httpx.URL(url), timeout, direct
+        self._url, self._timeout, self._via = url, timeout, via
         self._headers = {**{name.lower(): value for name, value in headers.items()}, **_COMMON}
         words = (value.split()[-1] for name, value in headers.items() if _SECRET_HEADER.search(name) and value.strip())
         self._secrets = [word.encode() for word in words if len(word) >= _SHORTEST_SECRET]
         self._session: dict[str, str] = {}  # The headers that the handshake settled.
         self._posts: dict[Id, asyncio.Task[None]] = {}
-        self._client: httpx.AsyncClient | None = None
+        self._client: aiohttp.ClientSession | None = None
 
     async def _open(self) -> None:
         self._session = {}
         if self._client is None:
-            limits = httpx.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
-            self._client = httpx.AsyncClient(verify=_trusted(), limits=limits, trust_env=not self._direct)
+            self._client = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE_SECONDS),
+                # A load balancer may keep a session on one machine by a cookie. `unsafe` lets an IP address set one.
+                cookie_jar=aiohttp.CookieJar(unsafe=True),
+                proxy=self._via,
+            )
 
     async def _http(
         self, verb: str, headers: Mapping[str, str], message: Message | None = None, *, patient: bool = False
-    ) -> httpx.Response:
+    ) -> ClientResponse:
         assert self._client is not None
-        silence = {"read": None if patient else self._timeout, "write": self._timeout}
-        request = httpx.Request(
-            verb,
-            self._url,
-            headers={**self._headers, **headers},
-            content=None if message is None else wire.encode(message),
-            extensions={"timeout": {"connect": min(CONNECT_SECONDS, self._timeout), "pool": None, **silence}},
-        )
-        if self._client.cookies:  # A load balancer may keep a session on one machine by a cookie.
-            self._client.cookies.set_cookie_header(request)
-        return await self._client.send(request, stream=True)
+        silence = None if patient else self._timeout
+        async with asyncio.timeout(silence):  # `sock_read` does not cover a server that stops reading.
+            return await self._client.request(
+                verb,
+                self._url,
+                headers={**self._headers, **headers},
+                data=None if message is None else wire.encode(message),
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(connect=CONNECT_SECONDS, sock_read=silence),
+            )
 
     def _send_request(self, message: Message, headers: Mapping[str, str]) -> None:
         id, method, params = message["id"], message["method"], message["params"]
@@ -124,7 +131,7 @@ class HttpConnection(Connection):
                 self._session[mcp_headers.SESSION] = session
             resumed_at = b""
             while True:
-                with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
+                with suppress(*_BROKEN_STREAM):
                     await self._read(response, events, message)
                 if self._pending(id) is None or events.last_id == resumed_at or wire.is_stateless(message["params"]):
                     break
@@ -132,55 +139,57 @@ class HttpConnection(Connection):
                 response = await self._resume(events)
         except RpcError as error:
             why = str(error)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            why = f"the server cannot be reached: {str(error) or 'the connection timed out'}"
-        except httpx.TimeoutException:
+        except aiohttp.ClientConnectorError as error:
+            why = f"the server cannot be reached: {error.__cause__ or error}"
+        except aiohttp.ConnectionTimeoutError:
+            why = "the server cannot be reached: the connection timed out"
+        except TimeoutError:
             why = f"the server was silent for {self._timeout:g} seconds; it may have acted on the request"
-        except (httpx.HTTPError, UnicodeError):
+        except _FAILURES:
             pass  # Their messages may quote a header.
         finally:
             self._fail(id, why)
 
-    async def _resume(self, events: _Events, *, patient: bool = False) -> httpx.Response:
+    async def _resume(self, events: _Events, *, patient: bool = False) -> ClientResponse:
         await asyncio.sleep(events.retry_seconds)
         place = {"last-event-id": events.last_id.decode("latin-1")} if events.last_id else {}
         return await self._http("GET", {**self._session, **place}, patient=patient)
 
-    async def _read(self, response: httpx.Response, events: _Events, request: Message | None = None) -> None:
+    async def _read(self, response: ClientResponse, events: _Events, request: Message | None = None) -> None:
         id = request["id"] if request else None
-        async with aclosing(response):
-            if not response.is_success:
+        async with response:
+            if response.status >= 300:
                 await self._refused(response, request or {})
-            elif _media_type(response) == "text/event-stream":
-                async with aclosing(events.read(response.aiter_bytes())) as frames:
+            elif response.content_type == "text/event-stream":
+                async with aclosing(events.read(response.content.iter_any())) as frames:
                     async for frame in frames:
                         await self._received(self._without_secrets(frame), id)
-            elif _media_type(response) == "application/json":
+            elif response.content_type == "application/json":
                 await self._received(await self._body(response), id)
             else:
                 raise RpcError("the server answered with neither JSON nor events; is this an MCP endpoint?")
 
-    async def _refused(self, response: httpx.Response, request: Message) -> None:
-        status = response.status_code
-        answered = f"the server answered {status} {httpx.codes.get_reason_phrase(status)}"
-        if response.is_redirect:
+    async def _refused(self, response: ClientResponse, request: Message) -> None:
+        status = response.status
+        answered = f"the server answered {status} {responses.get(status, '')}".rstrip()
+        if status < 400:
             wire.log(f"{answered}; if it is the same server, give the proxy {response.headers.get('location')}")
             raise RpcError(f"{answered}, and Remit follows no redirect")
         if status in (401, 403):
             raise RpcError(f"{answered}; check the credential in the headers that the proxy was given")
-        if status == 404 and mcp_headers.SESSION in response.request.headers:
-            if response.request.headers[mcp_headers.SESSION] == self._session.get(mcp_headers.SESSION):
+        if status == 404 and mcp_headers.SESSION in response.request_info.headers:
+            if response.request_info.headers[mcp_headers.SESSION] == self._session.get(mcp_headers.SESSION):
                 self.is_open = False
             raise RpcError("the server has ended its session; the next request starts a new one")
-        if _media_type(response) == "application/json" and b'"jsonrpc"' in (body := await self._body(response)):
+        if response.content_type == "application/json" and b'"jsonrpc"' in (body := await self._body(response)):
             await self._received(body, request.get("id"))
         if request.get("method") == "server/discover" and status < 500 and (waiting := self._pending(request["id"])):
             waiting.outcome.set_result(wire.error(wire.METHOD_NOT_FOUND, answered))  # It needs a handshake.
         raise RpcError(answered)
 
-    async def _body(self, response: httpx.Response) -> bytes:
+    async def _body(self, response: ClientResponse) -> bytes:
         body = bytearray()
-        async for chunk in response.aiter_bytes():
+        async for chunk in response.content.iter_any():
             body += chunk
             if len(body) > wire.MAX_MESSAGE_BYTES:
                 raise wire.too_large()
@@ -201,9 +210,9 @@ class HttpConnection(Connection):
     async def send(self, message: Message) -> None:
         if not self._session:
             return  # Without a handshake, HTTP carries only requests.
-        with suppress(httpx.HTTPError, TimeoutError, RpcError):
+        with suppress(*_FAILURES, RpcError):
             async with asyncio.timeout(CONNECT_SECONDS):
-                async with aclosing(await self._http("POST", self._session, message)) as response:
+                async with await self._http("POST", self._session, message) as response:
                     await self._body(response)
         if message.get("method") == INITIALIZED:
             self._spawn(self._listen(self._session))
@@ -211,14 +220,14 @@ class HttpConnection(Connection):
     async def _listen(self, session: Mapping[str, str]) -> None:
         """Read the messages that belong to no request, such as word that the tools have changed."""
         events = _Events()
-        with suppress(httpx.HTTPError, RpcError, UnicodeError):
+        with suppress(*_FAILURES, RpcError):
             response = await self._http("GET", session, patient=True)
-            while response.is_success and _media_type(response) == "text/event-stream" and session is self._session:
-                with suppress(httpx.NetworkError, httpx.RemoteProtocolError):
+            while response.status == 200 and response.content_type == "text/event-stream" and session is self._session:
+                with suppress(*_BROKEN_STREAM):
                     await self._read(response, events)
                 events.retry_seconds = max(events.retry_seconds, RESUME_SECONDS)
                 response = await self._resume(events, patient=True)
-            await response.aclose()
+            response.release()
 
     async def close(self) -> None:
         self._lost("the connection to the server was closed before it answered")
@@ -226,19 +235,9 @@ class HttpConnection(Connection):
             job.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)
         if self._client is not None:
-            with suppress(httpx.HTTPError, TimeoutError):
+            with suppress(*_FAILURES):
                 if mcp_headers.SESSION in self._session:
                     async with asyncio.timeout(_CLOSE_SECONDS):
-                        await (await self._http("DELETE", self._session)).aclose()
+                        (await self._http("DELETE", self._session)).release()
             client, self._client, self._session = self._client, None, {}
-            await client.aclose()
-
-
-def _media_type(response: httpx.Response) -> str:
-    return str(response.headers.get("content-type", "")).partition(";")[0].strip().lower()
-
-
-@cache
-def _trusted() -> ssl.SSLContext:
-    """Loading the certificates takes longer than a call, so all connections share them."""
-    return httpx.create_ssl_context()
+            await client.close()
