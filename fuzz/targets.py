@@ -68,9 +68,9 @@ def plans(text: str) -> None:
     """A damaged plan is refused. A forged one, with checksum and digest mended, is refused or runs without raising."""
     from remit.gate.errors import Invalid
     from remit.server.agents.plans import from_upload
-    from remit_compiler.lowering.digest import digest_of
     from remit_engine import Plan
     from remit_engine.plan import file as plan_file
+    from remit_engine.plan.digest import digest_of
 
     with suppress(remit.PlanError):
         assert Plan.from_json(text).to_json() == _shipped(SUPPORT).to_json()

@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from remit_engine import numbers
+from remit_engine.canonical import compact
+from remit_engine.carry_over import Layout, StateReset, doubt_missing, layout_for, state_resets
 from remit_engine.decision import (
     FORM_CHECKS,
     STRICTNESS,
@@ -26,7 +28,7 @@ from remit_engine.eval.context import EvalContext
 from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Mode
 from remit_engine.eval.expressions import Expressions
 from remit_engine.eval.program import CheckedEvent
-from remit_engine.events.json import Bounds, NotPlain, compact, is_surely_plain, plain, readable
+from remit_engine.events.json import Bounds, NotPlain, is_surely_plain, plain, readable
 from remit_engine.events.model import KEYS, TOOL_KEY, EventError, parse_event, read_key
 from remit_engine.events.schemas import DRAFT, Checker, map_schemas
 from remit_engine.explain import ExplainedClause, Part
@@ -37,6 +39,7 @@ from remit_engine.functions.text.strings import text_of
 from remit_engine.functions.time import SECOND, Time, read_instant
 from remit_engine.numbers import Exact
 from remit_engine.plan.describe import shorten
+from remit_engine.plan.digest import digest_of
 from remit_engine.plan.file import PlanError
 from remit_engine.plan.fingerprint import essentials, fingerprint
 from remit_engine.plan.model import (
@@ -63,6 +66,7 @@ from remit_engine.redaction.mask import MASK, mask
 from remit_engine.state import cells
 from remit_engine.state.cells import (
     COUNTER,
+    LASTING,
     LOST,
     MEMORY_CELLS,
     ORIGIN_CELLS,
@@ -70,15 +74,18 @@ from remit_engine.state.cells import (
     TALLY,
     Cells,
     Changes,
+    Overlay,
     State,
     digest,
     from_json,
+    merge_changes,
     run_scope,
     to_json,
 )
 from remit_engine.state.expiry import expires_at
 from remit_engine.state.in_memory import MemoryState, MutableState, StateError
 from remit_engine.state.lasting.admin import EVERY_KEY, LastingEntry, LastingMemory
+from remit_engine.state.lasting.versions import is_outdated, versions_of
 from remit_engine.state.reads import Address, ReadLog, memory_written
 from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
@@ -97,6 +104,7 @@ __all__ = [
     "FORM_CHECKS",
     "KEYS",
     "KINDS",
+    "LASTING",
     "LOST",
     "MASK",
     "MEMORY_CELLS",
@@ -128,6 +136,7 @@ __all__ = [
     "Finding",
     "LastingEntry",
     "LastingMemory",
+    "Layout",
     "Limit",
     "Mark",
     "MemoryState",
@@ -135,6 +144,7 @@ __all__ = [
     "MutableState",
     "NotPlain",
     "Objection",
+    "Overlay",
     "Part",
     "Pattern",
     "Plan",
@@ -150,6 +160,7 @@ __all__ = [
     "Span",
     "State",
     "StateError",
+    "StateReset",
     "Ticket",
     "Time",
     "Trace",
@@ -162,18 +173,23 @@ __all__ = [
     "compact",
     "compile_pattern",
     "digest",
+    "digest_of",
+    "doubt_missing",
     "essentials",
     "expires_at",
     "expressions_of",
     "finder",
     "fingerprint",
     "from_json",
+    "is_outdated",
     "is_surely_plain",
     "kinds",
+    "layout_for",
     "load_operators",
     "map_schemas",
     "mask",
     "memory_written",
+    "merge_changes",
     "normalise",
     "numbers",
     "parse_event",
@@ -188,8 +204,10 @@ __all__ = [
     "selects",
     "shorten",
     "sieve",
+    "state_resets",
     "text_of",
     "to_json",
+    "versions_of",
 ]
 
 _ON_FIRST_USE = {

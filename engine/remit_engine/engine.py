@@ -7,6 +7,7 @@ from datetime import datetime
 from threading import Lock
 from typing import Any
 
+from remit_engine.carry_over import layout_for, take_over
 from remit_engine.decision import Decision, EngineRule, Verdict, refusal
 from remit_engine.eval.context import NO_CELLS
 from remit_engine.eval.evaluator import FIRST_TIME, Evaluator, Mode
@@ -38,13 +39,14 @@ class Engine:
     ) -> None:
         if not isinstance(plan, Plan | Evaluator):
             raise TypeError("`Engine` takes a `Plan`; from a policy, use `policy.engine()`")
-        self._evaluator = evaluator = plan if isinstance(plan, Evaluator) else Evaluator(plan)
-        self.plan = evaluator.plan
-        self._read, self._judge, self._tracer = evaluator.read, evaluator.judge, tracer
+        evaluator = plan if isinstance(plan, Evaluator) else Evaluator(plan)
         if isinstance(state, str | bytes):
             state = MemoryState.restore(state)
+            evaluator = evaluator.with_aliases(take_over(state, evaluator.plan).aliases)
         elif state is not None and not hasattr(state, "apply"):
             raise StateError("this is not a state that `Engine.save` gave")
+        self._evaluator, self.plan = evaluator, evaluator.plan
+        self._read, self._judge, self._tracer = evaluator.read, evaluator.judge, tracer
         self._state: MutableState = MemoryState() if state is None else state
         self._lock = Lock()
 
@@ -109,8 +111,8 @@ class Engine:
         with self._lock:
             return list(LastingMemory(self._evaluator.slots, self._in_memory(), _instant(now)).entries(name))
 
-    def clear(self, now: str | float | datetime, name: str | None = None, **which: Any) -> None:
-        """Clear such entries. `which` may have `id`, `key` or `only_unknown`, as for `LastingMemory.clear`."""
+    def forget(self, now: str | float | datetime, name: str | None = None, **which: Any) -> None:
+        """Drop such entries. `which` may have `id`, `key` or `only_unknown`, as for `LastingMemory.clear`."""
         with self._lock:
             memory = LastingMemory(self._evaluator.slots, self._in_memory(), _instant(now))
             self._state.apply(memory.clear(name, **which))
@@ -118,7 +120,9 @@ class Engine:
     def save(self) -> str:
         """The state, as JSON."""
         with self._lock:
-            return self._in_memory().save()
+            state = self._in_memory()
+            state.layout = state.layout or layout_for(self.plan, None)._asdict()
+            return state.save()
 
     def _in_memory(self) -> MemoryState:
         if not isinstance(self._state, MemoryState):

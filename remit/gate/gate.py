@@ -15,6 +15,7 @@ from remit.gate.approvals import answering, holds, waiting
 from remit.gate.approvals.answering import PendingEvent
 from remit.gate.approvals.quorums import Approver
 from remit.gate.audit import chain as audit
+from remit.gate.current_state import current_state
 from remit.gate.errors import (
     Conflict,
     Forbidden,
@@ -42,7 +43,17 @@ from remit.gate.settings import (
 )
 from remit.gate.stores import DEFAULT_STORE, open_store
 from remit.gate.stores.base import OWN, Store, Transaction
-from remit_engine import Decision, Mode, digest, readable, run_scope
+from remit_engine import (
+    Changes,
+    Decision,
+    LastingEntry,
+    LastingMemory,
+    Mode,
+    digest,
+    merge_changes,
+    readable,
+    run_scope,
+)
 
 if TYPE_CHECKING:
     from remit.gate.scoring.scorer import Scorer
@@ -160,7 +171,7 @@ class Gate:
                     except GateError as error:
                         answers.append(error)
                         if (run_id := _run_left_short(event, error)) is not None:
-                            runs.lose(tx, run_scope(run_id))
+                            runs.lose_report(tx, run_scope(run_id))
         except BaseException as error:
             for event in events:
                 self.note_failure(event, error)
@@ -369,6 +380,26 @@ class Gate:
             for record in map(tx.find, holds.take_listed(tx, run_scope(run_id))):
                 if record is not None and record.status is Status.PENDING:
                     waiting.settle(tx, record.becomes(Status.EXPIRED, tx.now), self._who, "release")
+
+    def entries(self, name: str | None = None) -> list[LastingEntry]:
+        """The marks and remembered values that outlast a run and have not lapsed, under one name or under all."""
+        with self.store.read(self.agent) as tx:
+            return list(self._lasting(tx, name)[0].entries(name))
+
+    def forget(
+        self, name: str | None = None, *, id: str | None = None, key: Any = None, only_unknown: bool = False
+    ) -> None:
+        """Drop such entries: all of them, or the one with this `id` or this `key`, or only those that are unknown."""
+        with self.store.write(self.agent) as tx:
+            memory, changes = self._lasting(tx, name)
+            retention.commit(tx, merge_changes(changes, memory.clear(name, id=id, key=key, only_unknown=only_unknown)))
+            audit.log(tx, self._who, "forget", name or "*", "unknown" if only_unknown else "")
+
+    def _lasting(self, tx: Transaction, name: str | None) -> tuple[LastingMemory, Changes]:
+        evaluator, _, changes = current_state(tx, self._settings(tx).evaluator)
+        if name is not None and all(slot.name != name for slot in evaluator.slots.lasting):
+            raise NotFound("the ruleset keeps nothing for a time under this name")
+        return LastingMemory(evaluator.slots, tx, tx.now * 1_000, changes), changes
 
     def id_of(self, event_id: str) -> str:
         """The id that this event's record has, or would have."""

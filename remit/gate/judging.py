@@ -11,6 +11,7 @@ from remit.gate import retention, runs
 from remit.gate.approvals import holds, quorums, waiting
 from remit.gate.audit import chain as audit
 from remit.gate.clock import SECOND
+from remit.gate.current_state import CurrentState, current_state
 from remit.gate.records.content import RawContent, Snapshot
 from remit.gate.records.model import ReadSet, Record, ScoreNote
 from remit.gate.records.status import Incident, Status
@@ -32,6 +33,8 @@ from remit_engine import (
     Verdict,
     memory_written,
     readable,
+    run_scope,
+    versions_of,
 )
 
 _STATUSES = {Verdict.ALLOW: Status.ALLOWED, Verdict.ASK: Status.PENDING, Verdict.DENY: Status.DENIED}
@@ -45,7 +48,8 @@ class Judgement(NamedTuple):
     changes: Changes
     kind: str | None
     scope: str | None  # The run's, if the event names one.
-    read: Collection[str]  # What a call's clauses read of the run's memory.
+    read: Collection[str]  # What a call's clauses read of memory.
+    current: CurrentState  # What it was judged against.
 
 
 class Arrival(NamedTuple):
@@ -72,27 +76,31 @@ def judge(
     """
     if settings.needs_time or "time" in event:
         event = {**event, "time": tx.now / SECOND}
-    ctx = settings.evaluator.read({**event, **added} if added else event)
+    kind, run_id = event.get("kind"), event.get("run_id")
+    kind = kind if type(kind) is str and kind in KEYS else None
+    scope = run_scope(run_id) if kind and type(run_id) is str else None
+    current = evaluator, state, _ = current_state(tx, settings.evaluator, scope)
+    ctx = evaluator.read({**event, **added} if added else event)
     counts_holds = waits_as is not None or (mode is None and settings.hold_asks and not _is_observing(settings))
     if mode is None:
         mode = _OBSERVING if _is_observing(settings) else FIRST_TIME
     if counts_holds and holds.any_held(tx):
-        mode = mode._replace(held=holds.held(tx, settings.evaluator.amounts(ctx, tx), waits_as))
-    kind = event.get("kind")
-    kind = kind if type(kind) is str and kind in KEYS else None
-    scope = ctx.scope if kind and type(event.get("run_id")) is str else None
+        mode = mode._replace(held=holds.held(tx, evaluator.amounts(ctx, state), waits_as))
     read: Collection[str] = ()
     if kind == "tool_call" and scope is not None and ctx.program.uses_state:
-        reading = ReadLog(tx)
-        decision, changes = settings.evaluator.judge(ctx, reading, mode)
-        read = runs.names_in(scope, reading.read)
+        reading = ReadLog(state)
+        decision, changes = evaluator.judge(ctx, reading, mode)
+        if reading.read:
+            is_masked = bool(decision.redactions)
+            versions = versions_of(reading.read, state, changes, tx.now * 1_000, coarse=is_masked)
+            read = runs.names_in(scope, reading.read, any_key=is_masked).union(versions)
     else:
-        decision, changes = settings.evaluator.judge(ctx, tx, mode)
+        decision, changes = evaluator.judge(ctx, state, mode)
     if settings.paused:
         decision = decision.replace(verdict=Verdict.DENY, findings=[_PAUSED, *decision.findings], needs=(), ticket=None)
         if kind == "tool_call" and not mode.ran:
             changes = {}
-    return Judgement(ctx, decision, changes, kind, scope, read)
+    return Judgement(ctx, decision, changes, kind, scope, read, current)
 
 
 def _is_observing(settings: Settings) -> bool:
@@ -101,6 +109,8 @@ def _is_observing(settings: Settings) -> bool:
 
 
 def apply_changes(tx: Transaction, judgement: Judgement) -> None:
+    if judgement.current.changes:
+        retention.commit(tx, judgement.current.changes)
     if judgement.changes:
         retention.commit(tx, judgement.changes)
     if judgement.scope is not None:
@@ -112,7 +122,7 @@ def record_first(
 ) -> Record:
     """Make the changes for an event that is new to the gate, and record it."""
     id, event, sent, added = arrival
-    ctx, decision, changes, kind, scope, read = judgement
+    ctx, decision, changes, kind, scope, read, current = judgement
     verdict = decision.verdict
     status = Status.OBSERVED if _is_observing(settings) else _STATUSES[verdict]
     if scope is not None and kind != "tool_call":
@@ -144,7 +154,7 @@ def record_first(
         scored = {"scores": added["scores"]} if "scores" in added else {}
         waiting.keep(tx, id, {**json.loads(sent.text), **scored}, decision)
         if settings.hold_asks and kind == "tool_call":
-            holds.hold(tx, id, ctx.scope, settings.evaluator.amounts(ctx, tx))
+            holds.hold(tx, id, ctx.scope, current.evaluator.amounts(ctx, tx))
     audit.log(tx, who, "decide", id, f"{status} {verdict} {record.plan}")
     return record
 

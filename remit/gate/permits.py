@@ -62,7 +62,7 @@ def still_stands(tx: Transaction, record: Record, settings: Settings) -> bool:
 def _is_stale(tx: Transaction, record: Record) -> bool:
     if record.run_id is None or record.read_set is None:
         return False  # It was only observed.
-    return runs.is_stale(tx.get(run_scope(record.run_id)), record.read_set)
+    return runs.is_stale(tx, run_scope(record.run_id), record.read_set)
 
 
 def _why_void(record: Record, settings: Settings) -> Reason | None:

@@ -53,11 +53,17 @@ def commit(tx: Transaction, changes: Changes) -> None:
     tx.apply(changes)
 
 
+def is_started(run: Cells) -> bool:
+    return run.get(_USED) is not None
+
+
 def touch(tx: Transaction, scope: str) -> None:
     """Note that a run is in use."""
     used = tx.get(scope).get(_USED)
     if used is None:
         tx.enqueue(RUN, tx.now, scope)
+        if tx.get(scope).get(runs.MEMORY) is None:
+            tx.apply({scope: {runs.MEMORY: runs.NO_EVENTS}})
     if used is None or used < tx.now:
         tx.apply({scope: {_USED: tx.now + HOUR}})
 

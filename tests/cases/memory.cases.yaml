@@ -250,3 +250,37 @@
     - {call: bill, with: {guest: /a}, time: 60, is: allow}
     - {call: bill, with: {guest: /A}, time: 999, is: ask r}
     - {call: bill, with: {guest: a}, time: 999, is: ask r}
+
+- name: a masked value is unknown to memory, and the rest of the event is kept
+  rules: |
+    rule note on input { redact /\d{4}/ mark said with phrases(content) }
+    rule keep on book { redact args.guest remember who[1] = args.guest remember who[2] = args.room }
+    rule said on check { deny when marked(said, args.s) if unknown ask }
+    rule who on charge { deny when who[args.sum] == args.guest if unknown ask }
+  steps:
+    - {content: "my pin 1234", is: allow, redactions: [{path: /content, start: 7, end: 11}]}
+    - {call: check, with: {s: my pin}, is: deny said}
+    - {call: check, with: {s: "1234"}, is: ask said}
+    - {call: book, with: {nights: 1, guest: bo}, is: allow, redactions: [{path: /arguments/guest}]}
+    - {call: charge, with: {sum: 1, guest: bo}, is: ask who}
+    - {call: charge, with: {sum: 2, guest: single}, is: deny who}
+
+- name: the masked values of a key share one count, which every value of it is held to
+  rules: |
+    rule hide on charge when args.sum == 1 { redact args.guest }
+    rule rate on charge { limit 2 calls per run by actor.id ?? "", args.guest }
+  steps:
+    - {call: charge, with: {sum: 1, guest: a}, is: allow, redactions: &guest [{path: /arguments/guest}]}
+    - {call: charge, with: {sum: 2, guest: a}, is: allow}
+    - {call: charge, with: {sum: 2, guest: a}, is: deny rate}
+    - {call: charge, with: {sum: 1, guest: a}, is: deny rate, redactions: *guest}
+    - {call: charge, with: {sum: 1, guest: a}, actor: {id: other}, is: allow, redactions: *guest}
+
+- name: a result does not give away what its call masked
+  rules: |
+    rule hide on bill { redact args.guest }
+    rule keep on result of bill { remember who[1] = args.guest }
+    rule who on charge { deny when who[1] == args.guest if unknown ask }
+  steps:
+    - {answer: bill, with: {guest: bo}, is: allow}
+    - {call: charge, with: {sum: 1, guest: bo}, is: ask who}

@@ -254,3 +254,11 @@ def test_a_step_that_is_denied_before_any_rule_gets_a_note(steps, by, notes):
     result = steps(refund('"600"', f"expect: deny, repeat: 2{by}"), refund(600, "expect: deny"))
     assert result.exit_code == 0
     assert result.stderr.count("policy.test.yaml:5: no rule saw this step") == result.stderr.count("note:") == notes
+
+
+@pytest.mark.parametrize(("more", "is_covered"), [("", False), (", approve: true", True)])
+def test_a_mark_on_an_ask_is_covered_only_once_it_is_approved(steps, more, is_covered):
+    with Path("policy.remit").open("a") as file:
+        file.write("rule note on refund.create { mark refunded } rule after on output { warn when marked(refunded) }")
+    result = steps(refund(200, f"expect: ask{more}"), options=["--min-coverage", 100])
+    assert ("note: mark refunded" not in result.stdout) is is_covered, result.stdout

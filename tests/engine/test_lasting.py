@@ -94,14 +94,14 @@ def test_an_admin_clears_one_entry_by_its_key_or_its_id():
         ("owed", "1970-01-01T01:00:00Z", True, "2.5"),
         *[("paid", "1970-01-01T01:00:00Z", True, None)] * 2,
     ]
-    engine.clear(1, "paid", key=["ANN", 1])
-    engine.clear(1, id=listed[0].id)
+    engine.forget(1, "paid", key=["ANN", 1])
+    engine.forget(1, id=listed[0].id)
     assert [bool(engine.preview(charge(amount, time=1))) for amount in (1, 2)] == [True, False]
     assert [each.name for each in engine.entries(1)] == ["paid"]
-    engine.clear(1)
+    engine.forget(1)
     assert engine.entries(1) == []
     with pytest.raises(ValueError, match="'payed'"):
-        engine.clear(1, "payed")
+        engine.forget(1, "payed")
 
 
 def test_an_admin_clears_what_a_lost_report_left_unknown_and_keeps_the_rest():
@@ -114,6 +114,6 @@ def test_an_admin_clears_what_a_lost_report_left_unknown_and_keeps_the_rest():
         (True, False),
         (False, False),
     ]
-    engine.clear(1, only_unknown=True)
+    engine.forget(1, only_unknown=True)
     assert engine.decide(stay)
     assert not engine.decide(charge(1, time=1))

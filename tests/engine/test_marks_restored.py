@@ -11,4 +11,4 @@ def test_a_restored_mark_is_freed_like_any_other():
     for engine in (kept, restored):
         engine.decide({"run_id": "r", "kind": "output"})
     assert restored.save() == kept.save()
-    assert "mark:seen" not in restored.save()
+    assert restored.save().endswith('"scopes":{}}')

@@ -105,7 +105,7 @@ def test_expire_needs_a_time_with_an_offset():
         (lambda saved: "[]", "not a state"),
         (lambda saved: saved.replace('"7.5"', '"1.5"'), "edited"),
         (lambda saved: saved.replace('"7.5"', '"much"'), "damaged"),
-        (lambda saved: saved.replace('"remit_state":1', '"remit_state":2'), "upgrade"),
+        (lambda saved: saved.replace('"remit_state":2', '"remit_state":3'), "upgrade"),
     ],
 )
 def test_a_damaged_state_is_refused(damage, says):

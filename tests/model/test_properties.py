@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema_rs import Draft202012Validator
 
-from remit_compiler.lowering.digest import digest_of
 from remit_engine import Engine, Plan
 from remit_engine.decision import STRICTNESS
+from remit_engine.plan.digest import digest_of
 from tests.model.generate import CATALOGUE, compile_statements, randoms, rules, rulesets, runs
 from tests.model.oracle import Oracle
 

@@ -9,9 +9,9 @@ import pytest
 import remit
 from remit.gate import Invalid
 from remit.server.agents import plans
-from remit_compiler.lowering.digest import digest_of
 from remit_engine import Plan
 from remit_engine.plan import file as plan_file
+from remit_engine.plan.digest import digest_of
 from remit_engine.plan.model import FORMS
 from tests.cases.test_cases import CASES, compiled
 from tests.server.harness import SOURCES, plan_text

@@ -14,11 +14,11 @@ from remit_compiler.baseline.schemas import shape_of
 from remit_compiler.baseline.tools import pinned
 from remit_compiler.catalogue import Catalogue, Shape
 from remit_compiler.definitions import Definitions
-from remit_compiler.lowering.digest import digest_of, with_expressions
 from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems
 from remit_engine.canonical import compact
 from remit_engine.decision import EngineRule
+from remit_engine.plan.digest import digest_of, with_expressions
 from remit_engine.plan.file import PlanError
 from remit_engine.plan.model import Clause, Limit, Mark, Node, Plan, Remember, Rule, Waiver, position_of
 

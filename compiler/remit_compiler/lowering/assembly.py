@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from remit_compiler.catalogue import Catalogue, ListedTool, Shape
 from remit_compiler.definitions import Definitions
-from remit_compiler.lowering.digest import ExprDigests, Part, digest_of, with_expressions
 from remit_engine.canonical import compact
+from remit_engine.plan.digest import ExprDigests, Part, digest_of, with_expressions
 from remit_engine.plan.model import Grant, Node, Plan, Rule, Schema, Tool
 
 

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from remit_compiler.lowering.digest import ExprDigests
 from remit_engine.canonical import compact
 from remit_engine.eval.evaluator import Evaluator
 from remit_engine.events.model import TOOL_KEY
+from remit_engine.plan.digest import ExprDigests
 from remit_engine.plan.model import (
     KINDS,
     Clause,

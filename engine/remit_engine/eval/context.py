@@ -24,6 +24,7 @@ class EvalContext:
     variables: Any = None  # Once a loop has begun, the item of each loop by its depth.
     steps_left: int
     deciding_item: Any = None  # The command, or its file, that last settled an `any` or an `all`.
+    masked: EvalContext | None = None  # The event with what `redact` names masked, if it names anything.
     undated: frozenset[str] = frozenset()  # The lasting names that were read, and have writes which await a time.
 
     @property

@@ -10,10 +10,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
-from remit_engine.decision import Decision, EngineRule, Ticket, Verdict, Waived, refusal
+from remit_engine.decision import Decision, EngineRule, Redaction, Ticket, Verdict, Waived, refusal
 from remit_engine.eval.clauses.asks import apply_waivers
 from remit_engine.eval.clauses.findings import Fired, with_place
 from remit_engine.eval.clauses.limits import Charge, name_of
+from remit_engine.eval.clauses.masked import masked_context, without_masked
+from remit_engine.eval.clauses.redact import answered_call_redactions, redactions
 from remit_engine.eval.clauses.writes import (
     Write,
     parts_of,
@@ -33,7 +35,6 @@ from remit_engine.numbers import Exact
 from remit_engine.plan.file import PlanError
 from remit_engine.plan.model import FORMS, KINDS, Mark, Plan, Remember
 from remit_engine.plan.selection import may_select
-from remit_engine.redaction.find import in_order
 from remit_engine.state.cells import LOST, Changes, Draft, State, digest
 from remit_engine.state.slots import Slots
 from remit_engine.unknown import Unknown, any_of
@@ -71,14 +72,24 @@ FIRST_TIME = Mode()
 class Evaluator:
     """Safe to share between threads: it holds only what it has built from the plan."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, aliases: Mapping[str, str] | None = None) -> None:
         if lacking := load_operators({node.op for node in plan.nodes}, built_in=FORMS):
             raise PlanError(f"the plan uses {min(lacking)!r}, which this release does not have; upgrade Remit")
         self.plan = plan
-        self.slots = Slots(plan)
+        self.slots = Slots(plan, aliases)
         self._programs = Programs(plan, self.slots)
         self.read = EventValidator(plan, self._programs).read
         self.expressions = self._programs.expressions
+        self._aliased: Evaluator | None = None
+
+    def with_aliases(self, aliases: Mapping[str, str]) -> Evaluator:
+        """The evaluator for a state with this `Layout.aliases`."""
+        if aliases == self.slots.aliases:
+            return self
+        aliased = self._aliased
+        if aliased is None or aliased.slots.aliases != aliases:
+            aliased = self._aliased = Evaluator(self.plan, aliases)
+        return aliased
 
     def judge(self, ctx: CheckedEvent, state: State, mode: Mode = FIRST_TIME) -> tuple[Decision, Changes]:
         """The decision on an event that `read` has read, and the changes that follow from it."""
@@ -111,6 +122,7 @@ class Evaluator:
         if program is HISTORY_LOST:
             return self._conclude(ctx, fired, ()), self._lose_event(ctx, mode)
         applied = again and not program.is_call
+        places, doubts = _find_masked(ctx) if program.redactors or program.call_redactors else ((), ())
         charges = []
         for counter in program.counters:
             if not (again and counter.counts_events) and (charge := counter.check(ctx, fired, held, applied)):
@@ -130,17 +142,18 @@ class Evaluator:
         decision = self._conclude(ctx, fired, approved)
         if waived and decision.verdict is not _DENY:
             decision = decision.replace(waived=waived)
-        masking = [(when(ctx), find) for when, find in program.redactors] if program.redactors else ()
-        if masking and (places := in_order(at for truth, find in masking if truth is not False for at in find(ctx))):
+        if places:
             decision = decision.replace(redactions=places)
-        if (writes or masking) and self.plan.scores and decision.verdict is not _DENY:
-            parts = [*parts_of(writes), *(truth for truth, _ in masking)]
+        if (writes or doubts) and self.plan.scores and decision.verdict is not _DENY:
+            parts = [*parts_of(writes), *doubts]
             wanted = (score for part in parts if type(part) is Unknown for score in part.scores)
             decision = decision.replace(needs=sorted({*decision.needs, *wanted}))
         happens = mode.applies(program.is_call, decision.verdict)
+        if ctx.masked is not None and happens:
+            writes = [without_masked(write, ctx.masked) for write in writes]
         changes = _changes(ctx, charges, writes, happens)
         if program.noter and happens:
-            program.noter.note(ctx, changes, decision.redactions)
+            program.noter.note(ctx, changes)
         return decision, changes
 
     def _conclude(self, ctx: CheckedEvent, fired: list[Fired], approved: Sequence[str]) -> Decision:
@@ -194,6 +207,8 @@ class Evaluator:
     def amounts(self, ctx: CheckedEvent, state: State) -> dict[str, Exact]:
         """What a call would charge if it went ahead."""
         ctx.state = state
+        if ctx.program.redactors:
+            _find_masked(ctx)
         charges = [counter.check(ctx, [], {}, False) for counter in ctx.program.counters]
         return {name_of(place): amount for counter, place, amount in filter(None, charges) if not counter.counts_events}
 
@@ -206,6 +221,15 @@ class Evaluator:
         if any(truth is False for truth in truths):
             return False
         return True if all(truth is True for truth in truths) else None
+
+
+def _find_masked(ctx: CheckedEvent) -> tuple[Sequence[Redaction], Sequence[Any]]:
+    """Sets `ctx.masked`. Gives the places that the event's `redact` clauses name, and their conditions' values."""
+    program = ctx.program
+    truths, places = redactions(program.redactors, ctx)
+    hidden = [*places, *answered_call_redactions(program.call_redactors, ctx)]
+    ctx.masked = masked_context(ctx, hidden) if hidden and program.uses_state else None
+    return places, truths
 
 
 def _needs_names(ticket: Ticket) -> str:

@@ -12,6 +12,7 @@ from remit_engine.decision import EngineRule, Waived
 from remit_engine.eval.clauses.asks import CompiledWaiver, NamedApproval
 from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
 from remit_engine.eval.clauses.limits import Counter
+from remit_engine.eval.clauses.masked import maskable_names, names_read
 from remit_engine.eval.clauses.origins import Noter, Noters
 from remit_engine.eval.clauses.redact import Redactor, redactor
 from remit_engine.eval.clauses.writes import Writer, writer_of
@@ -77,6 +78,7 @@ class Program:
         self.counters: list[Counter] = []
         self.writers: list[Writer] = []
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
+        self.call_redactors: Sequence[tuple[CompiledExpr, Redactor]] = ()  # Of the call that a result answers.
         self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
         self.noter: Noter | None = None
         self.waivers: dict[str, list[CompiledWaiver]] = {}  # By the name of a rule.
@@ -97,6 +99,7 @@ class Programs:
     def __init__(self, plan: Plan, slots: Slots) -> None:
         self.expressions = Expressions(plan.nodes, plan.scores, slots)
         self._slots = slots
+        self._maskable = maskable_names(plan)
         self.listed: dict[str, dict[str | None, Program]] = {kind: {} for kind in KINDS}
         """By kind, then by tool. Only the catalogue's names get in, so an agent cannot make it grow."""
         self._plan = plan
@@ -147,6 +150,8 @@ class Programs:
         effects = None if tool is None else tool.effects
         rules = self._index.selecting(kind, name, effects)
         program = self._assemble(kind, [(rule, True) for rule in rules], self._noters.find(kind, name, effects), name)
+        if kind == "context" and name is not None and program.uses_state and self._maskable:
+            program.call_redactors = self.find("tool_call", name).redactors
         schemas = {}
         if tool is not None:
             schemas["arguments"], program.arguments = tool.arguments, self._checker(tool.arguments)
@@ -191,7 +196,7 @@ class Programs:
         return program
 
     def _add_rule(self, program: Program, rule: Rule, name: str | None, *, sure: bool) -> None:
-        effects = self._plan.tools[name].effects if name in self._plan.tools else None
+        effects = self._plan.tools[name].effects if name is not None and name in self._plan.tools else None
         counters: dict[str, Counter] = {}
         for position, clause in enumerate(rule.clauses):
             if not applies_to(clause, program.kind):
@@ -231,7 +236,10 @@ class Programs:
     def _counter(self, counters: dict[str, Counter], limit: Limit, when: CompiledExpr | None) -> Counter:
         if limit.counter not in counters:
             keys = [self.expressions.part(key) for key in limit.keys]
-            counters[limit.counter] = Counter(limit, when, self._part(limit.amount), keys)
+            reads = (names_read(self._plan.nodes, key) for key in limit.keys)
+            maskable = [at for at, names in enumerate(reads) if names & self._maskable]
+            identity = self._slots.stored(self._slots.written_by(limit))
+            counters[limit.counter] = Counter(limit, identity, when, self._part(limit.amount), keys, maskable)
         return counters[limit.counter]
 
     def _part(self, index: int | None) -> CompiledExpr | None:

@@ -301,7 +301,9 @@ def _typed_form(body: dict[str, Any]) -> Plan:
     def clause(fields: dict[str, Any]) -> Clause:
         enums = {name: enum(fields[name]) for name, enum in _ENUM_FIELDS.items() if name in fields}
         targets = {"targets": [*map(Target._make, fields["targets"])]} if "targets" in fields else {}
-        return CLAUSE_TYPES[fields.pop("type")](**fields | enums | targets)
+        type_ = CLAUSE_TYPES[fields.pop("type")]
+        fields.update(enums | targets)
+        return type_(**fields)
 
     def rule(name: str, targets: list[Any], exceptions: list[Any], clauses: list[Any]) -> Rule:
         return Rule(name, [*map(Target._make, targets)], [*map(Target._make, exceptions)], [*map(clause, clauses)])

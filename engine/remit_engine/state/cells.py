@@ -116,7 +116,7 @@ class Overlay:
         return Draft({} if cells is None else cells, self._changes[scope]) if scope in self._changes else cells
 
 
-def merge(first: Changes, then: Changes) -> Changes:
+def merge_changes(first: Changes, then: Changes) -> Changes:
     return first | {scope: first[scope] | cells if scope in first else cells for scope, cells in then.items()}
 
 

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 from remit_engine.state.cells import Changes, State, apply, digest, from_json, to_json
 from remit_engine.state.expiry import expires_at
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
+"""Format 1 had no layout."""
 
 
 class StateError(ValueError):
@@ -25,6 +26,7 @@ class MutableState(State, Protocol):
 
 
 class MemoryState(dict[str, dict[str, Any]]):
+    layout: dict[str, Any] | None = None  # The fields of the `Layout` that it was last saved with.
     _due: list[tuple[int, str]] | None = None  # A heap of scopes by expiry. The first `expire` builds it.
 
     def apply(self, changes: Changes, /) -> None:
@@ -56,21 +58,23 @@ class MemoryState(dict[str, dict[str, Any]]):
         return MemoryState({scope: dict(cells) for scope, cells in self.items()})
 
     def save(self) -> str:
-        scopes = to_json(self)
-        return f'{{"remit_state":{STATE_FORMAT},"checksum":"{digest(scopes)}","scopes":{scopes}}}'
+        layout, scopes = to_json(self.layout), to_json(self)
+        checksum = digest(layout + scopes)
+        return f'{{"remit_state":{STATE_FORMAT},"checksum":"{checksum}","layout":{layout},"scopes":{scopes}}}'
 
     @staticmethod
     def restore(text: str | bytes) -> MemoryState:
         try:
             saved = from_json(text.decode("utf-8-sig") if isinstance(text, bytes) else text.removeprefix("\ufeff"))
             version, scopes = saved["remit_state"], saved["scopes"]
-            intact = saved["checksum"] == digest(to_json(scopes))
+            layout = "" if version == 1 else to_json(saved.get("layout"))
+            intact = saved["checksum"] == digest(layout + to_json(scopes))
         except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError, RecursionError):
             raise StateError("this is not a state that `Engine.save` gave, or it is damaged") from None
-        if version != STATE_FORMAT:
-            raise StateError(
-                f"the state's format is not {STATE_FORMAT}, the one that this release reads; upgrade Remit"
-            )
+        if version not in (1, STATE_FORMAT):
+            raise StateError(f"this release reads states of format 1 to {STATE_FORMAT} only; upgrade Remit")
         if not intact:
             raise StateError("the state is damaged or was edited, since it does not match its checksum")
-        return MemoryState(scopes)
+        state = MemoryState(scopes)
+        state.layout = saved["layout"] if layout else None
+        return state

@@ -14,6 +14,7 @@ class SlotKind(StrEnum):
     MARK = "mark"
     VALUE = "value"
     COUNTER = "counter"
+    ORIGIN = "origin"
 
 
 class Slot(NamedTuple):
@@ -22,6 +23,15 @@ class Slot(NamedTuple):
     kind: SlotKind
     name: str  # For a counter, its identity.
     lasts: bool = False  # It is a mark or a remembered value that all runs share.
+
+    @property
+    def key(self) -> str:
+        return f"{LASTING * self.lasts}{self.kind}:{self.name}"
+
+    @staticmethod
+    def of(key: str) -> Slot:
+        kind, _, name = key.removeprefix(LASTING).partition(":")
+        return Slot(SlotKind(kind), name, key.startswith(LASTING))
 
 
 class Slots:
@@ -46,12 +56,8 @@ class Slots:
 
     def stored(self, slot: Slot) -> str:
         """The slot's name in the state. For one that lasts, it is the scope of its head."""
-        name = self.aliases.get(key(slot), slot.name)
+        name = self.aliases.get(slot.key, slot.name)
         return f"{LASTING}{slot.kind}:{name}" if slot.lasts else name
-
-
-def key(slot: Slot) -> str:
-    return f"{LASTING * slot.lasts}{slot.kind}:{slot.name}"
 
 
 def _kind_of(clause: Mark | Remember) -> SlotKind:

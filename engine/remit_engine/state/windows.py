@@ -55,8 +55,8 @@ _entry = "{:012}".format  # So a store that sorts its cells keeps the newest ent
 class Sliding:
     """A queue of numbered entries, each with its time and the running total before it.
 
-    The cell holds when the newest entry expires, the running total, and the numbers of the first entry and of the next
-    one. What is spent is then a difference of two running totals, whatever the size of the window.
+    The cell holds when the newest entry expires, the running total, the numbers of the first entry and of the next one,
+    and the time of the last charge. What is spent is then a difference of two running totals.
     """
 
     def __init__(self, length_ns: int) -> None:
@@ -66,8 +66,8 @@ class Sliding:
         tally = cells.get(cell)
         if not tally:
             return 0
-        _, total, _, end = tally
-        live = self._first_live(cells, tally, self._present(tally, now))
+        _, total, _, end = tally[:4]
+        live = self._first_live(cells, tally, self._present(cells, tally, now))
         return 0 if live == end else subtract(total, cells.get(_entry(live))[1])
 
     def charge(self, cells: Cells, cell: str, now: int | None, amount: Exact) -> dict[str, Any]:
@@ -75,19 +75,19 @@ class Sliding:
         if not tally:
             if now is None:
                 return {}
-            tally = (now, 0, 0, 0)
-        _, total, first, end = tally
-        now = self._present(tally, now)
+            tally = (now, 0, 0, 0, now)
+        _, total, first, end = tally[:4]
+        now = self._present(cells, tally, now)
         live = self._first_live(cells, tally, now)
         changes: dict[str, Any] = dict.fromkeys(map(_entry, range(first, live)))
         if amount and (live == end or cells.get(_entry(end - 1))[0] != now):
             changes[_entry(end)] = (now, total)
             end += 1
-        changes[cell] = (now + self._length_ns, add(total, amount), live, end)
+        changes[cell] = (now + self._length_ns, add(total, amount), live, end, now)
         return changes
 
-    def _present(self, tally: Any, now: int | None) -> int:
-        newest: int = tally[0] - self._length_ns
+    def _present(self, cells: Cells, tally: Any, now: int | None) -> int:
+        newest: int = tally[4] if len(tally) > 4 else (cells.get(_entry(tally[3] - 1)) or [now or 0])[0]  # Format 1.
         return newest if now is None or now < newest else now
 
     def _first_live(self, cells: Cells, tally: Any, now: int) -> int:

@@ -35,6 +35,9 @@ class Transaction(ChainWriter, Protocol):
 
     def apply(self, changes: Changes) -> None: ...
 
+    def scopes(self, prefix: str, /) -> list[str]:
+        """The names of the scopes that start with `prefix`. It reads them all, so no decision uses it."""
+
     def erase(self, scope: str, prefix: str) -> None:
         """Delete the scope's cells whose names start with `prefix`."""
 

@@ -45,7 +45,7 @@ class MemoryStore(Store):
 
     def _note_lost(self, agent: str, scope: str) -> None:
         with self.write(agent) as tx:
-            runs.lose(tx, scope)
+            runs.lose_report(tx, scope)
 
     def _page(self, query: Query) -> Page:
         with self.lock:
@@ -96,6 +96,9 @@ class _Agent:
 
     def apply(self, changes: Changes) -> None:
         cells.apply(self._cells, changes)
+
+    def scopes(self, prefix: str, /) -> list[str]:
+        return [scope for scope in self._cells if scope.startswith(prefix)]
 
     def erase(self, scope: str, prefix: str) -> None:
         left = {cell: value for cell, value in self._cells.pop(scope, {}).items() if not cell.startswith(prefix)}

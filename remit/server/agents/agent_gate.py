@@ -130,7 +130,7 @@ class AgentGate(Gate):
         scope = run_scope(check_name(run_id, "`run_id`"))
         with self.store.write(self.agent) as tx:
             self._settings(tx)
-            runs.lose(tx, scope)
+            runs.lose_report(tx, scope)
             retention.touch(tx, scope)
             audit.log(tx, self._who, "lose", scope)
 

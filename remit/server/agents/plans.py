@@ -24,7 +24,6 @@ from remit.server.agents.model import ENTRY, Rules
 from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
 from remit_compiler.lints import risks
-from remit_compiler.lowering.digest import digest_of
 from remit_compiler.nodes import Nodes
 from remit_engine import (
     DRAFT,
@@ -33,6 +32,7 @@ from remit_engine import (
     Plan,
     PlanError,
     Schema,
+    digest_of,
     expressions_of,
     load_operators,
     map_schemas,

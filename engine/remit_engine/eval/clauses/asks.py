@@ -61,5 +61,5 @@ def apply_waivers(
             if isinstance(truth, Unknown) and truth.only_scores:
                 needs.update(truth.scores)
         else:
-            kept.append(each._replace(needs=needs) if needs else each)
+            kept.append(each._replace(needs=sorted(needs)) if needs else each)
     return kept, sorted(used)

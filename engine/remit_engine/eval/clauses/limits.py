@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from remit_engine import numbers
 from remit_engine.eval.clauses.findings import Check, Fired
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.loops import MAX_STEPS
-from remit_engine.functions.equality import identify
+from remit_engine.functions.equality import Tuple, identify
 from remit_engine.functions.kinds import KIND_OF, NUMBER
 from remit_engine.numbers import Exact
 from remit_engine.plan.model import Limit, Measure, WindowKind
@@ -31,29 +31,41 @@ def name_of(place: Place) -> str:
 
 
 class Counter:
-    """The limits of one rule that differ only in N and `else`. They share a total, which an event charges once."""
+    """The limits of one rule that differ only in N and `else`. They share a total, which an event charges once.
+
+    A masked key must not reach the state, even as a digest. So all masked values of a key share one total, which
+    counts against every value of that key.
+    """
 
     def __init__(
-        self, limit: Limit, when: CompiledExpr | None, amount: CompiledExpr | None, keys: Sequence[CompiledExpr]
+        self,
+        limit: Limit,
+        identity: str,
+        when: CompiledExpr | None,
+        amount: CompiledExpr | None,
+        keys: Sequence[CompiledExpr],
+        maskable: Collection[int],
     ) -> None:
+        """`maskable` has the positions of the keys that may read something which `redact` masks."""
         self.counts_events = limit.measure == Measure.EVENTS
         self.is_timed = limit.window != WindowKind.RUN
         self.limits: list[tuple[Check, CompiledExpr]] = []
         self._window = window_of(limit.window, limit.window_seconds)
         self._when, self._amount, self._keys = when, amount, keys
-        self._identity = limit.counter
+        self._shared_keys = [_any_value if at in maskable else key for at, key in enumerate(keys)] if maskable else None
+        self._identity = identity
         self._prefix = COUNTER if self.is_timed else "count:"
-        self._only_name = self._prefix + digest(limit.counter)
+        self._only_name = self._prefix + digest(identity)
 
     def place(self, ctx: EvalContext) -> Place | Unknown:
         ctx.steps_left = MAX_STEPS
-        return self._place(ctx)
+        return self._place(ctx, self._keys)
 
-    def _place(self, ctx: EvalContext) -> Place | Unknown:
+    def _place(self, ctx: EvalContext, keys: Sequence[CompiledExpr]) -> Place | Unknown:
         name = self._only_name
-        if self._keys:
+        if keys:
             spelt, doubt = self._identity, None
-            for key in self._keys:
+            for key in keys:
                 identity = identify(key(ctx))
                 if isinstance(identity, Unknown):
                     doubt = identity | doubt
@@ -76,13 +88,18 @@ class Counter:
         applies = True if self._when is None else self._when(ctx)
         if applies is False:
             return None
-        place = self._place(ctx)
+        place = self._place(ctx, self._keys)
         amount = 1 if self._amount is None else _amount(self._amount(ctx))
         if isinstance(place, Unknown) or isinstance(amount, Unknown):
             doubt: Any = unknown_among((place, amount))
             fired += [_unjudged(check, doubt) for check, _ in self.limits]
             return None
         total = self.spent(ctx, place) if counted else numbers.add(self.spent(ctx, place), amount)
+        if self._shared_keys and not isinstance(shared := self._place(ctx, self._shared_keys), Unknown):
+            total = numbers.add(total, self.spent(ctx, shared))
+            if ctx.masked is not None:
+                ctx.masked.steps_left = MAX_STEPS
+                place = place if self._place(ctx.masked, self._keys) == place else shared
         if held:
             total = numbers.add(total, held.get(name_of(place), 0))
         judged = refused = False
@@ -99,6 +116,11 @@ class Counter:
                 fired.append(check.fired_on(applies, action) if isinstance(applies, Unknown) else check.fired)
                 refused = refused or action == "deny"
         return (self, place, amount) if judged and not counted and not (refused and self.counts_events) else None
+
+
+def _any_value(_: EvalContext) -> Tuple:
+    """In place of a masked key. No real key is a tuple of one item."""
+    return Tuple(["masked"])
 
 
 def _number(value: Any, what: str) -> Exact | Unknown:

@@ -12,7 +12,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
-from remit_engine.decision import Redaction
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.functions.equality import SPELLING
 from remit_engine.origins import index
@@ -20,7 +19,6 @@ from remit_engine.origins.entries import Lookup, entries_of, lookup_of, sent_in
 from remit_engine.origins.sources import OriginUse, ResultSource, Taken
 from remit_engine.plan.model import Node
 from remit_engine.plan.selection import fits
-from remit_engine.redaction.mask import mask
 from remit_engine.state.cells import LOST, ORIGIN_CELLS, Cells, Changes, Draft, digest
 from remit_engine.state.marks import RUN_LOST
 from remit_engine.unknown import WRONG_TYPE, Truth, Unknown, all_of, any_of
@@ -82,7 +80,7 @@ def from_test(origin: OriginUse, value_of: CompiledExpr, name: Callable[[Unknown
 
 
 class _Noted(NamedTuple):
-    index: str
+    name: str  # Of the index.
     kinds: Sequence[str]
     sources: Sequence[ResultSource]
 
@@ -93,12 +91,10 @@ class Noter(NamedTuple):
     sent_kinds: Sequence[str]
     reports: Sequence[_Noted]
 
-    def note(self, ctx: EvalContext, changes: Changes, redactions: Sequence[Redaction]) -> None:
+    def note(self, ctx: EvalContext, changes: Changes) -> None:
         """What `redact` masks is left out, since a short secret can be guessed from its digest."""
         draft = Draft(ctx.cells(ctx.scope), changes.get(ctx.scope, {}))
-        event, step = ctx.sent, draft.get(_STEP) or 0
-        if redactions:
-            event = mask(event, redactions)
+        event, step = (ctx.masked or ctx).sent, draft.get(_STEP) or 0
         if self.sent_kinds and ctx.sent.get("arguments"):
             step = self._note_sent(draft, ctx.sent["arguments"], event.get("arguments"), step)
         if ctx.sent.get("failed") is not True:
@@ -147,6 +143,12 @@ class Noters:
             self._kinds[_results_index(origin)].update(origin.kinds)
             self._sources[_results_index(origin)] = origin.results
         self.globs = {source.tools for origin in origins for source in origin.results if source.by == "glob"}
+
+    def indexes(self) -> list[str]:
+        """The name of each index that is noted."""
+        of_results = {name: kinds for name, kinds in self._kinds.items() if self._sources[name]}
+        kinds_by_name = {_INPUT: self._input_kinds, _SENT: self._sent_kinds, **of_results}
+        return sorted(f"{name}:{kind}" for name, kinds in kinds_by_name.items() for kind in kinds)
 
     def find(self, kind: str, tool: str | Unknown | None, effects: Sequence[str] | None) -> Noter | None:
         """`effects` is `None` for a tool that is not listed."""

@@ -5,17 +5,34 @@ Places are found in the event as it was sent, so a call that fails its schema is
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 from typing import Any, TypeAlias
 
 from remit_engine.decision import Redaction
-from remit_engine.eval.context import EvalContext
+from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.expressions import Expressions
 from remit_engine.events.model import EVENT_KEYS, text_keys
-from remit_engine.redaction.find import find_field, find_matches
+from remit_engine.redaction.find import find_field, find_matches, in_order
 
 Redactor: TypeAlias = Callable[[EvalContext], Iterable[Redaction]]
+RedactClauses: TypeAlias = Sequence[tuple[CompiledExpr, Redactor]]  # Each with its condition.
+
+
+def redactions(clauses: RedactClauses, ctx: EvalContext) -> tuple[list[Any], list[Redaction]]:
+    """The value of each clause's condition, and the places that the clauses name."""
+    truths = [when(ctx) for when, _ in clauses]
+    finders = (find for (_, find), truth in zip(clauses, truths, strict=True) if truth is not False)
+    return truths, in_order(place for find in finders for place in find(ctx))
+
+
+def answered_call_redactions(clauses: RedactClauses, result: EvalContext) -> list[Redaction]:
+    """A tool's result repeats its call's arguments. These are the places that the call's clauses name in them."""
+    if not clauses or not result.sent.get("arguments"):
+        return []
+    call, as_call = EvalContext(), {"kind": "tool_call", "tool": result.sent["source"], "content": None, "result": None}
+    call.state, call.sent, call.fields = result.state, result.sent | as_call, result.fields | as_call
+    return [place for place in redactions(clauses, call)[1] if place.path.startswith("/arguments")]
 
 
 def redactor(expressions: Expressions, index: int) -> Redactor:

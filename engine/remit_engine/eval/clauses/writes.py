@@ -73,8 +73,10 @@ def parts_of(writes: Sequence[Write]) -> Iterator[Any]:
     waiting = [part for write in writes for part in write[1:]]
     while waiting:
         part = waiting.pop()
-        if type(part) is list or type(part) is Tuple:
-            waiting += part if type(part) is list else part.items
+        if type(part) is list:
+            waiting += part
+        elif type(part) is Tuple:
+            waiting += part.items
         else:
             yield part
 

@@ -12,7 +12,7 @@ from remit_engine.functions.equality import Tuple, identify, kinds_in
 from remit_engine.functions.kinds import READERS
 from remit_engine.functions.registry import FUNCTIONS
 from remit_engine.functions.time import Time
-from remit_engine.state.cells import Changes, State, locate
+from remit_engine.state.cells import Changes, Overlay, State, locate
 from remit_engine.state.lasting.editing import TableEditor
 from remit_engine.state.lasting.table import FOREVER, Table
 from remit_engine.state.remembered import decode
@@ -38,8 +38,9 @@ class LastingEntry(NamedTuple):
 class LastingMemory:
     """The lasting entries of one plan in one state. Changes are given back, for the caller to apply."""
 
-    def __init__(self, slots: Slots, state: ListableState, now_ns: int) -> None:
-        self._slots, self._state, self._now = slots, state, now_ns
+    def __init__(self, slots: Slots, state: ListableState, now_ns: int, pending: Changes | None = None) -> None:
+        """`pending` are changes to existing entries that the caller has not applied yet."""
+        self._slots, self._state, self._scopes, self._now = slots, Overlay(state, pending or {}), state.scopes, now_ns
 
     def entries(self, name: str | None = None) -> Iterator[LastingEntry]:
         for own_name, head in self._heads(name):
@@ -47,13 +48,15 @@ class LastingMemory:
             if table.has_doubt():
                 until = FOREVER if table.head.undated else max(doubt[2] for doubt in table.head.doubts)
                 yield LastingEntry(own_name, EVERY_KEY, _spell(until), False)
-            for scope in self._state.scopes(f"{head}:"):
+            for scope in self._scopes(f"{head}:"):
                 if table.stored(scope).maybe_until > self._now:
                     entry = table.entry(scope)
                     value = decode(*entry.value) if entry.value else None
                     is_known = self._now < entry.sure_until and not isinstance(value, Unknown)
-                    until = _spell(entry.sure_until if is_known else entry.maybe_until)
-                    yield LastingEntry(own_name, scope[len(head) + 1 :], until, is_known, _plain(value, is_known))
+                    until = entry.sure_until if is_known else entry.maybe_until
+                    yield LastingEntry(
+                        own_name, scope[len(head) + 1 :], _spell(until), is_known, _plain(value, is_known)
+                    )
 
     def clear(
         self, name: str | None = None, *, id: str | None = None, key: Any = None, only_unknown: bool = False
@@ -65,7 +68,7 @@ class LastingMemory:
         for _, head in self._heads(name):
             table = TableEditor(self._state, head, self._now)
             if only_unknown or id == EVERY_KEY:
-                table.dismiss_doubts(list(self._state.scopes(f"{head}:")))
+                table.dismiss_doubts(list(self._scopes(f"{head}:")))
             elif id is not None or key is not None:
                 for scope in [f"{head}:{id}"] if id is not None else _scopes_of(table, key):
                     if table.stored(scope).free_at > self._now or (name is not None and key is not None):

@@ -100,6 +100,12 @@ class CellTable(dict[str, Scope]):
             for cell, value in cells.items():
                 self._unwritten[self.agent, scope, cell] = value
 
+    def scopes(self, prefix: str, /) -> list[str]:
+        self._has_changed |= bool(self._unwritten)
+        self._write()
+        sql = "SELECT DISTINCT scope FROM remit_cells WHERE agent = ? AND substr(scope, 1, ?) = ?"
+        return [scope for (scope,) in self.connection.execute(sql, (self.agent, len(prefix), prefix)).fetchall()]
+
     def erase(self, scope: str, prefix: str) -> None:
         self._write()
         self.pop(scope, None)

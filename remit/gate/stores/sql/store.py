@@ -143,7 +143,7 @@ class SqlStore(Store):
         tx = SqlTransaction(connection, cells, now, writes=True)
         tx.lost = self._lost_scopes(agent)
         for scope in tx.lost:
-            runs.lose(tx, scope)
+            runs.lose_report(tx, scope)
         return tx
 
     def _commit(self, connection: Connection, parts: Collection[SqlTransaction]) -> None:

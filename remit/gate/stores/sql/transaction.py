@@ -31,7 +31,7 @@ class SqlTransaction:
     def __init__(self, connection: Connection, cells: CellTable, now: int, *, writes: bool) -> None:
         self.connection, self.agent, self.now = connection, cells.agent, now
         self.execute = connection.execute
-        self.get, self.apply, self.erase = cells.__getitem__, cells.apply, cells.erase
+        self.get, self.apply, self.erase, self.scopes = cells.__getitem__, cells.apply, cells.erase, cells.scopes
         self.cells, cells.connection = cells, connection
         self._head = (writes and cells.begin()) or audit.START
         self._new_entries: list[tuple[Any, ...]] = []
