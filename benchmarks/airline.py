@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import remit
 import remit_std
-from remit.authoring.replay import Replay
 from remit.logs import read_events
+from remit.replay import Replay
 
 LABELS = Path(__file__).with_name("airline_labels.csv")
 

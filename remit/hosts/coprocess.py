@@ -9,9 +9,9 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from remit.authoring.replay import MALFORMED, Replay, is_malformed
-from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
+from remit.replay import MALFORMED, Replay, is_malformed
+from remit.replay.spilling import SpillingState
 from remit.reports.decision_lines import decision_line
 from remit.reports.markup import json_text
 from remit_engine import Decision, Mode, Ticket, mask, read_instant, refusal, run_scope

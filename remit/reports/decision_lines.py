@@ -1,7 +1,7 @@
 """A decision as a line of `remit run --format jsonl`."""
 
-from remit.authoring.replay import is_malformed
 from remit.logs import Entry
+from remit.replay import is_malformed
 from remit.reports.markup import json_text
 from remit_engine import Decision
 

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import click
 
-from remit.authoring.preview.markdown import fitting
 from remit.reports import colours as paint
-from remit.reports.markup import code, code_block
+from remit.reports.markup import code, code_block, fitting
 from remit.reports.terminal import count, safe
 from remit_compiler.problems import listed
 from remit_engine import shorten

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from remit.authoring.replay import Replay, missing_key, remedy
-from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
+from remit.replay import Replay, missing_key, remedy
+from remit.replay.spilling import SpillingState
 from remit.reports import colours as paint
 from remit.reports.excerpts import Excerpts, excerpt, heading_of
 from remit.reports.expression_tree import VALUE_WIDTH, PartPrinter

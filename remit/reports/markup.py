@@ -3,9 +3,12 @@
 import html
 import json
 import re
+from collections.abc import Iterable
 
 from remit.reports.terminal import safe, visible
 
+MAX_BYTES = 30_000
+_CLOSING_BYTES = 200
 _MESSAGE_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _MESSAGE_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 _compact_json = json.JSONEncoder(separators=(",", ":")).encode
@@ -53,3 +56,15 @@ def _keep_breaks(text: str) -> str:
 
 def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def fitting(pieces: Iterable[str], before: list[str]) -> list[str]:
+    """As many of the pieces as fit in a comment on a pull request, after the blocks `before`."""
+    room = MAX_BYTES - _CLOSING_BYTES - sum(len(block.encode()) + 2 for block in before)
+    kept = []
+    for piece in pieces:
+        room -= len(piece.encode()) + 2
+        if room < 0:
+            break
+        kept.append(piece)
+    return kept

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from remit.authoring.replay import missing_key, remedy
+from remit.replay import missing_key, remedy
 from remit.reports import colours as paint
 from remit.reports.excerpts import heading_of
 from remit.reports.terminal import count, safe

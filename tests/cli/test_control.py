@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import remit
-from remit.authoring.replay import Replay
 from remit.hosts.coprocess import Coprocess
 from remit.logs import Entry
+from remit.replay import Replay
 from tests.cli.shop import fetched, refund, ruleset
 from tests.programs import program
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from remit.authoring.preview import markdown, sides
+from remit.authoring.preview import sides
+from remit.reports import markup
 from tests.cli.shop import TOKEN, TOOLS, commit, fetched, git, log, refund, ruleset
 from tests.programs import program
 
@@ -139,7 +140,7 @@ def test_a_value_that_was_masked_earlier_stays_masked(preview, output):
 def test_markdown_fits_a_comment(preview):
     new = "\n".join(f"rule r{number} on refund {{ ask }}" for number in range(80))
     report = preview("", new, [refund(1, "é" * 999)] * 3, "--format", "markdown").stdout
-    assert markdown.MAX_BYTES * 0.9 < len(report.encode()) <= markdown.MAX_BYTES
+    assert markup.MAX_BYTES * 0.9 < len(report.encode()) <= markup.MAX_BYTES
     assert report.count("| Tightened |") == 80 and "Left out to fit a comment" in report
     assert report.count("<details>") == report.count("</details>")
 

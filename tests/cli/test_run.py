@@ -171,7 +171,7 @@ def test_running_a_plan_loads_no_parser_and_a_closed_pipe_ends_it_quietly(comman
     lines = done.stderr.splitlines()
     assert done.returncode == 141 and all(line.startswith("import time:") for line in lines)
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "remit.authoring.replay" in imported
+    assert "remit.replay" in imported
     assert imported.isdisjoint({"lark", "yaml", "rich", "re2", "remit_compiler", "remit_lang", "sqlite3"})
 
 

@@ -3,9 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import remit
-from remit.authoring import spilling
-from remit.authoring.replay import Replay
 from remit.logs import Entry
+from remit.replay import Replay, spilling
 from remit_engine.state.cells import run_scope
 from tests.cli.shop import PREAMBLE, TOOLS, fetched, refund
 

@@ -8,9 +8,9 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any, NamedTuple
 
-from remit.authoring.replay import is_malformed, missing_key
 from remit.logs import Entry
 from remit.policy import Policy
+from remit.replay import is_malformed, missing_key
 from remit.reports.excerpts import Excerpts, heading_of, tool_of
 from remit_engine import STRICTNESS, Decision, Finding, Verdict
 
@@ -20,7 +20,7 @@ WARN = "warn"
 DIRECTIONS = ("loosened", "tightened", "warned")
 
 
-class Change(NamedTuple):
+class VerdictChange(NamedTuple):
     """An event whose verdict moved. `rules` are those that gave the stricter of the two verdicts."""
 
     event_id: str | None
@@ -134,7 +134,7 @@ class Comparison:
             ),
         )
 
-    def add(self, entry: Entry, old: Decision, new: Decision) -> Change | None:
+    def add(self, entry: Entry, old: Decision, new: Decision) -> VerdictChange | None:
         event = entry.event or {}
         self.events += 1
         if self._kept_examples:
@@ -158,7 +158,9 @@ class Comparison:
         findings = _by_rule(stricter, stricter.verdict)
         self._count(entry, old, new, new.verdict, findings, masked)
         self.moved[direction_of(old.verdict, new.verdict), masked] += 1
-        return Change(new.event_id, event["run_id"], tool_of(event), old.verdict, new.verdict, list(findings), masked)
+        return VerdictChange(
+            new.event_id, event["run_id"], tool_of(event), old.verdict, new.verdict, list(findings), masked
+        )
 
     def _note_malformed(self, entry: Entry, old: Decision, new: Decision) -> None:
         if old.verdict is not Verdict.DENY and new.verdict is not Verdict.DENY:

@@ -1,18 +1,14 @@
 """The preview as a pull-request comment. Text from a log or a ruleset stands only in code spans and blocks."""
 
-from collections.abc import Iterable
-
 from remit.authoring.preview import wording
 from remit.authoring.preview.comparison import Comparison, Group
-from remit.reports.markup import code, code_block, html_text
+from remit.reports.markup import code, code_block, fitting, html_text
 from remit.reports.terminal import count
 from remit_engine import shorten
 
 # GitHub refuses a comment of over 65,536 characters, and the action's report holds a preview and a diff.
-MAX_BYTES = 30_000
 _LINE_WIDTH = 300
 _TABLE_HEAD = "| Change | Verdict | Rule | Events | Runs |\n|---|---|---|--:|--:|"
-_CLOSING_BYTES = 200
 
 
 def render(comparison: Comparison, old: str, new: str) -> str:
@@ -31,17 +27,6 @@ def render(comparison: Comparison, old: str, new: str) -> str:
             left_out = f"{count(len(groups) - len(rows), 'row')}, and the examples of {len(groups) - len(examples):,}"
             blocks.append(f"Left out to fit a comment: {left_out}. `--format html` has them all.")
     return "\n\n".join(blocks) + "\n"
-
-
-def fitting(pieces: Iterable[str], before: list[str]) -> list[str]:
-    room = MAX_BYTES - _CLOSING_BYTES - sum(len(block.encode()) + 2 for block in before)
-    kept = []
-    for piece in pieces:
-        room -= len(piece.encode()) + 2
-        if room < 0:
-            break
-        kept.append(piece)
-    return kept
 
 
 def _span(text: str) -> str:

@@ -16,9 +16,9 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
-from remit.authoring.replay import Replay
 from remit.logs import Entry
 from remit.policy import Policy
+from remit.replay import Replay
 from remit_engine import Decision, Verdict
 
 BATCH_BYTES = 1 << 17

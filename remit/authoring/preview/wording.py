@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from remit.authoring.preview.comparison import Comparison, Example, Group
-from remit.authoring.replay import remedy
+from remit.replay import remedy
 from remit.reports.terminal import count
 
 _TITLES = {"loosened": "Loosened", "tightened": "Tightened", "warned": "New warnings"}

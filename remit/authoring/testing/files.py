@@ -27,7 +27,7 @@ _LIKELY_KINDS_BY_KEY = {"content": "context", "reported_cost_usd": "usage"}  # O
 _Keys = Mapping[str, Located]
 
 
-class Step(NamedTuple):
+class TestStep(NamedTuple):
     place: Located
     given: _Keys  # The event's keys, as the step and the defaults give them.
     kind: str
@@ -42,7 +42,7 @@ class Step(NamedTuple):
 class Test(NamedTuple):
     name: str
     start_ns: int | None
-    steps: list[Step]
+    steps: list[TestStep]
 
 
 class TestFile(NamedTuple):
@@ -93,7 +93,7 @@ class _Reader(FormatChecker):
         start_ns = self._time(defaults.pop("time", None))
         return Test(name, start_ns, [self._step(step, defaults) for step in self._list(test, keys, "steps")])
 
-    def _step(self, step: Located, defaults: _Keys) -> Step:
+    def _step(self, step: Located, defaults: _Keys) -> TestStep:
         keys = self.known_keys(step, "a step", _STEP_KEYS)
         kind = self._kind(step, keys, defaults)
         takes = KEYS.get(kind, _EVENT_KEYS)
@@ -102,7 +102,7 @@ class _Reader(FormatChecker):
         if "time" in keys and "after" in keys:
             self.wrong(keys["after"], "a step takes `time` or `after`, not both", "remove one of them")
         expect = self._choice(keys["expect"], "a verdict", tuple(Verdict)) if "expect" in keys else "allow"
-        return Step(
+        return TestStep(
             place=step,
             given={key: claim for key, claim in {**defaults, **keys}.items() if key in takes},
             kind=kind,

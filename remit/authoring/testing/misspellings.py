@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from remit.authoring.testing.files import Step
+from remit.authoring.testing.files import TestStep
 from remit_compiler import Compiled
 from remit_compiler.documents import Located
 from remit_compiler.types import ANY, Type
@@ -15,7 +15,7 @@ from remit_lang.diagnostics.model import Diagnostic
 _OR_MEANT = "If the step is there to be refused for it, name the `remit.…` finding under `by`"
 
 
-def slips_in(step: Step, compiled: Compiled) -> Iterator[Diagnostic]:
+def misspellings_in(step: TestStep, compiled: Compiled) -> Iterator[Diagnostic]:
     """Each tool or key that is not declared, where one that is spelt much like it is."""
     if any(rule.startswith("remit.") for rule in step.lists.get("by", ())):
         return

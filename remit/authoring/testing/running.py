@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import remit
 from remit.authoring.inputs import find_files, read_input
 from remit.authoring.testing.coverage import Coverage
-from remit.authoring.testing.files import Step, Test, read_test_file
-from remit.authoring.testing.misspellings import slips_in
+from remit.authoring.testing.files import Test, TestStep, read_test_file
+from remit.authoring.testing.misspellings import misspellings_in
 from remit.errors import InputError, message_for
 from remit.policy import Policy
 from remit_engine import FORM_CHECKS, SECOND, Decision, Engine, Mode, Time
@@ -53,7 +53,7 @@ def find_test_files(paths: Sequence[str]) -> list[str]:
     return find_files(named, ".test.yaml", ".test.yml")
 
 
-class Session:
+class TestRunner:
     """Files that test one ruleset share its compilation and its coverage."""
 
     def __init__(self, baseline: str | None = None) -> None:
@@ -88,7 +88,7 @@ class Session:
             self._loaded[name] = policy, Coverage(policy.evaluator)
         policy, coverage = self._loaded[name]
         if policy.compiled is not None:
-            slips = [slip for test in tests for step in test.steps for slip in slips_in(step, policy.compiled)]
+            slips = [slip for test in tests for step in test.steps for slip in misspellings_in(step, policy.compiled)]
             if slips:
                 raise CompileError(dict.fromkeys(slips), {file: text})
         return Report(file, text, [_Trial(policy, coverage).run(test) for test in tests])
@@ -106,7 +106,7 @@ class _Trial:
         failure = next(filter(None, map(self._step, test.steps)), None)
         return Outcome(test.name, failure, time.perf_counter() - began, list(self._notes.values()))
 
-    def _step(self, step: Step) -> Failure | None:
+    def _step(self, step: TestStep) -> Failure | None:
         event = {"run_id": "test", **{key: claim.value for key, claim in step.given.items()}, "kind": step.kind}
         self._now_ns = self._now_ns if step.time_ns is None else step.time_ns
         for turn in range(1, step.repeat + 1):
@@ -123,7 +123,7 @@ class _Trial:
                 )
         return None
 
-    def _try(self, step: Step, event: dict[str, Any]) -> tuple[str | None, Decision]:
+    def _try(self, step: TestStep, event: dict[str, Any]) -> tuple[str | None, Decision]:
         """What is wrong with the event's decision, if anything."""
         decision = self._engine.decide(event)
         if (message := _mismatch(step, decision)) is not None or not step.approve:
@@ -132,7 +132,7 @@ class _Trial:
         return None if decision else f"expected allow once approved, got {decision.verdict}", decision
 
 
-def _mismatch(step: Step, decision: Decision) -> str | None:
+def _mismatch(step: TestStep, decision: Decision) -> str | None:
     if decision.verdict != step.expect:
         return f"expected {step.expect}, got {decision.verdict}"
     lists = {

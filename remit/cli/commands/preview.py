@@ -16,7 +16,7 @@ from remit.reports.markup import json_text
 from remit.reports.terminal import safe
 
 if TYPE_CHECKING:
-    from remit.authoring.preview import Change, Comparison
+    from remit.authoring.preview import Comparison, VerdictChange
 
 KEPT_EXAMPLES = {"text": 3, "markdown": 3, "html": 10_000, "json": 0}
 """For each rule and change of verdict, by format."""
@@ -71,7 +71,7 @@ def command(
         sys.exit(1)
 
 
-def _write_json(comparison: Comparison, changes: Iterable[Change]) -> None:
+def _write_json(comparison: Comparison, changes: Iterable[VerdictChange]) -> None:
     """Each change as it is found, so that none is held; the count of events can therefore only come last."""
     opening = '{"changes": ['
     for change in changes:

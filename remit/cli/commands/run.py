@@ -31,8 +31,8 @@ def command(
 
     EVENTS are files with one event a line, perhaps gzipped, or - for standard input.
     """
-    from remit.authoring.replay import Replay
     from remit.hosts.coprocess import Coprocess
+    from remit.replay import Replay
     from remit.reports.decision_lines import decision_line
     from remit.reports.run_summary import Summary
     from remit_engine import STRICTNESS, Verdict

@@ -31,15 +31,15 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None, base
     A PATH is a *.test.yaml file, a ruleset with one beside it, or a folder to search. The default is this folder.
     """
     from remit.authoring.inputs import refuse_to_overwrite
-    from remit.authoring.testing import Session, find_test_files, reports
+    from remit.authoring.testing import TestRunner, find_test_files, reports
     from remit.files import write_atomically
 
     if junit is not None:
         refuse_to_overwrite(junit)
-    session = Session(baseline)
+    runner = TestRunner(baseline)
     results = []
     for file in find_test_files(paths or (".",)):
-        results.append(session.run(file))
+        results.append(runner.run(file))
         _show(results[-1])
     if junit is not None:
         write_atomically(junit, reports.junit(results))
@@ -50,9 +50,9 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None, base
     broken = sum(report.error is not None for report in results)
     failed = sum(outcome.failure is not None for report in results for outcome in report.outcomes)
     passed = sum(len(report.outcomes) for report in results) - failed
-    for ruleset, coverage in session.coverage.items() if not broken else ():
+    for ruleset, coverage in runner.coverage.items() if not broken else ():
         click.echo("\n".join(["", *reports.coverage_lines(ruleset, coverage)]))
-    thin = sum(not coverage.percent >= min_coverage for coverage in session.coverage.values())
+    thin = sum(not coverage.percent >= min_coverage for coverage in runner.coverage.values())
     summary = [f"{passed:,} passed"]
     summary += [f"{failed:,} failed"] if failed else []
     summary += [f"{count(broken, 'file')} could not be run"] if broken else []

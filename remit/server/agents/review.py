@@ -12,7 +12,6 @@ from typing import Any
 from click import unstyle
 
 from remit.authoring.preview import Comparison
-from remit.authoring.replay import Replay
 from remit.errors import InputError
 from remit.extras import needs_extra
 from remit.gate.records.model import Record
@@ -20,6 +19,7 @@ from remit.gate.records.query import MAX_PAGE, Query
 from remit.gate.stores.sql.store import SqlStore
 from remit.logs import Entry
 from remit.policy import Policy
+from remit.replay import Replay
 from remit.server.agents.model import Rules
 from remit.server.agents.revisions import Draft
 from remit_engine import STRICTNESS, Plan, readable

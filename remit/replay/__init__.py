@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from remit.authoring.spilling import SpillingState
 from remit.logs import Entry
+from remit.replay.spilling import SpillingState
 from remit_engine import (
     FIRST_TIME,
     Decision,
