@@ -15,7 +15,7 @@ from tests.engine.hotel import call, charge, policy, report, rules_of
 PURE_MODULES = {
     "__future__", "abc", "ada_url", "bisect", "collections", "contextlib", "contextvars", "datetime", "decimal", "enum",
     "functools", "hashlib", "heapq", "importlib", "itertools", "json", "jsonschema_rs", "math", "operator", "re",
-    "re2", "remit_engine", "threading", "typing", "unicodedata2",
+    "re2", "remit_engine", "threading", "typing", "logging", "sqlglot", "unicodedata2",
 }  # fmt: skip
 IMPURE_NAMES = {"open", "print", "input", "eval", "exec", "compile", "__import__"}
 IMPURE_ATTRIBUTES = {"now", "utcnow", "today", "astimezone", "fromtimestamp", "Thread", "getcontext"}
@@ -26,6 +26,8 @@ LIBRARIES = {
     "remit_compiler",
     "remit_lang",
     "re2",
+    "sqlglot",
+    "tzdata",
     "ada_url",
     "remit_engine.functions.shell",
 }
@@ -39,11 +41,13 @@ rule values on check {
   warn when path(args.s) like "/a/**" or url(args.s) under "https://bücher.example/a" or host(args.s) under net.private
   warn when email(args.s).domain in net.hosts(args.s) or time(args.s) > now or commands.destructive(args.s)
   warn when replace(lower(args.s), /a/, "b") matches /c/ or marked(said, phrase(args.s)) or args.s like "*é"
+  warn when any("é" in q.tables for q in sql(args.s, "sqlite")) or local(now, "Asia/Tokyo").hour < 9
 }
 rule said on input { mark said with phrases(content) remember last[1] = now }
 rule money on charge { ask when fraud > 0.5 limit 9.5 of args.sum per 1h limit 1 calls per month by args.guest }
 """
 TEXTS = ["/Ä/b", "C:\\Ä", "https://BÜCHER.example/a/%2e", "[::1]", "Jö <j@bücher.example>", "2027-01-02", "ﬁ \ud800"]
+TEXTS += ["SELECT a->'b', CAST(c AS INT), date('now') FROM É; CREATE VIRTUAL TABLE t USING x", "SELECT FROM ("]
 LINES = ["sudo sh -c 'rm -rf $\"x\"' <<E\n$(ls)\nE", "echo $'\\u00e9\\x41' | find . -exec rm {} +"]
 EVENTS = [
     *(call("check", {"s": text}) for text in TEXTS + LINES),
@@ -66,7 +70,8 @@ for event in events:
     rules.update(finding.rule for finding in decision.findings)
     engine.approve(event, decision), engine.preview(event), engine.record(event)
 engine.save(), engine.expire(0), engine.end_run("one")
-print(json.dumps([sorted(set(heard) - {"builtins.id"}), sorted(rules)]))
+harmless = {"builtins.id", "sys._getframe", "object.__getattr__"}  # `logging` looks up who warned, for sqlglot.
+print(json.dumps([sorted(set(heard) - harmless), sorted(rules)]))
 """
 
 
@@ -104,6 +109,8 @@ def test_the_source_names_nothing_that_reaches_outside():
         ("args.s matches /a/", {"re2"}),
         ('url(args.s).host under "a.example"', {"ada_url"}),
         ('any(c runs "ls" for c in shell(args.s))', {"remit_engine.functions.shell"}),
+        ('local(time(args.s), "Europe/Berlin").hour < 9', set()),
+        ('any(q.kind == "drop" for q in sql(args.s, "mysql"))', {"sqlglot"}),
     ],
 )
 def test_a_plan_imports_only_the_libraries_that_it_uses(condition, libraries, tmp_path):

@@ -139,6 +139,8 @@ def _check_enum(builder: Builder, type_: Type, field: Term, other: Term) -> None
             is_near = type(value) is str and did_you_mean(value, strings)  # Their quotes make any two look alike.
             near = did_you_mean(compact(value), map(compact, strings)) if is_near else None
             fix = near or f"it holds {listed([f'`{compact(each)}`' for each in type_.enum] or ['nothing'], 'or')}"
+            if type_.enum[9:] and type_.enum == tuple(range(len(type_.enum))):
+                fix = f"it holds a whole number from 0 to {type_.enum[-1]}"
             builder.refuse("E304", place, f"`{field}` never holds {_spelt(value, place)}", fix)
 
 

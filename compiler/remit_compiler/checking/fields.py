@@ -138,7 +138,7 @@ def _suggestion(owner: Term, name: str) -> str | None:
     if owner.kind == kinds.LIST:
         return f"take it from each item, as in `[x.{name} for x in {owner}]`"
     if owner.kind == kinds.TIME:
-        return 'compare it with a time, as in `now < "2027-01-02T18:00:00Z"`, or have the host send the part in `facts`'
+        return f'for its hour, weekday or date, name a zone, as `local({owner}, "Europe/Berlin").hour`'
     if str(owner) == "tool":
         return "`tool` is itself the name"
     readers = [reader for kind, reader in kinds.READERS.items() if name in attributes_of(kind)]

@@ -8,14 +8,42 @@ from remit_compiler import types
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.problems import listed, quoted
 from remit_compiler.types import Type, element_of, fits
+from remit_compiler.zones import checked_rules
 from remit_engine.functions import kinds
-from remit_engine.functions.registry import FUNCTIONS, Function
+from remit_engine.functions.registry import FUNCTIONS, Function, load_extras
 from remit_engine.functions.shell.effects.results import COMMAND_LISTS, FILE_LISTS
+from remit_engine.functions.sql import KINDS as STATEMENT_KINDS
+from remit_engine.functions.sql.dialects import DIALECTS
 from remit_engine.functions.text.patterns import Pattern
+from remit_engine.functions.zones import WEEKDAYS
 from remit_engine.unknown import Unknown
+from remit_lang.diagnostics.model import did_you_mean
 
 _LIST_OF = kinds.list_of("")
 _PHRASES = kinds.list_of(kinds.STRING)
+_NAMES = types.list_of(Type(kinds.SQL_NAME))
+_DIALECT_NAMES = {"mariadb": "mysql", "mssql": "tsql", "sqlserver": "tsql", "pg": "postgres"}
+_LOCAL_TIME = Type(
+    kinds.MAP,
+    fields={
+        "hour": Type(kinds.NUMBER, enum=tuple(range(24))),
+        "minute": Type(kinds.NUMBER, enum=tuple(range(60))),
+        "weekday": Type(kinds.STRING, enum=WEEKDAYS),
+        "date": types.STRING,
+    },
+    closed=True,
+)
+_STATEMENT = Type(
+    kinds.MAP,
+    fields={
+        "kind": Type(kinds.STRING, enum=STATEMENT_KINDS),
+        "tables": _NAMES,
+        "columns": _NAMES,
+        "limit": types.maybe(types.NUMBER),
+        "has_where": types.BOOL,
+    },
+    closed=True,
+)
 
 
 def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term]) -> Term:
@@ -25,6 +53,8 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
     if not overloads:
         counts = sorted({len(takes) for takes in FUNCTIONS[name]})
         return wrong_count(builder, written, name, counts, len(arguments))
+    if name == "local":
+        arguments = [arguments[0], _zone(builder, arguments[1])]
     given = [argument.type for argument in arguments]
     fitting = [function for function in overloads if all(map(fits, given, function.takes))]
     if not fitting:
@@ -32,6 +62,10 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
     term = builder.make(written, types.join(_result(each, given) for each in fitting), name, *arguments)
     if name == "effects":
         return _effects(builder, term, arguments[2])
+    if name == "local":
+        return term._replace(type=_LOCAL_TIME)
+    if name == "sql":
+        return _sql(builder, term, arguments[1])
     if name == "find":
         check_searchable(builder, arguments[1])
     reads_literal = name in kinds.READERS.values() and all(builder.constant(each) is not None for each in arguments)
@@ -49,6 +83,29 @@ def _effects(builder: Builder, term: Term, table: Term) -> Term:
     commands, files = types.list_of(Type(kinds.COMMAND)), types.list_of(Type(kinds.PATH))
     fields = dict.fromkeys((*named, *COMMAND_LISTS), commands) | dict.fromkeys(FILE_LISTS, files)
     return term._replace(type=Type(kinds.MAP, fields=fields, closed=True))
+
+
+def _zone(builder: Builder, name: Term) -> Term:
+    """The zone, with its rules, which the plan then holds."""
+    if type(text := builder.constant(name)) is not str:
+        message = f"a time zone is a literal, so that the plan can hold its rules, but {name.in_words}"
+        return builder.refuse("E330", name.written, message, 'write it as `"Europe/Berlin"`, with a test for each zone')
+    if (rules := checked_rules(builder, text, name.written)) is None:
+        return builder.broken(name.written)
+    held = builder.make(name.written, types.MAP, "constant", value=rules)
+    return builder.make(name.written, Type(kinds.ZONE), "time zone", name, held)
+
+
+def _sql(builder: Builder, term: Term, dialect: Term) -> Term:
+    name = builder.constant(dialect)
+    if type(name) is not str or name not in DIALECTS:
+        near = _DIALECT_NAMES.get(name.lower(), name.lower()) if type(name) is str else ""
+        message = f"there is no dialect `{name}`" if near else f"a dialect is a literal, but {dialect.in_words}"
+        fix = did_you_mean(near, DIALECTS) or f"write one of {quoted(DIALECTS)}"
+        return builder.refuse("E331", dialect.written, message, fix)
+    if advice := load_extras(["sql"]):
+        return builder.refuse("E331", term.written, *advice.split("; "))
+    return term._replace(type=types.list_of(_STATEMENT))
 
 
 def wrong_count(builder: Builder, written: Written, name: str, counts: Sequence[int], given: int) -> Term:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from remit_compiler.checking.terms import Builder, Term, Written
-from remit_engine.events.json import compact
+from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.functions.dispatch import Against, Overloads
 from remit_engine.functions.text.pattern import Pattern
@@ -62,9 +62,10 @@ def _check_side(builder: Builder, operator: str, subject: Term, other: Term) -> 
     table = builder.nodes.table
     if builder.nodes.is_constant(subject.node):
         return
-    op, value, _ = table[_producer(builder, subject.node)]
+    op, value, operands = table[_producer(builder, subject.node)]
     is_prose = op == "text" or (op in ("name", "field") and value in _PROSE_FIELDS)
-    test = _Test(operator, subject, op if op != "name" else f"name {value}", is_prose)
+    is_local_date = (op, value) == ("field", "date") and table[operands[0]].op == "local"
+    test = _Test(operator, subject, f"{op} {value}" if op == "name" or is_local_date else op, is_prose)
     other = builder.loop_sources.get(other.node, other)
     key = ("literals", operator, subject.kind, test.producer, is_prose)
     for literal, place in builder.unchecked(other, key, _texts):
@@ -99,7 +100,7 @@ def _texts(builder: Builder, term: Term) -> Iterator[tuple[Any, Written]]:
         for item in value if type(value) is dict else [value]:
             if type(item) is str or isinstance(item, Pattern):
                 yield item, place
-            elif kinds.KIND_OF.get(type(item)) in (kinds.PATH, kinds.URL, kinds.EMAIL, kinds.FILE_NAME):
+            elif kinds.KIND_OF.get(type(item)) in (kinds.PATH, kinds.URL, kinds.EMAIL, *kinds.DECAYS):
                 yield str(item), place
     op, _, operands = builder.nodes.table[term.node]
     if op in _BUILDS_TEXT and not builder.nodes.is_constant(term.node):
@@ -191,12 +192,19 @@ def _impossible_part(test: _Test, text: str) -> Mistake | None:
             return _respell("never starts a URL's path, since that starts with `/`", "/" + text)
         case ".path" if (encoded := quote(text, _KEPT_IN_A_URL_PATH)) != text and not _BRACES.search(text):
             return _respell("is never in a URL's path, which is percent-encoded", encoded)
+        case "field date" if test.operator in _EQUALITY and not _is_date(text):
+            fix = 'write it as `"2027-12-25"`, or for every year test `ends with "-12-25"`'
+            return Mistake(f"is never a date as `{subject}` spells it", fix)
         case "phrase" | "phrases" if test.operator in _EQUALITY:
             if type(phrase := Overloads("phrase")[str,](text)) is str and phrase != text:
                 return _respell("is never a phrase, which is in lower case and without punctuation", phrase)
             if test.producer == "phrases" and len(text.split()) > MAX_PHRASE_WORDS:
                 return Mistake(f"has more than {MAX_PHRASE_WORDS} words, so `phrases` never gives it", "use `contains`")
     return None
+
+
+def _is_date(text: str) -> bool:
+    return len(text) == len("2027-12-25") and kinds.KIND_OF.get(type(Overloads("time")[str,](text))) == kinds.TIME
 
 
 def _capitals(test: _Test, text: str) -> Mistake | None:

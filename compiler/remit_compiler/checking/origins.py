@@ -22,7 +22,11 @@ from remit_lang.diagnostics.model import did_you_mean
 
 _MAX_DEPTH = 64
 _NARROWINGS = [each.value for each in Narrowing if each]
-_AS_KINDS = {kinds.ANY: (kinds.STRING, kinds.NUMBER), kinds.FILE_NAME: (kinds.STRING,), **{k: (k,) for k in KINDS}}
+_AS_KINDS = {
+    kinds.ANY: (kinds.STRING, kinds.NUMBER),
+    **dict.fromkeys(kinds.DECAYS, (kinds.STRING,)),
+    **{k: (k,) for k in KINDS},
+}
 
 _Sources = frozenset[ResultSource | None]  # `None` stands for `input`.
 

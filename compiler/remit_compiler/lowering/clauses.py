@@ -13,6 +13,7 @@ from remit_compiler.checking.functions import check_searchable
 from remit_compiler.checking.memory import Slot
 from remit_compiler.checking.terms import Term, Written
 from remit_compiler.checking.tuples import require_single
+from remit_compiler.zones import checked_rules
 from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.plan import model as plan
@@ -47,8 +48,6 @@ class Clauses:
             return [self._clause(clause) for clause in self._rule.clauses]
 
     def _clause(self, clause: syntax.Clause) -> plan.Clause:
-        if isinstance(clause, syntax.Limit) and clause.window.zone:
-            self._builder.problems.report("E011", clause.span, "a clause with zone is not supported yet")
         own = None if isinstance(clause, syntax.Limit | syntax.Redact) else self._condition(clause.condition)
         parts = [part for part in (self._when, own) if part is not None]
         whole = self._builder.make(parts[0].written, types.BOOL, "and", *parts) if len(parts) > 1 else own or self._when
@@ -140,7 +139,9 @@ class Clauses:
             builder.refuse("E312", Written(length, length.span), "this window is empty", "make it at least `1s`")
         seconds = length.seconds if length else None
         written = limit.measure if isinstance(limit.measure, str) else f"of {show(limit.measure)}"
-        counter = compact([self._rule.name.text, written, limit.window.kind, seconds, *map(show, limit.keys)])
+        zone = limit.window.zone if limit.window.zone and limit.window.zone.value != "UTC" else None
+        window = limit.window.kind + (f" in {zone.value}" if zone else "")
+        counter = compact([self._rule.name.text, written, window, seconds, *map(show, limit.keys)])
         return plan.Limit(
             action=plan.Action(limit.otherwise or "deny"),
             when=when,
@@ -154,6 +155,7 @@ class Clauses:
             because=_words(limit.because),
             text=text,
             at=at,
+            zone=checked_rules(builder, zone.value, Written(zone, zone.span)) if zone else None,
         )
 
     def _number(self, expr: syntax.Expr, what: str) -> Term:

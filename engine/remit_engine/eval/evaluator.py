@@ -29,7 +29,7 @@ from remit_engine.eval.context import EvalContext
 from remit_engine.eval.program import CheckedEvent, Programs
 from remit_engine.eval.validate import HISTORY_LOST, EventValidator
 from remit_engine.events.model import TOOL_KEY
-from remit_engine.functions.registry import load_operators
+from remit_engine.functions.registry import load_extras, load_operators
 from remit_engine.functions.time import Time
 from remit_engine.numbers import Exact
 from remit_engine.plan.file import PlanError
@@ -75,6 +75,8 @@ class Evaluator:
     def __init__(self, plan: Plan, aliases: Mapping[str, str] | None = None) -> None:
         if lacking := load_operators({node.op for node in plan.nodes}, built_in=FORMS):
             raise PlanError(f"the plan uses {min(lacking)!r}, which this release does not have; upgrade Remit")
+        if advice := load_extras({node.op for node in plan.nodes}):
+            raise PlanError(advice)
         self.plan = plan
         self.slots = Slots(plan, aliases)
         self._programs = Programs(plan, self.slots)

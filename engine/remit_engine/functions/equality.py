@@ -33,6 +33,15 @@ class Tuple(Value, kind=TUPLE):
         return f"({', '.join(map(str, self.items))})"
 
 
+class Ambiguous(Value, kind=ANY):
+    """A value with its own rules for `==`. Two whose identities differ in their first parts are still unequal."""
+
+    __slots__ = ()
+
+    def equals(self, other: Any) -> Truth:
+        raise NotImplementedError
+
+
 @define("tuple item", TUPLE, NUMBER, gives=ANY, doc="An item of a tuple, where the compiler has to convert one.")
 def _item(owner: Tuple, position: int) -> Any:
     return owner.items[position] if position < len(owner.items) else WRONG_TYPE
@@ -100,7 +109,7 @@ def equal(left: Any, right: Any) -> Truth:
         return equal([*left.items], [*right.items])
     if kind == MAP:
         return left.keys() == right.keys() and all_of(equal(left[key], right[key]) for key in left)
-    return membership([right])(left)
+    return left.equals(right) if isinstance(left, Ambiguous) else membership([right])(left)
 
 
 @define("!=", ANY, ANY, gives=BOOL, doc="Not equal.")
@@ -121,6 +130,7 @@ def membership(collection: list[Any] | dict[str, Any]) -> Callable[[Any], Truth]
         return _among_tuples(collection)
 
     spellings: dict[tuple[str, str], set[str]] = {}
+    ambiguous: dict[tuple[str, str], list[Ambiguous]] = {}
     containers: list[Any] = []
     doubt: Unknown | None = None
     for item in collection:
@@ -130,6 +140,8 @@ def membership(collection: list[Any] | dict[str, Any]) -> Callable[[Any], Truth]
             doubt = identity | doubt
         else:
             spellings.setdefault(identity[:2], set()).add(identity[2])
+            if isinstance(item, Ambiguous):
+                ambiguous.setdefault(identity[:2], []).append(item)
     kinds = {kind for kind, _ in spellings}
 
     def holds(value: Any) -> Truth:
@@ -137,6 +149,8 @@ def membership(collection: list[Any] | dict[str, Any]) -> Callable[[Any], Truth]
             found = any_of([WRONG_TYPE if kinds else False, *(equal(value, item) for item in containers)])
         elif isinstance(identity := identify(value), Unknown):
             found = identity
+        elif identity[:2] in ambiguous:
+            found = any_of(map(value.equals, ambiguous[identity[:2]]))
         elif identity[:2] in spellings:
             found = spelt_alike(identity[2], spellings[identity[:2]])
         else:

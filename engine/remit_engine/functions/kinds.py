@@ -23,11 +23,15 @@ URL = "URL"
 HOST = "host"
 EMAIL = "e-mail address"
 COMMAND = "command"
+SQL_NAME = "table or column name"
+ZONE = "time zone"
 
-READERS = {TIME: "time", PATH: "path", FILE_NAME: "file name", URL: "url", HOST: "host", EMAIL: "email"}
+READERS = {
+    TIME: "time", PATH: "path", FILE_NAME: "file name", URL: "url", HOST: "host", EMAIL: "email", SQL_NAME: "sql name",
+}  # fmt: skip
 """For each kind that a string is read as when the two are compared, the function that reads it."""
 
-DECAYS = {FILE_NAME: STRING}
+DECAYS = {FILE_NAME: STRING, SQL_NAME: STRING}
 """A value of the first kind serves as the second, for every operator that is not defined on its own kind."""
 
 KIND_OF: dict[type, str] = {

@@ -54,11 +54,17 @@ _ON_DEMAND = {
     "email": "net.email",
     "shell": "shell",
     "effects": "shell.effects",
+    "time zone": "zones",
+    "sql": "sql",
+    "sql name": "sql",
 }
 """The modules that only some plans need, each under the operator that makes its kind of value.
 
 A module's other operators take such a value, so they need no entry here.
 """
+
+_NEEDS_EXTRA = {"sql": "sql.statements"}
+"""What an operator needs in order to run, where that imports the library of the extra of the same name."""
 
 
 def define(name: str, *takes: str, gives: str, doc: str, costly: bool = False) -> Callable[[F], F]:
@@ -77,6 +83,16 @@ def define_test(
         return prepare
 
     return register
+
+
+def load_extras(names: Collection[str]) -> str | None:
+    """Import the libraries that these operators run on. If one is not installed, says how to get it."""
+    for name in _NEEDS_EXTRA.keys() & names:
+        try:
+            import_module(f"remit_engine.functions.{_NEEDS_EXTRA[name]}")
+        except ImportError:
+            return f"`{name}` needs a library that is not installed; run `pip install 'remit[{name}]'`"
+    return None
 
 
 def load_operators(names: Collection[str] = _ON_DEMAND, built_in: Iterable[str] = ()) -> set[str]:

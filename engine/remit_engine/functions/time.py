@@ -86,15 +86,23 @@ def read_instant(value: object) -> int | None:
     return instant if instant is not None and _EARLIEST <= instant < _LATEST else None
 
 
+def date_of(ns: int) -> date:
+    return date.fromordinal(ns // DAY + _EPOCH)
+
+
+def start_of(day: date) -> int:
+    return (day.toordinal() - _EPOCH) * DAY
+
+
 def end_of_day(ns: int) -> int:
     return (ns // DAY + 1) * DAY
 
 
 def end_of_month(ns: int) -> int:
-    day = date.fromordinal(ns // DAY + _EPOCH)
+    day = date_of(ns)
     if day.month == 12:
         return end_of_day(ns) + (31 - day.day) * DAY
-    return (date(day.year, day.month + 1, 1).toordinal() - _EPOCH) * DAY
+    return start_of(date(day.year, day.month + 1, 1))
 
 
 @define("time", STRING, gives=TIME, doc="An RFC 3339 time or date, in UTC if it has no offset.")

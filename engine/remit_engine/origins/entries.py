@@ -45,7 +45,7 @@ def lookup_of(value: Any) -> Lookup | Unknown:
     if isinstance(identity, Unknown):
         return identity
     kind = identity[0]
-    if kind == kinds.FILE_NAME:
+    if kind in kinds.DECAYS:
         return _string_lookup(str(value))
     if kind not in mentions.KINDS:
         return WRONG_TYPE

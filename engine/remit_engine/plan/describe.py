@@ -74,7 +74,7 @@ def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
             parts = [each(operands, tight=True), f" from {value[0]}"]
         case "remembered":
             parts = [f"{value}[", each(operands), "]"]
-        case "rank" | "hidden" | "as list":
+        case "rank" | "hidden" | "as list" | "time zone" | "sql name":
             parts = [each(operands[:1])]
         case _ if _is_infix(node):
             parts = [each(operands, f" {op} ", tight=True)]

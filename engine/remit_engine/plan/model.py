@@ -135,6 +135,7 @@ class Limit(NamedTuple):
     because: str | None
     text: str
     at: str
+    zone: Mapping[str, Any] | None = None  # The rules of the time zone of a day or a month, if that is not UTC.
 
 
 class Mark(NamedTuple):

@@ -6,10 +6,11 @@ that is refused, whatever its time, leaves the counter as it was.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 from remit_engine.functions.time import SECOND, end_of_day, end_of_month
+from remit_engine.functions.zones import Zone
 from remit_engine.numbers import Exact, add, subtract
 from remit_engine.state.cells import Cells
 
@@ -103,8 +104,16 @@ class Sliding:
         return low
 
 
-def window_of(kind: str, seconds: int | None) -> Window:
+def calendar_end(kind: str, rules: Mapping[str, Any] | None) -> Callable[[int], int]:
+    """What gives the end of the day or the month that a time is in, in a zone or in UTC."""
+    if rules is None:
+        return {"day": end_of_day, "month": end_of_month}[kind]
+    zone = Zone(rules)
+    return {"day": zone.end_of_day, "month": zone.end_of_month}[kind]
+
+
+def window_of(kind: str, seconds: int | None, zone: Mapping[str, Any] | None = None) -> Window:
     if seconds is None:
-        return WholeRun() if kind == "run" else Closing({"day": end_of_day, "month": end_of_month}[kind])
+        return WholeRun() if kind == "run" else Closing(calendar_end(kind, zone))
     length_ns = seconds * SECOND
     return Sliding(length_ns) if kind == "sliding" else Closing(lambda opened: opened + length_ns)

@@ -50,7 +50,7 @@ class Counter:
         self.counts_events = limit.measure == Measure.EVENTS
         self.is_timed = limit.window != WindowKind.RUN
         self.limits: list[tuple[Check, CompiledExpr]] = []
-        self._window = window_of(limit.window, limit.window_seconds)
+        self._window = window_of(limit.window, limit.window_seconds, limit.zone)
         self._when, self._amount, self._keys = when, amount, keys
         self._shared_keys = [_any_value if at in maskable else key for at, key in enumerate(keys)] if maskable else None
         self._identity = identity
