@@ -72,14 +72,19 @@ tools:
 """,
 }
 ACTOR = {"id": "u1", "role": "agent"}
+QUORUM = ("  limit 1000", '  ask 2 of "finance" except actor.id when args.amount > 300\n  limit 1000')
 
 _numbers = itertools.count(1)
 
 
+def edited(old, new):
+    """`SOURCES`, with one piece of the ruleset replaced."""
+    return {**SOURCES, "policy.remit": SOURCES["policy.remit"].replace(old, new)}
+
+
 @cache
 def plan_text(old="", new=""):
-    """The plan of `SOURCES`, with one piece of the ruleset replaced."""
-    return remit.compile_sources({**SOURCES, "policy.remit": SOURCES["policy.remit"].replace(old, new)}).to_json()
+    return remit.compile_sources(edited(old, new)).to_json()
 
 
 def new_name():
@@ -200,11 +205,12 @@ class Site:
 
 
 @contextmanager
-def threaded_site(store_url, ahead=0, **options):
+def threaded_site(store_url, ahead=0, notifier=lambda store: None, **options):
     """Add to `site.clock.ahead` to move the store's clock on."""
     clock = SimpleNamespace(ahead=ahead)
     store = open_database(store_url, clock=lambda: system_clock() + clock.ahead, durable=False)
-    server = uvicorn.Server(uvicorn.Config(create_app(Agents(store, **options)), log_config=None, ws="none"))
+    app = create_app(Agents(store, **options), notifier=notifier(store))
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with store, running.listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -167,3 +167,19 @@ def test_a_server_erases_an_idle_agents_expired_event(fresh_site):
     Agents(fresh_site.store).sweep()
     with fresh_site.store.read() as tx:
         assert tx.whole(id) is None
+
+
+def test_an_incidents_notes_add_up_and_its_status_stays(site, bot):
+    path = f"PATCH /platform/decisions/{bot.decide(refund(900))['id']}/incident"
+    site.member(path, {"status": "resolved", "note": "First."})
+    record = site.approver(path, {"note": "Second."})
+    notes = [(record["names"][each["by"]], each["text"]) for each in record["notes"]]
+    assert (record["incident"], notes) == ("resolved", [("Member", "First."), ("Approver", "Second.")])
+
+
+def test_every_waiting_call_can_be_reached_and_searched(site, bot):
+    ids = [bot.decide(call("refund.create", {"order": f"B-{number}", "amount": 200}))["id"] for number in range(25)]
+    first = listed(site.approver, bot, "status=pending&order=oldest&limit=20")
+    rest = listed(site.approver, bot, f"status=pending&order=oldest&cursor={first['next']}")
+    assert (first["total"], [each["id"] for each in first["decisions"] + rest["decisions"]]) == (25, ids)
+    assert [each["id"] for each in listed(site.approver, bot, "status=pending&search=b-23")["decisions"]] == [ids[23]]

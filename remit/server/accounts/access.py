@@ -180,6 +180,15 @@ def issue_key(tx: SqlTransaction, kind: KeyKind, holder: str, by: Caller) -> str
     return token
 
 
+def renew_session(tx: SqlTransaction, key: str, by: Caller) -> bool:
+    """False unless the key is that of one of the caller's own live sessions."""
+    if authenticate(tx, key) != by._replace(key=key, kind=KeyKind.SESSION):
+        return False
+    log_administration(tx, by, "renew_key", by.id, KeyKind.SESSION.value)
+    tx.execute("UPDATE remit_keys SET until = ? WHERE digest = ?", (tx.now + LIVES[KeyKind.SESSION], key))
+    return True
+
+
 def revoke_keys(tx: SqlTransaction, kind: KeyKind, holder: str, by: Caller) -> None:
     log_administration(tx, by, "revoke_key", holder, kind.value)
     _delete_keys(tx, kind, holder)
@@ -195,9 +204,10 @@ def _delete_keys(tx: SqlTransaction, kind: KeyKind, holder: str) -> None:
     tx.execute("DELETE FROM remit_keys WHERE holder = ? AND kind = ?", (holder, kind.value))
 
 
-def kinds_of_key(tx: SqlTransaction, holder: str) -> set[str]:
-    sql = f"SELECT kind FROM remit_keys WHERE holder = ? AND {_LIVE}"
-    return {kind for (kind,) in tx.execute(sql, (holder, tx.now))}
+def live_keys(tx: SqlTransaction, holder: str) -> dict[str, int]:
+    """When the holder's latest live key of each kind was issued."""
+    sql = f"SELECT kind, max(created) FROM remit_keys WHERE holder = ? AND {_LIVE} GROUP BY kind"
+    return dict(tx.execute(sql, (holder, tx.now)).fetchall())
 
 
 def authenticate(tx: SqlTransaction, key: str) -> Caller | None:

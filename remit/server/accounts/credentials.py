@@ -77,7 +77,7 @@ class Credentials:
         if in_cookie and request.method not in ("GET", "HEAD"):
             sent = request.headers.get(CSRF_HEADER, "")
             if not hmac.compare_digest(sent.encode(), csrf_token(key).encode()):
-                raise Forbidden(f"a change that is signed by the cookie needs the session's {CSRF_HEADER}")
+                raise Problem(403, "csrf", f"a change that is signed by the cookie needs the session's {CSRF_HEADER}")
         if caller.role not in roles:
             raise Forbidden(f"this route takes the token of: {', '.join(roles)}")
         return caller

@@ -26,7 +26,7 @@ Warnings = Sequence[Mapping[str, str]]
 
 
 class Outdated(Conflict):
-    """The agent is no longer at the revision that the caller saw."""
+    """What the caller saw of an agent, a key or the baseline has been changed since."""
 
 
 class Profile(NamedTuple):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from remit.errors import InputError
 from remit.gate import retention
 from remit.gate.audit.chain import ADMINISTRATION
+from remit.gate.clock import spell_time
 from remit.gate.errors import Conflict, Forbidden, Invalid, NotFound
 from remit.gate.gate import RECEIPTS_SEEN
 from remit.gate.records.model import Record
@@ -30,6 +31,7 @@ from remit.server.agents.agent_gate import AgentGate
 from remit.server.agents.baseline import Baseline, store_baseline, stored_baseline
 from remit.server.agents.model import (
     Agent,
+    Outdated,
     Profile,
     Rules,
     all_agents,
@@ -52,7 +54,7 @@ INDEX_BATCH = 100
 class Activity(NamedTuple):
     last_event: int | None
     receipts_seen: bool
-    keys: set[str]  # Which of `AGENT_KEYS` it has.
+    keys: Mapping[str, int]  # When each of the `AGENT_KEYS` that it has was issued.
     staged: Revision | None
 
 
@@ -118,9 +120,13 @@ class Agents:
         for id in ids:
             self.gate(id, OPERATOR).reconsider_waiting(only_answered=True)
 
-    def set_baseline(self, sources: Mapping[str, str] | None, entry: str, by: Caller) -> Baseline:
+    def set_baseline(
+        self, sources: Mapping[str, str] | None, entry: str, by: Caller, seen: int | None = None
+    ) -> Baseline:
         """Put it under every agent's rules, or under none if it does not suit one. `None` takes the baseline away."""
         before = self.baseline()
+        if seen not in (None, before.revision):
+            raise Outdated(f"the baseline is now at revision {before.revision}; read it again")
         if (before.sources, before.entry if sources else entry) == (sources, entry):
             return before
         baseline = Baseline(sources, entry, before.revision + 1, by.id)
@@ -176,18 +182,22 @@ class Agents:
             tx.execute("UPDATE remit_agents SET archived = ? WHERE id = ?", (int(archived), id))
             return find_agent(tx, id, by)
 
-    def issue_key(self, id: str, kind: KeyKind, by: Caller, revision: int | None = None) -> str:
+    def issue_key(
+        self, id: str, kind: KeyKind, by: Caller, revision: int | None = None, replaces: str | None = None
+    ) -> str:
         with self.store.write(ADMINISTRATION) as tx:
             agent = find_agent(tx, id, by)
             if revision is not None:
                 agent.check_revision(revision)
             if agent.archived:
                 raise Conflict("the agent is archived")
+            _check_key_seen(tx, agent, kind, replaces)
             return access.issue_key(tx, kind, agent.id, by)
 
-    def revoke_key(self, id: str, kind: KeyKind, by: Caller) -> None:
+    def revoke_key(self, id: str, kind: KeyKind, by: Caller, replaces: str | None = None) -> None:
         with self.store.write(ADMINISTRATION) as tx:
-            access.revoke_keys(tx, kind, find_agent(tx, id, by).id, by)
+            _check_key_seen(tx, agent := find_agent(tx, id, by), kind, replaces)
+            access.revoke_keys(tx, kind, agent.id, by)
 
     def get(self, id: str, by: Caller) -> tuple[Agent, Rules]:
         with self.store.read() as tx:
@@ -213,7 +223,7 @@ class Agents:
         with self.store.read(agent.id) as tx:
             sql = "SELECT time FROM remit_records WHERE agent = ? ORDER BY position DESC LIMIT 1"
             last, receipts_seen = tx.execute(sql, (agent.id,)).fetchone(), bool(tx.get(OWN).get(RECEIPTS_SEEN))
-            keys, staged = access.kinds_of_key(tx, agent.id), revisions.staged_revision(tx, agent.id)
+            keys, staged = access.live_keys(tx, agent.id), revisions.staged_revision(tx, agent.id)
             return Activity(last and last[0], receipts_seen, keys, staged)
 
     def names(self, ids: Collection[str]) -> dict[str, str]:
@@ -267,6 +277,13 @@ class Agents:
             settings = settings._replace(needs_time=plan.needs_time, paused=agent.paused, epoch=agent.epoch)
             loaded = self._loaded[id] = agent, settings
         return visible(loaded[0], caller), loaded[1]
+
+
+def _check_key_seen(tx: SqlTransaction, agent: Agent, kind: KeyKind, seen: str | None) -> None:
+    """`seen` is when the key that the caller knows of was issued, or "none". No other key is ended by surprise."""
+    issued = access.live_keys(tx, agent.id).get(kind)
+    if seen is not None and issued is not None and seen != spell_time(issued):
+        raise Outdated(f"another {kind} key was issued meanwhile, at {spell_time(issued)}, and this would end it")
 
 
 def _run_under_baseline(tx: SqlTransaction, agent: Agent, draft: Draft) -> None:

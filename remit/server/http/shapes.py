@@ -268,6 +268,9 @@ BASELINE = _given(
         **dict.fromkeys(("author", "author_name", "created"), _MAYBE_TEXT),
     },
 )
+KEY_SEEN: dict[str, Shape] = {
+    "replaces": {**TEXT, "description": "The key's `keys_issued` as you read it, or `none`. Another live key is a 412."}
+}
 AGENT_FILTERS: dict[str, Shape] = {
     "archived": {**_TRUTH, "default": False, "description": "List those, and no others."}
 }
@@ -281,6 +284,7 @@ AGENT = _given(
         **dict.fromkeys(("last_event", "paused_by", "paused_by_name"), _MAYBE_TEXT),
         "staged": {"anyOf": [KEPT_REVISION, {"type": "null"}]},
         "keys": _list(_choice(*roles.AGENT_KEYS)),
+        "keys_issued": {**_OBJECT, "additionalProperties": _TIME},
         "warnings": _WARNINGS,
         **_SETTINGS,
     },

@@ -85,33 +85,33 @@ def set_state(call: Call) -> Response:
     return agent_reply(call, call.agents.pause(call.id, call.body["paused"], call.caller))
 
 
-@routes.add("POST /platform/agents/{id}/keys/agent", OWNERS, gives=shapes.TOKEN, status=201)
+@routes.add("POST /platform/agents/{id}/keys/agent", OWNERS, query=shapes.KEY_SEEN, gives=shapes.TOKEN, status=201)
 def create_agent_key(call: Call) -> dict[str, Any]:
     """Give the agent a key, in place of any that it had."""
-    return {"token": call.agents.issue_key(call.id, KeyKind.AGENT, call.caller)}
+    return {"token": call.agents.issue_key(call.id, KeyKind.AGENT, call.caller, **call.query(shapes.KEY_SEEN))}
 
 
-@routes.add("DELETE /platform/agents/{id}/keys/agent", OWNERS, gives=shapes.DONE)
+@routes.add("DELETE /platform/agents/{id}/keys/agent", OWNERS, query=shapes.KEY_SEEN, gives=shapes.DONE)
 def revoke_agent_key(call: Call) -> dict[str, Any]:
     """Revoke the agent's key, and with it the permits that it got."""
-    call.agents.revoke_key(call.id, KeyKind.AGENT, call.caller)
+    call.agents.revoke_key(call.id, KeyKind.AGENT, call.caller, **call.query(shapes.KEY_SEEN))
     return {"ok": True}
 
 
-@routes.add("POST /platform/agents/{id}/keys/executor", ADMINS, gives=shapes.TOKEN, status=201)
+@routes.add("POST /platform/agents/{id}/keys/executor", ADMINS, query=shapes.KEY_SEEN, gives=shapes.TOKEN, status=201)
 def create_executor_key(call: Call) -> dict[str, Any]:
     """Give the agent's executor a key, in place of any that it had.
 
     With `If-Match`, it does so only if the agent is still at the revision that was reviewed.
     """
-    revision = revision_seen(call) if "if-match" in call.request.headers else None
-    return {"token": call.agents.issue_key(call.id, KeyKind.EXECUTOR, call.caller, revision)}
+    revision, seen = revision_if_given(call), call.query(shapes.KEY_SEEN)
+    return {"token": call.agents.issue_key(call.id, KeyKind.EXECUTOR, call.caller, revision, **seen)}
 
 
-@routes.add("DELETE /platform/agents/{id}/keys/executor", ADMINS, gives=shapes.DONE)
+@routes.add("DELETE /platform/agents/{id}/keys/executor", ADMINS, query=shapes.KEY_SEEN, gives=shapes.DONE)
 def revoke_executor_key(call: Call) -> dict[str, Any]:
     """Revoke the executor's key."""
-    call.agents.revoke_key(call.id, KeyKind.EXECUTOR, call.caller)
+    call.agents.revoke_key(call.id, KeyKind.EXECUTOR, call.caller, **call.query(shapes.KEY_SEEN))
     return {"ok": True}
 
 
@@ -152,6 +152,10 @@ def revision_seen(call: Call) -> int:
     if tag is None:
         raise Problem(428, "if_match_needed", 'send the revision that you read, as `If-Match: "1"`')
     return int(tag[1])
+
+
+def revision_if_given(call: Call) -> int | None:
+    return revision_seen(call) if "if-match" in call.request.headers else None
 
 
 def changed_draft(call: Call, profile: Profile, rules: Rules | None) -> Draft:
@@ -197,6 +201,7 @@ def _shown(call: Call, agent: Agent) -> dict[str, Any]:
         "created": spell_time(agent.created),
         "staged": activity.staged and shown_revision(call, activity.staged),
         "keys": sorted(activity.keys),
+        "keys_issued": {kind: spell_time(issued) for kind, issued in activity.keys.items()},
         "events_seen": activity.last_event is not None,
         "last_event": activity.last_event and spell_time(activity.last_event),
         "receipts_seen": activity.receipts_seen,

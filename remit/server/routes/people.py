@@ -92,11 +92,16 @@ def accept_invitation(call: Call) -> dict[str, Any]:
 
 @routes.add("POST /platform/session", PEOPLE, gives=shapes.SESSION)
 def sign_in(call: Call) -> Response:
-    """Exchange a bearer token for the console's cookie, which lasts twelve hours."""
+    """Exchange a bearer token for the console's cookie, which lasts twelve hours.
+
+    A browser that already has this person's cookie keeps it, for twelve hours more, so its other tabs go on working.
+    """
     if call.caller.kind is KeyKind.SESSION:
         raise Forbidden("a session cannot renew itself; sign in with a token")
     with call.agents.store.write(ADMINISTRATION) as tx:
-        token = access.issue_key(tx, KeyKind.SESSION, call.caller.id, call.caller)
+        token = call.request.cookies.get(COOKIE, "")
+        if not access.renew_session(tx, token_digest(token), call.caller):
+            token = access.issue_key(tx, KeyKind.SESSION, call.caller.id, call.caller)
         response = reply({**_own(tx, call.caller), "csrf": csrf_token(token_digest(token))})
     # Behind a proxy that ends TLS, only the browser's own `Origin` tells that the page came over HTTPS.
     secure = call.request.scope["scheme"] == "https" or call.request.headers.get("origin", "").startswith("https:")
@@ -142,5 +147,5 @@ def _own(tx: SqlTransaction, caller: Caller) -> dict[str, Any]:
 
 
 def _status(tx: SqlTransaction, person: Person) -> str:
-    kinds = access.kinds_of_key(tx, person.id)
+    kinds = access.live_keys(tx, person.id)
     return "active" if KeyKind.PERSON in kinds else "invited" if KeyKind.INVITATION in kinds else "lapsed"

@@ -18,7 +18,7 @@ from remit.server.agents.revisions import Draft
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.routing import Call, Routes
-from remit.server.routes.agents import agent_reply, changed_draft, revision_seen, shown_revision
+from remit.server.routes.agents import agent_reply, changed_draft, revision_if_given, shown_revision
 
 routes = Routes()
 _ONE = "/platform/agents/{id}/revisions/{number}"
@@ -92,8 +92,8 @@ def restore_revision(call: Call) -> Response:
     The agent keeps its present name. With `If-Match`, it does so only if the agent is still at that revision.
     """
     agent, before = call.agents.get(call.id, call.caller)
-    if "if-match" in call.request.headers:
-        agent.check_revision(revision_seen(call))
+    if (seen := revision_if_given(call)) is not None:
+        agent.check_revision(seen)
     revision, rules = call.agents.revision(call.id, _number(call), call.caller)
     draft = call.agents.draft(revision.profile._replace(name=agent.profile.name), rules)
     return agent_reply(
@@ -119,16 +119,17 @@ def set_baseline(call: Call) -> dict[str, Any]:
     """Put rules under every agent's own.
 
     It voids permits. If it does not suit some agent's tools or defaults, nothing changes, and the message says which.
+    With `If-Match`, it does so only if the baseline is still at that revision.
     """
     sources = call.body["sources"]
     entry = call.body.get("entry") or (next(iter(sources)) if len(sources) == 1 else ENTRY)
-    return _shown_baseline(call, call.agents.set_baseline(sources, entry, call.caller))
+    return _shown_baseline(call, call.agents.set_baseline(sources, entry, call.caller, revision_if_given(call)))
 
 
 @routes.add("DELETE /platform/baseline", ADMINS, gives=shapes.BASELINE)
 def remove_baseline(call: Call) -> dict[str, Any]:
     """Take the baseline away."""
-    return _shown_baseline(call, call.agents.set_baseline(None, ENTRY, call.caller))
+    return _shown_baseline(call, call.agents.set_baseline(None, ENTRY, call.caller, revision_if_given(call)))
 
 
 def _shown_baseline(call: Call, baseline: Baseline) -> dict[str, Any]:

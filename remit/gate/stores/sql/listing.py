@@ -192,11 +192,14 @@ def _batches(tx: SqlTransaction, sql: str, values: list[Any], query: Query) -> I
         size, done = 2 * size, done + size
 
 
+def newest(tx: SqlTransaction) -> dict[str, int]:
+    """The position of each agent's latest record."""
+    latest = "SELECT position FROM remit_records WHERE agent = a.agent ORDER BY position DESC LIMIT 1"
+    found = tx.execute(f"SELECT agent, ({latest}) FROM (SELECT DISTINCT agent FROM remit_facets) AS a")
+    return {agent: position for agent, position in found if position is not None}
+
+
 def unindexed(tx: SqlTransaction) -> list[tuple[str, int]]:
     """Each agent with records whose words are not in the index, and the position up to which they are."""
-    sql = """
-        SELECT a.agent, coalesce(i.position, 0) FROM (SELECT DISTINCT agent FROM remit_facets) AS a
-        LEFT JOIN remit_indexed i ON i.agent = a.agent
-        WHERE (SELECT position FROM remit_records WHERE agent = a.agent ORDER BY position DESC LIMIT 1)
-            > coalesce(i.position, 0)"""
-    return tx.execute(sql).fetchall()
+    indexed = dict(tx.execute("SELECT agent, position FROM remit_indexed").fetchall())
+    return [(agent, indexed.get(agent, 0)) for agent, last in newest(tx).items() if last > indexed.get(agent, 0)]

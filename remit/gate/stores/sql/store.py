@@ -20,7 +20,7 @@ from remit.gate import runs
 from remit.gate.audit.chain import ADMINISTRATION, Entry
 from remit.gate.errors import StoreError
 from remit.gate.records.model import Record
-from remit.gate.records.query import Page, Query
+from remit.gate.records.query import MAX_PAGE, Page, Query
 from remit.gate.stores.base import Store
 from remit.gate.stores.sql import listing, rows, schema
 from remit.gate.stores.sql.cells import CellTable
@@ -253,6 +253,27 @@ class SqlStore(Store):
             sql = f"SELECT position, {rows.COLUMNS} FROM remit_records WHERE position IN ({rows.marks(positions)})"
             records = {row[0]: rows.record_of(row[1:]).at(tx.now) for row in tx.execute(sql, positions)}
         return Page([records[at] for at in positions], positions[-1] if len(found) > len(positions) else None)
+
+    def newest_positions(self) -> dict[str, int]:
+        """The position of each agent's latest record."""
+        with self.read() as tx:
+            return listing.newest(tx)
+
+    def records_after(self, seen: dict[str, int]) -> list[Record]:
+        """Some of the records past each agent's position in `seen`, which this moves on. They are in order of time.
+
+        One position for all would skip records, since on PostgreSQL only each agent's own are committed in order.
+        """
+        records: list[Record] = []
+        sql = f"SELECT position, {rows.COLUMNS} FROM remit_records WHERE agent = ? AND position > ? ORDER BY position"
+        with self.read() as tx:
+            for agent, newest in listing.newest(tx).items():
+                if newest < seen.setdefault(agent, 0):  # SQLite gives the positions of deleted rows out again.
+                    seen[agent] = 0
+                if found := tx.execute(f"{sql} LIMIT ?", (agent, seen[agent], MAX_PAGE)).fetchall():
+                    seen[agent] = found[-1][0]
+                    records += [rows.record_of(row[1:]).at(tx.now) for row in found]
+        return sorted(records, key=lambda record: record.time)
 
     def chains(self) -> list[str]:
         chains, last = [], ""

@@ -102,7 +102,7 @@ def request_for(line, site, bot):
             "latest": {"run_id": "r1", "call_id": "c1"},
             "rules": {},
         }.get(last)
-    return line.format(id=id, number=2), body, {"If-Match": '"1"'}
+    return line.format(id=id, number=2), body, {} if last == "baseline" else {"If-Match": '"1"'}
 
 
 def sign_in(person):
@@ -190,6 +190,15 @@ def test_each_kind_of_token_works_only_in_its_own_place(site, bot):
     )
     assert nobody.send("GET /platform/agents", None, {"Authorization": f"Basic {site.admin.token}"}).status == 401
     assert nobody.send("POST /platform/session", None, session).status == 403
+
+
+def test_signing_in_on_a_second_tab_keeps_the_first_working_unless_it_is_someone_else(site):
+    first = sign_in(site.admin)
+    cookie = {"Cookie": first["Cookie"]}
+    assert site.admin("POST /platform/session", None, cookie)["csrf"] == first["X-CSRF-Token"]
+    assert site.member("POST /platform/session", None, cookie)["csrf"] != first["X-CSRF-Token"]
+    assert User(site.url).send("DELETE /platform/session", None, cookie).refusal == (403, "csrf")
+    User(site.url)("DELETE /platform/session", None, first)
 
 
 def test_a_session_ends_on_signing_out_and_after_twelve_hours(fresh_site):

@@ -16,7 +16,7 @@ from remit_engine.plan.model import FORMS
 from tests.cases.test_cases import CASES, compiled
 from tests.server.harness import SOURCES, plan_text
 
-RULESETS = sorted((Path(__file__).parents[2] / "rulesets").rglob("policy.remit"))
+RULESETS = sorted((Path(__file__).parents[3] / "rulesets").rglob("policy.remit"))
 
 
 def forged(change, *, digest=True):

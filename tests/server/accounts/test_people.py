@@ -48,3 +48,14 @@ def test_removal_ends_every_token_that_the_person_was_shown(site):
 
 def test_an_admin_cannot_remove_themselves(site):
     assert site.admin.send(f"DELETE /platform/people/{site.admin.id}").status == 409
+
+
+def test_inviting_again_replaces_a_lapsed_invitation_or_a_lost_token(fresh_site):
+    site, guest = fresh_site, invite(fresh_site, "Guest")
+    site.clock.ahead = 8 * DAY
+    assert status_of(site, guest) == "lapsed"
+    tokens = []
+    for _ in range(2):
+        again = User(site.url, site.admin(f"POST /platform/people/{guest.id}/invitation")["token"])
+        tokens.append(User(site.url, again(ACCEPT)["token"]))
+    assert [each.send("GET /platform/session").status for each in tokens] == [401, 200]

@@ -123,3 +123,29 @@ def test_a_draft_is_compiled_and_tried(site):
     (error,) = reply.body["diagnostics"]
     assert reply.refusal == (400, "compile_error")
     assert (error["file"], error["line"]) == ("policy.remit", 9) and "amount" in error["fix"]
+
+
+def test_a_pause_stops_an_agent_in_observe_mode_too(site):
+    bot = site.deploy(mode="observe")
+    assert bot.decide(sent := refund(900))["status"] == "observed"
+    site.member(f"PATCH {bot.path}/state", {"paused": True})
+    assert [bot.decide(each)["status"] for each in (refund(1), web_page())] == ["denied"] * 2
+    assert bot.agent.send("POST /v1/runtime/events", sent).refusal == (409, "paused")
+
+
+@pytest.mark.parametrize("pausers", [["admin"], ["member", "admin"], ["admin", "member"]], ids=str)
+def test_only_an_admin_resumes_what_an_admin_paused(site, bot, pausers):
+    for role in pausers:
+        getattr(site, role)(f"PATCH {bot.path}/state", {"paused": True})
+    for archived in (True, False):
+        site.member(f"PATCH {bot.path}/state", {"archived": archived})
+    assert site.member.send(f"PATCH {bot.path}/state", {"paused": False}).status == 403
+    assert not site.admin(f"PATCH {bot.path}/state", {"paused": False})["paused"]
+
+
+def test_a_stale_page_ends_no_key_that_it_did_not_show(site, bot):
+    seen, path = site.admin(f"GET {bot.path}")["keys_issued"]["agent"], f"{bot.path}/keys/agent?replaces="
+    fresh = bot.agent._replace(token=site.member(f"POST {path}{seen}")["token"])
+    for line in (f"POST {path}{seen}", f"POST {path}none", f"DELETE {path}{seen}"):
+        assert site.admin.send(line).refusal == (412, "outdated")
+    assert fresh("POST /v1/runtime/events", refund(1))["status"] == "allowed"
