@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from remit.gate import judging, permits, retention, runs
@@ -381,10 +382,10 @@ class Gate:
                 if record is not None and record.status is Status.PENDING:
                     waiting.settle(tx, record.becomes(Status.EXPIRED, tx.now), self._who, "release")
 
-    def entries(self, name: str | None = None) -> list[LastingEntry]:
+    def entries(self, name: str | None = None, *, limit: int | None = None) -> list[LastingEntry]:
         """The marks and remembered values that outlast a run and have not lapsed, under one name or under all."""
         with self.store.read(self.agent) as tx:
-            return list(self._lasting(tx, name)[0].entries(name))
+            return list(islice(self._lasting(tx, name)[0].entries(name), limit))
 
     def forget(
         self, name: str | None = None, *, id: str | None = None, key: Any = None, only_unknown: bool = False

@@ -21,6 +21,7 @@ from remit.server.agents.baseline import Baseline, stored_baseline
 from remit.server.agents.model import Agent, Profile, Rules, all_agents
 from remit.server.agents.registry import Agents
 from remit.server.agents.revisions import add_agent, make_draft
+from remit.server.agents.risks import state_changes
 
 
 class Started(NamedTuple):
@@ -54,9 +55,8 @@ def start_baseline(agents: Agents, path: str) -> str:
             f"{path} is not the baseline that an admin set through the server, which may be stricter. "
             "Start without --baseline to keep theirs, and replace it through the server if you mean to"
         )
-    return (
-        f"Every agent now has this baseline, as its revision {agents.set_baseline(sources, entry, OPERATOR).revision}."
-    )
+    baseline, resets = agents.set_baseline(sources, entry, OPERATOR)
+    return " ".join([f"Every agent now has this baseline, as its revision {baseline.revision}.", *resets])
 
 
 def _name_of(ruleset: str) -> str:
@@ -89,5 +89,6 @@ def _update(agents: Agents, agent: Agent, settings: Mapping[str, Any], rules: Ru
     if agent.author != OPERATOR.id or agent.archived:
         # A restart must not undo what someone published meanwhile, which may be stricter.
         return f"The ruleset was NOT applied: {name} was last changed through the server. Use `remit publish`."
+    resets = state_changes(agents.get(agent.id, OPERATOR)[1].plan, rules.plan)
     revised = agents.revise(agent, agents.draft(profile, rules), OPERATOR)
-    return f"The agent {name} now has this ruleset, as revision {revised.revision}."
+    return " ".join([f"The agent {name} now has this ruleset, as revision {revised.revision}.", *resets])

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,9 +13,22 @@ from http.client import HTTPException
 
 import pytest
 
-from remit.gate import open_database
-from tests.postgres import shared_cluster
-from tests.server.harness import ACTOR, Site, User, call, refund, served, write_ruleset
+from remit.gate import Query, open_database
+from tests.postgres import programs, shared_cluster
+from tests.programs import lacking
+from tests.server.harness import (
+    ACTOR,
+    QUORUM,
+    Site,
+    User,
+    call,
+    plan_text,
+    refund,
+    served,
+    threaded_site,
+    write_ruleset,
+)
+from tests.server.receiver import receiving
 
 CLIENTS = 64
 
@@ -76,6 +90,12 @@ def test_three_processes_write_once_and_only_after_approval(tmp_path):
         assert approver(f"GET /platform/decisions/{waiting['id']}")["outcome"] == "succeeded"
 
 
+@pytest.fixture(scope="module")
+def receiver():
+    with receiving() as receiver:
+        yield receiver
+
+
 @pytest.fixture(scope="module", params=["postgresql", "sqlite"])
 def pair(request, tmp_path_factory):
     """The URL of a store, its people, and two servers on it."""
@@ -121,6 +141,32 @@ def test_a_raced_approval_and_a_raced_retry_are_charged_once(pair):
     assert [bot.decide(refund(100))["verdict"] for _ in range(6)] == ["allow"] * 5 + ["deny"]
 
 
+def test_approvers_who_answer_at_once_are_each_counted_once_and_the_call_is_charged_once(pair):
+    _, site, urls = pair
+    bot = site.deploy(plan=plan_text(*QUORUM))
+    id, people = bot.decide(refund(450))["id"], [site.person("approver", groups=["finance"]) for _ in range(3)]
+    turns = itertools.cycle(people)
+    replies = race(
+        bot, urls, lambda bot: next(turns)._replace(url=bot.agent.url).send(f"POST /platform/decisions/{id}/approve")
+    )
+    assert Counter(reply.body.get("status", reply.status) for reply in replies) == {
+        "pending": 1,
+        "approved": 1,
+        409: 62,
+    }
+    assert len(set(site.auditor(f"GET /platform/decisions/{id}")["approvers"])) == 2
+    assert [bot.decide(refund(100))["verdict"] for _ in range(6)] == ["allow"] * 5 + ["deny"]
+
+
+def test_of_an_approval_and_a_rejection_at_once_just_one_counts(pair):
+    _, site, urls = pair
+    bot, verbs = site.deploy(), itertools.cycle(["approve", "reject", "reject", "approve"])
+    path = f"/platform/decisions/{bot.decide(refund(450))['id']}"
+    replies = race(bot, urls, lambda bot: site.approver._replace(url=bot.agent.url).send(f"POST {path}/{next(verbs)}"))
+    (winner,) = [reply.body for reply in replies if reply.status == 200]
+    assert site.auditor(f"GET {path}")["answers"] == winner["answers"] and len(winner["answers"]) == 1
+
+
 def test_a_change_through_one_server_binds_the_other_at_once(pair):
     _, site, (_, other) = pair
     bot = site.deploy().at(other)
@@ -132,14 +178,14 @@ def test_a_change_through_one_server_binds_the_other_at_once(pair):
 
 
 @contextmanager
-def under_load(bots):
+def under_load(bots, new_event=lambda: call("web.fetch", {})):
     """Clients send events until the block ends. It gives their acknowledged ids, and a way to wait for more of them."""
     acknowledged, arrivals, stop = [], threading.Semaphore(0), threading.Event()
 
     def send(bot):
         while not stop.is_set():
             try:
-                reply = bot.agent.send("POST /v1/runtime/events", call("web.fetch", {}))
+                reply = bot.agent.send("POST /v1/runtime/events", new_event())
             except (OSError, HTTPException):
                 return
             assert reply.status in (200, 503)
@@ -178,6 +224,74 @@ def test_nothing_acknowledged_is_lost_when_a_server_is_killed(pair):
         doomed.kill()
         wait_for(50)
     assert_all_kept(site, acknowledged)
+
+
+def test_a_promotion_under_load_switches_every_server_at_one_point_even_if_its_own_is_killed(pair):
+    url, site, urls = pair
+    bot = site.deploy()
+    site.member(f"PUT {bot.path}", {"plan": plan_text("> 500", "> 0")}, {"If-Match": "1"})
+    with served(url) as doomed, under_load([*map(bot.at, urls)], lambda: refund(0.01)) as (acknowledged, wait_for):
+        wait_for(50)
+        site.admin._replace(url=doomed.url)(f"POST {bot.path}/revisions/2/promote")
+        doomed.kill()
+        assert [bot.at(each).decide(refund(1))["verdict"] for each in urls] == ["deny"] * 2
+        wait_for(50)
+    assert_all_kept(site, acknowledged)
+    decided = site.store.records(Query([bot.id], oldest_first=True))
+    assert [verdict for verdict, _ in itertools.groupby(each.verdict for each in decided)] == ["allow", "deny"]
+
+
+def test_no_notice_is_lost_when_its_sender_is_killed_and_a_repeat_has_the_same_id(pair, receiver):
+    url, site, _ = pair
+    bot = site.deploy()
+    receiver.posts.clear()
+    receiver.is_answering.clear()  # So the server dies with a notice that was received and not acknowledged.
+    with served(url, "--notify", receiver.url) as doomed:
+        with under_load([bot.at(doomed.url)], lambda: refund(200)) as (acknowledged, wait_for):
+            wait_for(40)
+            receiver.wait_until(lambda: receiver.posts)
+            doomed.kill()
+        doomed.wait()
+    first = receiver.notices[0]
+    receiver.is_answering.set()
+    with site.store.write("@notices") as tx:
+        tx.execute("UPDATE remit_notices SET due = 0")  # Rather than wait for the dead server's lease to end.
+    with served(url, "--notify", receiver.url), served(url, "--notify", receiver.url):
+        receiver.about(first["data"]["id"], 2)
+        ids = [{notice["id"] for notice in receiver.about(id, 1)} for id in {first["data"]["id"], *acknowledged}]
+    assert all(len(each) == 1 for each in ids)
+
+
+def test_a_backup_that_was_taken_under_load_is_restored(pair, tmp_path):
+    url, site, urls = pair
+    bot = site.deploy()
+    waiting = bot.decide(refund(450))["id"]
+    with under_load([*map(bot.at, urls)]) as (acknowledged, wait_for):
+        wait_for(50)
+        before = list(acknowledged)
+        restored_url = copy_by_backup(url, tmp_path)
+    with threaded_site(restored_url) as restored:
+        assert_all_kept(restored, before)
+        approver = site.approver._replace(url=restored.url)
+        assert approver(f"POST /platform/decisions/{waiting}/approve")["status"] == "approved"
+        assert [bot.at(restored.url).decide(refund(100))["verdict"] for _ in range(6)] == ["allow"] * 5 + ["deny"]
+
+
+def copy_by_backup(url, folder):
+    """With the commands of docs/deployment.md."""
+    if not url.startswith("postgresql:"):
+        if shutil.which("sqlite3") is None:
+            lacking("sqlite3")
+        subprocess.run(["sqlite3", url, ".backup backup.db"], cwd=folder, check=True)
+        return str(folder / "backup.db")
+    copy = url.replace("/postgres?", "/restored?")
+    for program, *arguments in [
+        ("pg_dump", "--format=custom", "--file=backup.dump", url),
+        ("psql", "--command=CREATE DATABASE restored", url),
+        ("pg_restore", "--single-transaction", f"--dbname={copy}", "backup.dump"),
+    ]:
+        subprocess.run([programs() / program, *arguments], cwd=folder, check=True, capture_output=True)
+    return copy
 
 
 @pytest.mark.parametrize("pair", ["postgresql"], indirect=True)

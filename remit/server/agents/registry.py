@@ -43,6 +43,7 @@ from remit.server.agents.model import (
     visible,
 )
 from remit.server.agents.revisions import Draft, Revision
+from remit.server.agents.risks import state_changes
 from remit_engine import Evaluator, Plan, digest
 
 if TYPE_CHECKING:
@@ -122,17 +123,22 @@ class Agents:
 
     def set_baseline(
         self, sources: Mapping[str, str] | None, entry: str, by: Caller, seen: int | None = None
-    ) -> Baseline:
-        """Put it under every agent's rules, or under none if it does not suit one. `None` takes the baseline away."""
+    ) -> tuple[Baseline, list[str]]:
+        """Put it under every agent's rules, or under none if it does not suit one. `None` takes the baseline away.
+
+        It also gives the `state_changes`.
+        """
         before = self.baseline()
         if seen not in (None, before.revision):
             raise Outdated(f"the baseline is now at revision {before.revision}; read it again")
         if (before.sources, before.entry if sources else entry) == (sources, entry):
-            return before
+            return before, []
         baseline = Baseline(sources, entry, before.revision + 1, by.id)
         baseline.check()
         agents = [agent for agent in self.all(OPERATOR) if not agent.archived]
         drafts = [self._live_draft(agent, baseline) for agent in agents]
+        plans = [self.gate(agent.id, OPERATOR).settings().plan for agent in agents]
+        resets = [line for old, new in zip(plans, drafts, strict=True) for line in state_changes(old, new.plan)]
         with self.store.write(ADMINISTRATION) as tx:
             now = [(agent.id, agent.revision) for agent in all_agents(tx, OPERATOR) if not agent.archived]
             if stored_baseline(tx) != before or now != [(agent.id, agent.revision) for agent in agents]:
@@ -146,7 +152,7 @@ class Agents:
                 _run_under_baseline(tx, agent, draft)
         for agent in agents:
             self._after_change(agent)
-        return baseline
+        return baseline, list(dict.fromkeys(resets))
 
     def _live_draft(self, agent: Agent, baseline: Baseline) -> Draft:
         try:

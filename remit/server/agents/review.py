@@ -22,6 +22,8 @@ from remit.policy import Policy
 from remit.replay import Replay
 from remit.server.agents.model import Rules
 from remit.server.agents.revisions import Draft
+from remit.server.agents.risks import state_changes
+from remit_compiler.baseline.relabelling import relabelled_tools
 from remit_engine import STRICTNESS, Plan, readable
 
 RECENT_RECORDS = 2_000
@@ -49,10 +51,6 @@ def review(store: SqlStore, agent: str, live: Draft, new: Draft) -> dict[str, An
     }
 
 
-def state_changes(old: Plan, new: Plan) -> list[str]:
-    return []
-
-
 def _source_diffs(old: Rules, new: Rules) -> list[dict[str, str]] | None:
     """`None` if the new rules came as a plan alone, so that no text can vouch for them."""
     if new.sources is None:
@@ -67,18 +65,15 @@ def _source_diffs(old: Rules, new: Rules) -> list[dict[str, str]] | None:
     return diffs
 
 
-def _tool_changes(old: Plan, new: Plan) -> Iterator[dict[str, str]]:
+def _tool_changes(old: Plan, new: Plan) -> Iterator[str]:
     """The baseline believes an agent's catalogue, so a change of it can weaken the baseline too."""
+    yield from relabelled_tools(old, new)
     for name in sorted({*old.tools, *new.tools}):
         before, after = old.tools.get(name), new.tools.get(name)
         if before is None or after is None:
-            yield {"tool": name, "change": "is new" if before is None else "is removed"}
-            continue
-        if set(before.effects) != set(after.effects):
-            was, now = (", ".join(tool.effects) or "none" for tool in (before, after))
-            yield {"tool": name, "change": f"has the effect {now}, where it had {was}"}
-        if old.schemas[before.arguments] != new.schemas[after.arguments]:
-            yield {"tool": name, "change": "has other arguments or defaults"}
+            yield f"`{name}` is {'new' if before is None else 'removed'}."
+        elif old.schemas[before.arguments].schema != new.schemas[after.arguments].schema:
+            yield f"The schema of the arguments of `{name}` changes."
 
 
 def _proof(old: Plan, new: Plan) -> dict[str, Any]:

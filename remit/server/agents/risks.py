@@ -8,12 +8,17 @@ from remit.gate.errors import Invalid
 from remit.gate.settings import GateMode, check_defaults
 from remit.server.agents.model import Profile, Warnings
 from remit_compiler.lints import risks
-from remit_engine import Limit, Mark, Plan, Remember
+from remit_engine import Limit, Mark, Plan, Remember, state_resets
 
 
 def risks_of(plan: Plan, profile: Profile) -> Warnings:
     found = [*((risk.code, risk.message) for risk in risks(plan)), *_in_settings(plan, profile)]
     return [{"code": code, "message": message} for code, message in found]
+
+
+def state_changes(old: Plan, new: Plan) -> list[str]:
+    """A sentence for each budget, mark or remembered value whose state the new plan cannot take over."""
+    return [reset.message for reset in state_resets(old, new)]
 
 
 def _in_settings(plan: Plan, profile: Profile) -> Iterator[tuple[str, str]]:

@@ -45,6 +45,7 @@ _LABEL = {**TEXT, "maxLength": MAX_NAME_CHARACTERS}
 _TIME = {**TEXT, "format": "date-time"}
 _TRUTH = {"type": "boolean"}
 _COUNT = {"type": "integer", "minimum": 0, "maximum": 2**53}
+_SCALAR = {"type": ["string", "number", "boolean"]}
 _OBJECT = {"type": "object"}
 _MAYBE_OBJECT = {"type": ["object", "null"]}
 _VERDICT = _choice("allow", "ask", "deny")
@@ -247,7 +248,7 @@ CHANGE_REVIEW = _given(
             "items": _given("SourceDiff", {"file": TEXT, "diff": TEXT}),
             "description": "Unified diffs. It is null if the new rules came as a plan alone.",
         },
-        "tools": _list(_given("ToolChange", {"tool": TEXT, "change": TEXT})),
+        "tools": {**_list(TEXT), "description": "How the catalogue changes."},
         "state": _STATE_CHANGES,
         "warnings": _WARNINGS,
         "proof": _given("Proof", {"result": TEXT, "may_loosen": _TRUTH, "text": TEXT, "changes": _list(_OBJECT)}),
@@ -267,7 +268,28 @@ BASELINE = _given(
         "revision": _COUNT,
         **dict.fromkeys(("author", "author_name", "created"), _MAYBE_TEXT),
     },
+    state_changes=_STATE_CHANGES,
 )
+MEMORY_FILTERS: dict[str, Shape] = {"name": TEXT}
+_ENTRY = _given(
+    "LastingEntry",
+    {
+        "name": TEXT,
+        "id": {**TEXT, "description": "The digest of its key, or `*` if any key may have been written."},
+        "until": _MAYBE_TEXT,
+        "is_known": _TRUTH,
+        "value": {"description": "What is remembered."},
+    },
+)
+MEMORY = _given("Memory", {"entries": _list(_ENTRY), "more": _TRUTH})
+CLEARING = _taken(
+    "Clearing",
+    {},
+    name=TEXT,
+    id=TEXT,
+    key={"anyOf": [_SCALAR, {**_list(_SCALAR), "minItems": 2}], "description": "In place of `id`. A list is a tuple."},
+    only_unknown={**_TRUTH, "description": "Keep what is known, and take the rest as never written."},
+) | {"dependentRequired": {"id": ["name"], "key": ["name"]}, "maxProperties": 2, "minProperties": 1}
 KEY_SEEN: dict[str, Shape] = {
     "replaces": {**TEXT, "description": "The key's `keys_issued` as you read it, or `none`. Another live key is a 412."}
 }

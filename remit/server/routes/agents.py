@@ -14,8 +14,8 @@ from remit.gate.settings import check_defaults
 from remit.server.accounts.roles import ADMINS, AGENT_READERS, OWNERS, KeyKind
 from remit.server.agents import plans
 from remit.server.agents.model import ENTRY, Agent, Profile, Rules
-from remit.server.agents.review import state_changes
 from remit.server.agents.revisions import Draft, Revision
+from remit.server.agents.risks import state_changes
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.problems import Problem

@@ -13,8 +13,9 @@ from remit.server.accounts.roles import ADMINS, AGENT_READERS, OWNERS
 from remit.server.agents import revisions
 from remit.server.agents.baseline import Baseline
 from remit.server.agents.model import ENTRY, Profile, Rules, find_agent
-from remit.server.agents.review import review, state_changes
+from remit.server.agents.review import review
 from remit.server.agents.revisions import Draft
+from remit.server.agents.risks import state_changes
 from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.routing import Call, Routes
@@ -123,13 +124,14 @@ def set_baseline(call: Call) -> dict[str, Any]:
     """
     sources = call.body["sources"]
     entry = call.body.get("entry") or (next(iter(sources)) if len(sources) == 1 else ENTRY)
-    return _shown_baseline(call, call.agents.set_baseline(sources, entry, call.caller, revision_if_given(call)))
+    baseline, resets = call.agents.set_baseline(sources, entry, call.caller, revision_if_given(call))
+    return {**_shown_baseline(call, baseline), "state_changes": resets}
 
 
 @routes.add("DELETE /platform/baseline", ADMINS, gives=shapes.BASELINE)
 def remove_baseline(call: Call) -> dict[str, Any]:
     """Take the baseline away."""
-    return _shown_baseline(call, call.agents.set_baseline(None, ENTRY, call.caller, revision_if_given(call)))
+    return _shown_baseline(call, call.agents.set_baseline(None, ENTRY, call.caller, revision_if_given(call))[0])
 
 
 def _shown_baseline(call: Call, baseline: Baseline) -> dict[str, Any]:

@@ -38,6 +38,8 @@ TABLE = {
     f"POST {REVISION}/withdraw": (OWNERS, True),
     f"POST {REVISION}/restore": (OWNERS, True),
     "POST /platform/agents/{id}/review": (OWNERS, True),
+    "GET /platform/agents/{id}/memory": (READERS, True),
+    "POST /platform/agents/{id}/memory/clear": ({"admin"}, True),
     "GET /platform/baseline": (READERS, False),
     "PUT /platform/baseline": ({"admin"}, False),
     "DELETE /platform/baseline": ({"admin"}, False),
@@ -101,6 +103,7 @@ def request_for(line, site, bot):
             "proposals": refund(1),
             "latest": {"run_id": "r1", "call_id": "c1"},
             "rules": {},
+            "clear": {"only_unknown": True},
         }.get(last)
     return line.format(id=id, number=2), body, {} if last == "baseline" else {"If-Match": '"1"'}
 

@@ -149,3 +149,25 @@ def test_a_stale_page_ends_no_key_that_it_did_not_show(site, bot):
     for line in (f"POST {path}{seen}", f"POST {path}none", f"DELETE {path}{seen}"):
         assert site.admin.send(line).refusal == (412, "outdated")
     assert fresh("POST /v1/runtime/events", refund(1))["status"] == "allowed"
+
+
+def test_lasting_entries_are_listed_and_an_admin_clears_them(site):
+    once = 'deny when marked(paid, args.order ?? "")\n  mark paid with (args.order ?? "") for 30d\n  limit 1000'
+    bot = site.deploy(plan=plan_text("limit 1000", once))
+
+    def verdicts():
+        return [bot.decide(call("refund.create", {"order": order, "amount": 1}))["verdict"] for order in "AB"]
+
+    assert (verdicts(), verdicts()) == (["allow"] * 2, ["deny"] * 2)
+    entries = site.auditor(f"GET {bot.path}/memory?name=paid")["entries"]
+    assert [(each["name"], each["is_known"]) for each in entries] == [("paid", True)] * 2
+    site.admin(f"POST {bot.path}/memory/clear", {"name": "paid", "key": "A"})
+    assert verdicts() == ["allow", "deny"]
+    for entry in entries:
+        site.admin(f"POST {bot.path}/memory/clear", {"name": "paid", "id": entry["id"]})
+    assert verdicts() == ["allow"] * 2
+    for body, status in [({}, 400), ({"key": "A"}, 400), ({"name": "piad"}, 404)]:
+        assert site.admin.send(f"POST {bot.path}/memory/clear", body).status == status
+    for odd in ({"id": "\0"}, {"key": []}, {"key": [{}, None]}, {"key": 1e300}):
+        assert site.admin.send(f"POST {bot.path}/memory/clear", {"name": "paid", **odd}).status in (200, 400)
+    assert verdicts() == ["deny"] * 2

@@ -95,7 +95,8 @@ def test_every_form_that_the_language_cases_compile_to_is_taken():
             policy = compiled(case, f"rule tried on check {{ deny when {case['when']} }}" if "when" in case else "")
             assert plans.from_upload(policy.to_json()).digest == policy.digest, case["name"]
             forms |= {node.op for node in policy.plan.nodes}
-    assert forms >= {*FORMS, "as list"}
+    origins = plans.from_upload(plan_text("args.amount > 100", "args.amount not from input"))
+    assert forms | {node.op for node in origins.nodes} >= {*FORMS, "as list"}
 
 
 def test_a_recursive_schema_is_taken():

@@ -3,7 +3,7 @@
 import pytest
 
 import remit
-from tests.server.harness import SOURCES, edited, new_name, plan_text, refund
+from tests.server.harness import SOURCES, call, edited, new_name, plan_text, refund, web_page
 
 BASELINE = {"org.remit": 'rule ceiling on refund.create { deny when args.amount > 50 because "Too much." }'}
 
@@ -79,7 +79,7 @@ def test_the_review_has_the_text_the_proof_and_the_traffic(site, bot):
 def test_a_review_shows_that_a_tool_changes_its_effect(site, bot):
     sources = SOURCES | {"tools.yaml": SOURCES["tools.yaml"].replace("effect: write", "effect: read")}
     (tool,) = site.member(f"POST {bot.path}/review", {"sources": sources})["tools"]
-    assert tool["tool"] == "refund.create" and "read" in tool["change"]
+    assert "`refund.create` changes from write to read" in tool
 
 
 @pytest.mark.parametrize(("role", "now"), [("admin", ["live", "replaced"]), ("member", ["staged", "live"])])
@@ -127,3 +127,15 @@ def test_a_baseline_that_does_not_suit_an_agent_changes_nothing(fresh_site):
     reply = fresh_site.admin.send("PUT /platform/baseline", {"sources": sources})
     assert reply.status == 400 and "shop" in reply.body["message"]
     assert fresh_site.member("GET /platform/baseline")["sources"] is None and bot.decide(refund(60))["findings"] == []
+
+
+def test_a_rename_keeps_a_budget_and_a_mark_and_any_other_loss_of_state_is_told(site, bot):
+    bot.decide(web_page())
+    assert [bot.decide(refund(100))["verdict"] for _ in range(10)] == ["allow"] * 10
+    renamed = {**SOURCES, "policy.remit": edited("untrusted", "tainted")["policy.remit"].replace("refund_size", "size")}
+    assert change(site.admin, bot, sources=renamed)["state_changes"] == []
+    assert [bot.decide(each)["verdict"] for each in (refund(1), call("email.send", {}))] == ["deny", "ask"]
+    (told,) = change(site.member, bot, sources=edited("per 24h", "per day"))["state_changes"]
+    assert "starts counting from nothing" in told
+    assert site.admin(f"GET {bot.path}/revisions/3/review")["state"] == [told]
+    assert site.admin(f"POST {bot.path}/revisions/3/promote")["state_changes"] == [told]

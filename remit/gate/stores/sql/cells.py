@@ -19,6 +19,7 @@ MAX_KNOWN_CELLS = 1_024
 
 _FIRST_PATIENCE = 64
 _ROWS_PER_READ = 8  # They cost about as much as one read.
+_LAST = "\U0010ffff"  # No character sorts after it.
 _TOKEN = "token"
 _ONE_SCOPE = "FROM remit_cells WHERE agent = ? AND scope = ?"
 _READ = f"SELECT value {_ONE_SCOPE} AND cell = ?"
@@ -103,8 +104,8 @@ class CellTable(dict[str, Scope]):
     def scopes(self, prefix: str, /) -> list[str]:
         self._has_changed |= bool(self._unwritten)
         self._write()
-        sql = "SELECT DISTINCT scope FROM remit_cells WHERE agent = ? AND substr(scope, 1, ?) = ?"
-        return [scope for (scope,) in self.connection.execute(sql, (self.agent, len(prefix), prefix)).fetchall()]
+        sql = "SELECT DISTINCT scope FROM remit_cells WHERE agent = ? AND scope >= ? AND scope < ?"
+        return [scope for (scope,) in self.connection.execute(sql, (self.agent, prefix, prefix + _LAST)).fetchall()]
 
     def erase(self, scope: str, prefix: str) -> None:
         self._write()
