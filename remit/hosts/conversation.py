@@ -78,9 +78,16 @@ class DecidedCall(NamedTuple):
         return [self.failure] if self.failure else () if self.record is None else self.record.findings
 
     @property
+    def objections(self) -> list[Finding]:
+        """The findings that decided it, each naming the command that caused it. Beside a denial, a question is moot."""
+        decisive = [finding for finding in self.findings if finding.action == "deny"] or self.findings
+        masked = self.record.event.get("arguments", self.arguments) if self.record is not None else None
+        return wording.naming_commands(decisive, self.arguments, masked)
+
+    @property
     def reason(self) -> str:
         """Why it did not run, for the model."""
-        reason = f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.findings)}"
+        reason = f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.objections)}"
         note = self.record.note if self.record is not None and self.status == Status.REJECTED else ""
         return f"{reason}\nThe approver's note: {note}" if note else reason
 
@@ -93,7 +100,7 @@ class DecidedCall(NamedTuple):
     @property
     def question(self) -> str:
         """What to ask a person."""
-        return wording.question(self.tool, self.shown_arguments, self.findings)
+        return wording.question(self.tool, self.shown_arguments, self.objections)
 
 
 class Conversation:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 import click
 
+from remit.cli.options import baseline_option
 from remit.errors import InputError
 from remit.hosts.hooks import client, notes, runner
 from remit.hosts.hooks.dialects import INSTALLABLE
@@ -43,6 +44,7 @@ _hook_options = _with(
     click.argument("ruleset", required=False),
     _HOST,
     _PROJECT,
+    baseline_option,
     click.option("--observe", is_flag=True, help="Record each verdict, and hold nothing back."),
     click.option("--approve", is_flag=True, help="Skip Claude Code's own prompt for a call that Remit allows."),
     _STORE,
@@ -59,6 +61,12 @@ _hook_options = _with(
 _place_options = _with(
     click.option("--user", is_flag=True, help="For all of your projects."),
     click.option("--settings", "file", metavar="FILE", help="In this settings file."),
+)
+_lookup_options = _with(
+    click.option("--project", metavar="FOLDER", help="The default is the project that this folder is in."),
+    click.option("--host", type=click.Choice(list(INSTALLABLE)), help="Whose hook, if theirs differ."),
+    click.option("--ruleset", metavar="RULESET", help="The default is the installed hook's."),
+    click.option("--store", metavar="URL", help="The default is the installed hook's."),
 )
 
 
@@ -124,6 +132,46 @@ def approve(code: str) -> None:
         sys.exit(1)
     approval.grant()
     click.echo("Approved. Tell the agent to make the same call again.")
+
+
+@command.command("remembered")
+@_lookup_options
+def list_remembered(**given: Any) -> None:
+    """List what the hook remembers for a project, such as the commands that you have approved once."""
+    from remit.hosts.hooks import remembered
+
+    entries = remembered.entries(options := _options_in_force(**given))
+    for entry in entries:
+        click.echo(safe(remembered.line(entry)))
+    if not entries:
+        click.echo(safe(f"Nothing is remembered for {options.project}."), err=True)
+
+
+@command.command()
+@click.argument("labels", metavar="[ENTRY]...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="All that is remembered for the project.")
+@_lookup_options
+def forget(labels: tuple[str, ...], everything: bool, **given: Any) -> None:
+    """Forget entries, as `remit hook remembered` names them, so that they are asked about again."""
+    from remit.hosts.hooks import remembered
+
+    if bool(labels) == everything:
+        raise click.UsageError('Give an ENTRY, such as "git push", or --all.')
+    forgotten = remembered.forget(options := _options_in_force(**given), labels or None)
+    for line in [f"Forgot {remembered.label(each)}" for each in forgotten]:
+        click.echo(safe(line))
+    if not forgotten:
+        click.echo(safe(f"Nothing is remembered for {options.project}."), err=True)
+
+
+def _options_in_force(project: str | None, host: str | None, **given: str | None) -> HookOptions:
+    """Those of the project's installed hook, but for any that are `given`."""
+    from remit.hosts.hooks.settings import project_around
+
+    folder = os.path.realpath(project) if project else project_around(os.getcwd())
+    options = _parse(*(_installed(folder, host) or ()))
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value}
+    return options._replace(project=options.project or folder, **changes)
 
 
 @command.command(hidden=True)

@@ -23,6 +23,7 @@ class HookOptions(NamedTuple):
     ruleset: str | None = None
     project: str | None = None
     host: str | None = None
+    baseline: str | None = None
     observe: bool = False
     approve: bool = False
     store: str | None = None
@@ -41,9 +42,17 @@ class HookOptions(NamedTuple):
         return words
 
     @property
+    def baseline_file(self) -> str | None:
+        return self.baseline and os.path.abspath(os.path.join(self.project or "", self.baseline))
+
+    @property
     def agent(self) -> str:
-        """Whose state it is: a ruleset's in a project, whichever coding agent runs there."""
+        """Whose state it is: a ruleset's in a project, whichever coding agent runs there.
+
+        An organisation's hook with a baseline may run beside a project's own, so the two keep their states apart.
+        """
         ruleset = plans.identify(self.ruleset, self.project)
+        ruleset += f" over {self.baseline_file}" if self.baseline else ""
         return standalone.agent_name(f"hook {ruleset} in {self.project or 'any project'}")
 
 
@@ -68,7 +77,7 @@ class Gates:
             if key not in self._servers:
                 self._servers[key] = _remote_gate(options.server, options)
             return OpenGate(self._servers[key], [])
-        policy, sources = self._plans.load(options.ruleset, options.project)
+        policy, sources = self._plans.load(options.ruleset, options.project, options.baseline_file)
         gate, inode = self._open.get(key, (None, None))
         if gate is None or gate.policy is not policy or inode != _inode(gate):
             if gate is not None or len(self._open) >= _MAX_OPEN_GATES:
@@ -88,8 +97,11 @@ class Gates:
 def _remote_gate(url: str, options: HookOptions) -> HostGate:
     from remit.hosts.gates.remote import RemoteGate
 
-    if options.ruleset or options.observe or options.store or options.scorer_url or options.scorer_model:
-        raise InputError("with --server, the ruleset, the mode, the store and the scorer are the server's")
+    local = options.ruleset, options.baseline, options.observe, options.store, options.scorer_url, options.scorer_model
+    if any(local):
+        raise InputError(
+            "with --server, the ruleset, the baseline, the mode, the store and the scorer are the server's"
+        )
     return RemoteGate(url, actor=standalone.json_option(options._asdict(), "actor"))
 
 

@@ -52,13 +52,13 @@ class PlanCache:
     def __init__(self) -> None:
         self._loaded: dict[str, _Cached] = {}
 
-    def load(self, ruleset: str | None, project: str | None) -> tuple[Policy, list[str]]:
+    def load(self, ruleset: str | None, project: str | None, baseline: str | None) -> tuple[Policy, list[str]]:
         """The policy, and the real paths of its files."""
         ruleset = locate(ruleset, project)
-        file = os.path.join(state_folder(), "plans", _digest(f"{__file__}\0{ruleset}")[:32] + ".json")
+        file = os.path.join(state_folder(), "plans", _digest(f"{__file__}\0{ruleset}\0{baseline}")[:32] + ".json")
         cached = self._loaded.get(file)
         if cached is None or not _is_current(cached.head):
-            cached = self._loaded[file] = _read(file) or _compile(ruleset, file)
+            cached = self._loaded[file] = _read(file) or _compile(ruleset, baseline, file)
         return cached.policy, [os.path.realpath(path) for path in cached.head["sources"]]
 
 
@@ -79,7 +79,7 @@ def _read(file: str) -> _Cached | None:
     return None
 
 
-def _compile(ruleset: str, file: str) -> _Cached:
+def _compile(ruleset: str, baseline: str | None, file: str) -> _Cached:
     sources: dict[str, str] = {}
 
     def read(path: str) -> str:
@@ -89,13 +89,12 @@ def _compile(ruleset: str, file: str) -> _Cached:
 
     path = ruleset if os.path.isabs(ruleset) else _shipped(ruleset)
     try:
-        policy = load_with(path.replace(os.sep, "/"), read)
+        policy = load_with(path.replace(os.sep, "/"), read, baseline=baseline and baseline.replace(os.sep, "/"))
     except remit.PlanError as error:
         raise InputError(str(error)) from None
     except remit.CompileError as error:
-        raise InputError(
-            f"the ruleset does not compile. Edit it until `remit check {path}` passes.\n\n{error}"
-        ) from None
+        check = f"remit check {path}" + (f" --baseline {baseline}" if baseline else "")
+        raise InputError(f"the ruleset does not compile. Edit it until `{check}` passes.\n\n{error}") from None
     except OSError as error:
         advice = "Put the ruleset back, or run `remit hook install` with another"
         raise InputError(f"{error.filename or path}: {error.strerror}. {advice}.") from None

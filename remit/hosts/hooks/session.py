@@ -125,7 +125,7 @@ class Session:
     def _ask(self, decided: list[DecidedCall]) -> Reply:
         """In the host's own prompt. Where it has none, refuse, and let the same call through once the user approves."""
         event, asked = self._event, [call for call in decided if call.waits]
-        reasons = wording.objections(finding for call in asked for finding in call.findings)
+        reasons = wording.objections(finding for call in asked for finding in call.objections)
         if (reply := event.ask(f"Remit asks because: {reasons}")) is not None:
             return reply
         # The model words a call's `description` anew each time.

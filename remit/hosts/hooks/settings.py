@@ -36,7 +36,7 @@ _PROJECT_FILE = f"""\
 import "remit:{plans.DEFAULT_RULESET}"
 
 # An exception is one line, and `remit learn` proposes some from what you have approved. For example:
-# waive installs when only(line.installs, "npm install") because "Packages are reviewed in the pull request."
+# waive installs when only("npm install") because "Packages are reviewed in the pull request."
 """
 
 
@@ -50,6 +50,7 @@ def install(options: HookOptions, dialect: type[Dialect], path: Path, *, for_use
     options = options._replace(
         ruleset=options.ruleset if options.server else plans.identify(options.ruleset),
         project=None if for_user and options.project is None else project,
+        baseline=options.baseline and os.path.abspath(options.baseline),
         store=options.store and _lasting_store(options.store),
     )
     with closing(Gates()) as gates:
@@ -92,11 +93,27 @@ def installed_arguments(project: str, host: str | None) -> list[str] | None:
     """What follows `remit hook` in the project's settings, or else in the user's."""
     for folder in project, None:
         for dialect in [INSTALLABLE[host]] if host else INSTALLABLE.values():
-            with suppress(InputError, OSError):
-                for _, group in _groups(_read(Path(dialect.settings_path(folder)))[1]):
-                    for handler in group["hooks"]:
-                        if (arguments := _our_arguments(handler)) is not None:
-                            return arguments
+            if (arguments := _arguments_in(dialect.settings_path(folder))) is not None:
+                return arguments
+    return None
+
+
+def project_around(folder: str) -> str:
+    """The nearest folder at or above this one that has a hook or a ruleset of its own, or else this one."""
+    for each in map(str, (Path(folder), *Path(folder).parents)):
+        own_files = {dialect.settings_path(each) for dialect in INSTALLABLE.values()}
+        own_files -= {dialect.settings_path(None) for dialect in INSTALLABLE.values()}
+        if os.path.exists(plans.project_file(each)) or any(_arguments_in(file) is not None for file in own_files):
+            return each
+    return folder
+
+
+def _arguments_in(file: str) -> list[str] | None:
+    with suppress(InputError, OSError):
+        for _, group in _groups(_read(Path(file))[1]):
+            for handler in group["hooks"]:
+                if (arguments := _our_arguments(handler)) is not None:
+                    return arguments
     return None
 
 

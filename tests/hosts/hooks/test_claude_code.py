@@ -159,9 +159,9 @@ class TestPaths:
     @pytest.mark.parametrize(
         ("line", "expected"),
         [
-            ("cat notes", "deny"),
-            ("ls && head <'./notes'", "deny"),
-            ("cat keys/config", "deny"),
+            ("cat notes", "ask"),
+            ("ls && head <'./notes'", "ask"),
+            ("cat keys/config", "ask"),
             ("cat guide ../project/README", None),
             (".venv/bin/pytest -q", None),
         ],
@@ -201,8 +201,18 @@ def test_the_agent_cannot_write_to_what_the_hook_runs_on(tmp_path, monkeypatch, 
 
 
 def test_a_question_says_why_without_quoting_long_expressions():
-    _, output, _ = hook(before("Bash", command="echo x > notes.txt"), "coding-agent", "--project", ".")
+    _, output, _ = hook(before("Bash", command="echo x > notes.txt"), "coding-agent-strict", "--project", ".")
     assert output["hookSpecificOutput"]["permissionDecisionReason"].endswith("unknown: the command writes to a file)")
+
+
+def test_a_baseline_objects_too_and_its_edits_count(ruleset, tmp_path):
+    (baseline := tmp_path / "org.remit").write_text('rule small on refund { deny because "Not here." }')
+    assert "baseline.small" in hook(refund(1, "a"), ruleset, "--baseline", baseline)[2]
+    assert hook(refund(1, "a"), ruleset) == SILENT
+    baseline.write_text("rule small on refund { ask }")
+    assert verdict(hook(refund(1, "b"), ruleset, "--baseline", baseline)) == "ask"
+    baseline.unlink()
+    assert "org.remit" in hook(refund(1, "c"), ruleset, "--baseline", baseline)[2]
 
 
 def test_a_mark_is_on_the_disk_before_the_hook_answers(ruleset, monkeypatch):
