@@ -10,7 +10,7 @@ from typing import Any
 from remit.errors import InputError
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers.config import Endpoint, entries_in, read_servers
-from remit.hosts.mcp.servers.connection import INITIALIZED, Connection
+from remit.hosts.mcp.servers.connection import INITIALIZED, ServerConnection
 from remit.hosts.mcp.servers.process import Command
 from remit.hosts.mcp.tool_list import GET_PROMPT, READ_RESOURCE, READINGS
 from remit.hosts.mcp.wire import Message
@@ -100,7 +100,7 @@ async def _listed(server: Endpoint, name: str) -> dict[str, Any]:
         await connection.close()
 
 
-async def _tools(connection: Connection) -> list[Any]:
+async def _tools(connection: ServerConnection) -> list[Any]:
     hello = {"protocolVersion": wire.HANDSHAKE_VERSION, "capabilities": {}, "clientInfo": wire.identity()}
     params: Message = {}
     if "result" in (opening := await connection.request("initialize", hello)):

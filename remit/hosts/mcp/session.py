@@ -57,7 +57,7 @@ class Setup(NamedTuple):
     merges: bool  # Whether the client sees those prefixes too.
 
 
-class Session:
+class ProxySession:
     def __init__(self, setup: Setup, run_id: str, send: Send) -> None:
         self.client = Client(send)
         self.requests: dict[Request, asyncio.Task[None]] = {}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers import headers
-from remit.hosts.mcp.servers.connection import Connection
+from remit.hosts.mcp.servers.connection import ServerConnection
 from remit.hosts.mcp.wire import Message, RpcError
 from remit_engine import fingerprint
 
@@ -53,7 +53,7 @@ class RulesView:
 
 
 class LiveTools:
-    def __init__(self, rules: RulesView, prefix: str, connection: Connection) -> None:
+    def __init__(self, rules: RulesView, prefix: str, connection: ServerConnection) -> None:
         """`prefix` goes before the server's names to give the catalogue's."""
         self._rules, self._prefix, self._connection = rules, prefix, connection
         self._fingerprints: dict[str, set[str]] = {}  # A server may list one name twice.

@@ -7,8 +7,8 @@ from functools import cache
 import remit
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.peer import OffLoop
-from remit.hosts.mcp.servers.connection import Connection
-from remit.hosts.mcp.session import Session, Setup
+from remit.hosts.mcp.servers.connection import ServerConnection
+from remit.hosts.mcp.session import ProxySession, Setup
 from remit.hosts.mcp.tool_list import RulesView
 
 STATELESS = {wire.VERSION_KEY: "2026-07-28", wire.CAPABILITIES_KEY: {"elicitation": {}}}
@@ -29,7 +29,7 @@ def _compiled(rules, tools):
     return remit.compile_sources({"policy.remit": f'import "tools.json"\n{rules}', "tools.json": tools})
 
 
-class PlayedServer(Connection):
+class PlayedServer(ServerConnection):
     """`got` is what the server was sent. `replies` answers a method at once, with a result."""
 
     def __init__(self):
@@ -70,7 +70,7 @@ class Wires:
         self.to_server = self.first.got
         rules = RulesView(gate, vouched, lambda tool: "remit tools")
         setup = Setup(gate, rules, OffLoop(may_block=False), self.servers, merges=len(self.servers) > 1)
-        self.session = Session(setup, "r", self._send)
+        self.session = ProxySession(setup, "r", self._send)
 
     def __enter__(self):
         return self

@@ -25,7 +25,7 @@ from starlette.types import Send as AsgiSend
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers import headers as mcp_headers
 from remit.hosts.mcp.servers.config import is_loopback
-from remit.hosts.mcp.session import Session, Setup
+from remit.hosts.mcp.session import ProxySession, Setup
 from remit.hosts.mcp.wire import Message, RpcError
 
 PATH = "/mcp"
@@ -91,7 +91,7 @@ class _Reply:
 
 class _HttpClient:
     def __init__(self, setup: Setup, run_id: str, *, is_stateless: bool) -> None:
-        self.session = Session(setup, run_id, self._send)
+        self.session = ProxySession(setup, run_id, self._send)
         self.is_stateless = is_stateless
         self.stream: _Reply | None = None  # The answer to its GET.
         self.closed = asyncio.Event()

@@ -18,7 +18,7 @@ from typing import IO, Any
 from remit.errors import InputError
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers.process import GRACE_SECONDS, ProcessConnection
-from remit.hosts.mcp.session import Session, Setup
+from remit.hosts.mcp.session import ProxySession, Setup
 from remit.hosts.mcp.wire import Message, RpcError
 
 LAST_ANSWERS_SECONDS = 30
@@ -59,7 +59,7 @@ async def serve(setup: Setup, run_id: str) -> None:
     # Streams of our own: Python aborts at exit if a thread is still blocked on `sys.stdin` or `sys.stdout`.
     source, output = open(os.dup(0), "rb"), _Output(open(os.dup(1), "wb"))  # noqa: SIM115
     sys.stdout = sys.stderr
-    session = Session(setup, run_id, output.send)
+    session = ProxySession(setup, run_id, output.send)
     client_gone: asyncio.Future[str] = loop.create_future()
     stopped: asyncio.Future[str] = loop.create_future()
     with suppress(NotImplementedError):  # Windows has no such signal.
@@ -106,7 +106,7 @@ async def serve(setup: Setup, run_id: str) -> None:
         raise InputError(problem)
 
 
-async def _last_answers(session: Session) -> None:
+async def _last_answers(session: ProxySession) -> None:
     """A server may drop its work when its input ends, or answer only then. So it gets some time for either."""
     while busy := {r: task for r, task in session.requests.items() if r.method != wire.LISTEN and not r.waits}:
         await asyncio.wait(busy.values(), timeout=GRACE_SECONDS)

@@ -14,7 +14,7 @@ from remit.errors import InputError
 from remit.extras import needs_extra
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers import headers as mcp_headers
-from remit.hosts.mcp.servers.connection import Connection, Receiver
+from remit.hosts.mcp.servers.connection import Receiver, ServerConnection
 from remit.hosts.mcp.servers.process import Command
 from remit.policy import read_text
 
@@ -27,7 +27,7 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+)(:-[^}]*|:[^}]*)?\}")
 
 
 class Endpoint(Protocol):
-    def connect(self, receive: Receiver) -> Connection: ...
+    def connect(self, receive: Receiver) -> ServerConnection: ...
 
 
 class Url(NamedTuple):
@@ -36,7 +36,7 @@ class Url(NamedTuple):
     timeout: float
     via: str | None  # The environment's HTTP proxy.
 
-    def connect(self, receive: Receiver) -> Connection:
+    def connect(self, receive: Receiver) -> ServerConnection:
         from remit.hosts.mcp.servers.http import HttpConnection
 
         return HttpConnection(self.url, self.headers, self.timeout, self.via, receive)

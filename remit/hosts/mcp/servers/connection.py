@@ -33,7 +33,7 @@ class Pending(NamedTuple):
     origin: Any
 
 
-class Connection(ABC):
+class ServerConnection(ABC):
     has_headers = False
 
     def __init__(self, receive: Receiver) -> None:

@@ -17,7 +17,7 @@ from aiohttp import ClientResponse
 
 from remit.hosts.mcp import wire
 from remit.hosts.mcp.servers import headers as mcp_headers
-from remit.hosts.mcp.servers.connection import INITIALIZED, Connection, Receiver
+from remit.hosts.mcp.servers.connection import INITIALIZED, Receiver, ServerConnection
 from remit.hosts.mcp.wire import Id, Message, RpcError
 from remit_engine import MASK
 
@@ -63,7 +63,7 @@ class _Events:
                 raise wire.too_large()
 
 
-class HttpConnection(Connection):
+class HttpConnection(ServerConnection):
     has_headers = True
 
     def __init__(

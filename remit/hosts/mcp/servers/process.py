@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from remit.hosts.mcp import wire
-from remit.hosts.mcp.servers.connection import Connection, Receiver
+from remit.hosts.mcp.servers.connection import Receiver, ServerConnection
 from remit.hosts.mcp.wire import Message, RpcError
 
 GRACE_SECONDS = 2
@@ -56,7 +56,7 @@ class _Child(asyncio.subprocess.SubprocessStreamProtocol):
         self.exited.set()
 
 
-class ProcessConnection(Connection):
+class ProcessConnection(ServerConnection):
     def __init__(self, command: Command, receive: Receiver) -> None:
         super().__init__(receive)
         self._command = command
