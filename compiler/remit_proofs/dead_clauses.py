@@ -8,6 +8,7 @@ from remit_compiler.compile import Compiled
 from remit_engine.plan.model import Limit, Objection
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Diagnostic, Span
+from remit_proofs.plans.origins import Origins
 from remit_proofs.plans.side import Placed, Side, situations
 from remit_proofs.results import DENY, Situation
 from remit_proofs.smt.decision import SymbolicDecision
@@ -48,22 +49,29 @@ def _refuted(side: Side, solver: Solver) -> set[_Claim]:
     """The claims that hold in none of the situations where they are made."""
     is_possible: dict[_Claim, bool] = {}
     passes: dict[Hashable, bool] = {}
+    origins = Origins([side])
     for situation in situations([side]):
         clauses = side.clauses(situation)
         key = (side.signature(situation, clauses), *(placed.clause.at for placed in clauses))
         if key not in passes:
             try:
-                passes[key] = _try_claims(SymbolicEvent(situation, [side], IN_FULL), solver, 2 * BRIEFLY, is_possible)
+                passes[key] = _try_claims(
+                    SymbolicEvent(situation, [side], IN_FULL), origins, solver, 2 * BRIEFLY, is_possible
+                )
             except NoAnswer:  # With less detail it proves less, but the other tools are not lost.
-                passes[key] = _try_claims(SymbolicEvent(situation, [side], OUTLINE), solver, 0, is_possible)
+                passes[key] = _try_claims(SymbolicEvent(situation, [side], OUTLINE), origins, solver, 0, is_possible)
         if situation.kind == "tool_call" and situation.tool is not None:
             is_possible["passes", situation.tool] = passes[key]
     return {claim for claim, possible in is_possible.items() if not possible}
 
 
-def _try_claims(event: SymbolicEvent, solver: Solver, effort: int, is_possible: dict[_Claim, bool]) -> bool:
+def _try_claims(
+    event: SymbolicEvent, origins: Origins, solver: Solver, effort: int, is_possible: dict[_Claim, bool]
+) -> bool:
     """Adds to `is_possible`, and says whether any such event escapes a denial."""
-    decision = SymbolicDecision(event, event.sides[0], SymbolicState(event.problem, "only", {}), lambda _: True)
+    decision = SymbolicDecision(
+        event, event.sides[0], SymbolicState(event.problem, event.sides[0], "only", {}, origins), lambda _: True
+    )
     claims = (each for placed in decision.clauses for each in _claims(decision, placed))
     pending = {claim: term for claim, term in claims if not is_possible.get(claim)}
     may_pass = f"(< {decision.verdict} {DENY})"

@@ -8,15 +8,16 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, cycle
 
-from remit_compiler.baseline.relabelling import relabelled_tools
-from remit_engine.plan.model import Limit, Mark, Objection, Plan, Remember
+from remit_engine.plan.model import Limit, Plan
 from remit_proofs.candidates import MoveQuery
-from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Candidate, adapted, confirm, find_example
+from remit_proofs.counterexamples.replay import confirm
+from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Candidate, adapted, find_example
 from remit_proofs.counterexamples.trial import Step, Trial
 from remit_proofs.induction import prove_relations
-from remit_proofs.malformed import compare_bounds, compare_needed_keys, keys_needed_by_one
+from remit_proofs.malformed import compare_bounds, compare_needed_keys
+from remit_proofs.notes import notes_on
 from remit_proofs.plans.pair import Pair
-from remit_proofs.plans.side import Side, Source
+from remit_proofs.plans.side import Source
 from remit_proofs.results import MOVES, Change, Diff, Move, Situation, Undecided
 from remit_proofs.smt.event import IN_FULL, OUTLINE
 from remit_proofs.smt.problem import BRIEFLY, Deadline, NoAnswer, Solver
@@ -31,39 +32,27 @@ _FULL_SEARCHES = 2
 
 
 def compare(old: Plan, new: Plan, seconds: float = DEFAULT_SECONDS) -> Diff:
+    """What `new` decides differently from `old`. Whatever is left after `seconds` is undecided."""
     pair = Pair(old, new)
-    if feature := _not_modelled(old) or _not_modelled(new):
-        if old.digest == new.digest:
-            return Diff([], [], len(new.tools), [])
-        return Diff([], [Undecided(None, MOVES, f"the proofs do not cover {feature}")], 0, list(_notes(pair)))
-    found = [*compare_bounds(pair), *_compare_approvers(pair), *_Comparison(pair, Deadline(seconds)).run()]
+    found = [*compare_bounds(pair), *_compare_scores(pair), *_Comparison(pair, Deadline(seconds)).run()]
     # Beside other changes a note tells of this. Alone, it is what keeps the answer from being `same`.
     found = found or list(compare_needed_keys(pair))
     changes = sorted((each for each in found if isinstance(each, Change)), key=lambda each: MOVES.index(each.move))
     undecided = [each for each in found if isinstance(each, Undecided)]
-    return Diff(changes, undecided, _count_unchanged(pair, found), list(_notes(pair)))
+    notes = list(notes_on(pair))
+    cautions, others = ([note.text for note in notes if note.may_loosen == wanted] for wanted in (True, False))
+    return Diff(changes, undecided, _count_unchanged(pair, found), cautions, others)
 
 
-def _compare_approvers(pair: Pair) -> Iterator[Undecided]:
-    """Both sides may say `ask`, and yet need other people's approval."""
-
-    def named(side: Side, situation: Situation) -> set[Hashable]:
-        clauses = side.clauses(situation)
-        found = (each for each in clauses if isinstance(each.clause, Objection) and each.clause.approvers)
-        return {side.meaning(each.clause) if situation.tool else side.reach(each) for each in found}
-
-    for situation in pair.situations:
-        if named(pair.old, situation) != named(pair.new, situation):
-            yield Undecided(situation, MOVES, "the clauses that say who must approve differ")
-
-
-def _not_modelled(plan: Plan) -> str | None:
-    writes = [clause for rule in plan.rules for clause in rule.clauses if isinstance(clause, Mark | Remember)]
-    if any(clause.lifetime_seconds for clause in writes):
-        return "memory that outlasts a run"
-    if any(isinstance(clause, Remember) and clause.each for clause in writes):
-        return "a `remember` for each item of a list"
-    return "tuples" if any(node.op == "tuple" for node in plan.nodes) else None
+def _compare_scores(pair: Pair) -> Iterator[Undecided]:
+    """The solver gives both plans the same score, but a model answers another question in another way."""
+    old, new = pair.old.plan.scores, pair.new.plan.scores
+    for name in sorted(old.keys() & new.keys()):
+        if old[name] != new[name]:
+            what = "question" if old[name].question != new[name].question else "scale"
+            for situation in pair.situations:
+                if all(("score", name) in side.read_in(situation) for side in pair.sides):
+                    yield Undecided(situation, MOVES, f"the {what} of the score `{name}` changes")
 
 
 def _count_unchanged(pair: Pair, found: Iterable[Change | Undecided]) -> int:
@@ -87,7 +76,7 @@ class _Comparison:
             prove_relations(self._pair, self._solver)
         except NoAnswer as error:
             return [Undecided(None, MOVES, str(error))]
-        differing = (each for each in self._pair.situations if not self._pair.is_plainly_same(each, writing=False))
+        differing = (each for each in self._pair.situations if not self._pair.is_plainly_same(each, "answers"))
         found = [each for situation in differing for each in self._compare(situation)]
         undecided = [each for each in found if isinstance(each, Undecided)]
         if len(undecided) == len(found) and (change := self._search_on(undecided)):
@@ -152,19 +141,19 @@ class _Comparison:
 
     def _key(self, situation: Situation, move: Move) -> Hashable:
         """Tools under the same clauses share their candidates."""
-        clauses = self._pair.clauses(situation, writing=False)
+        clauses = self._pair.clauses(situation, "answers")
         return situation.kind, move, *(placed.clause.at for placed in chain(*clauses))
 
 
 def _why_open(pair: Pair, situation: Situation) -> str:
     changed = [
         placed
-        for side, clauses in zip(pair.sides, pair.clauses(situation, writing=False), strict=True)
+        for side, clauses in zip(pair.sides, pair.clauses(situation, "answers"), strict=True)
         for placed in clauses
         if pair.is_new_clause(side, placed)
     ]
     causes = sorted({f"the rule `{placed.rule.name}` differs" for placed in changed})
-    causes += sorted({f"{_in_words(source)} may differ" for source in pair.unequal_state(situation, writing=False)})
+    causes += sorted({f"{_in_words(source)} may differ" for source in pair.unequal_state(situation, "answers")})
     what = ", ".join(causes[:_CAUSES_NAMED]) or "its schemas, effects or grants differ"
     counts_calls = any(isinstance(each.clause, Limit) and each.clause.measure != "events" for each in changed)
     return f"{what}, and no example was found{' that needs no approval' if counts_calls else ''}"
@@ -172,21 +161,9 @@ def _why_open(pair: Pair, situation: Situation) -> str:
 
 def _in_words(state: Source) -> str:
     kind, name = state
+    if kind == "from":
+        return "what an origin holds"
     if kind == "counter":
         rule, *_ = json.loads(name)
         return f"what `{rule}` counts"
     return f"what is {kind} as `{name}`"
-
-
-def _notes(pair: Pair) -> Iterator[str]:
-    yield from relabelled_tools(pair.old.plan, pair.new.plan)
-    for action in ("redact", "warn"):
-        if _clauses_that(action, pair.old) != _clauses_that(action, pair.new):
-            yield f"The clauses that {action} differ. They change no verdict, so they are not compared."
-    for key, is_new_need in keys_needed_by_one(pair):
-        which = "new" if is_new_need else "old"
-        yield f"Only the {which} ruleset denies an event that lacks `{key}`. What is proved assumes that none does."
-
-
-def _clauses_that(action: str, side: Side) -> set[Hashable]:
-    return {side.reach(each) for each in side.everything() if each.clause.action == action}

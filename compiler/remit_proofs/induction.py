@@ -1,21 +1,30 @@
+"""Proves the relations between the two plans' states, by induction over events.
+
+Each relation holds of two empty states. Assume that all hold before an event, and ask the solver whether the event can
+break one. Weaken each that it can, and repeat until none changes. Only events that leave the two plans in step count:
+those that get the same verdict, or that happen under both.
+"""
+
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from remit_engine.plan.model import expressions_of
+from remit_engine.plan.model import Mark, Remember, expressions_of
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Source
+from remit_proofs.plans.state_relation import StateRelation
 from remit_proofs.results import Situation
-from remit_proofs.smt.decision import SymbolicDecision
+from remit_proofs.smt.decision import SymbolicDecision, encode_both
 from remit_proofs.smt.event import OUTLINE
-from remit_proofs.smt.logic import FALSE, Term, both, settle
+from remit_proofs.smt.logic import FALSE, Term, both, either, settle
+from remit_proofs.smt.obligations import unmatched_masks
 from remit_proofs.smt.problem import Solver
 
 
 class _Holder(NamedTuple):
-    """One end of a relation."""
+    """One side of a relation."""
 
     decision: SymbolicDecision
     source: Source
@@ -23,7 +32,7 @@ class _Holder(NamedTuple):
 
 class _Write(NamedTuple):
     when: Term
-    parts: tuple[Term, ...]  # The key and the value, where it has them.
+    parts: tuple[Term, ...]  # The key and the value, where it has them, and anything else that must match.
 
 
 _NO_WRITE = _Write(FALSE, ())
@@ -31,69 +40,90 @@ _NO_WRITE = _Write(FALSE, ())
 
 def prove_relations(pair: Pair, solver: Solver) -> None:
     """Raises `NoAnswer`, and then no relation may be trusted."""
-    is_settled = False
-    while not is_settled:
+    before = None
+    while _claims(pair) != before:
         before = _claims(pair)
-        for situation in _distinct_situations(pair):
-            _try_relations(pair, situation, solver)
-        for relation in pair.relations:
-            if relation.is_all_or_nothing and not relation.agrees:
-                relation.new_has_all = relation.old_has_all = False
-        is_settled = _claims(pair) == before
+        for situation in _situations_that_may_write_differently(pair):
+            _weaken_relations(pair, situation, solver)
+        for situation in sorted(pair.origins.noted() - pair.origins.masked_differently, key=str):
+            if not pair.is_plainly_same(situation, "masks") and _may_mask_differently(pair, situation, solver):
+                pair.origins.masked_differently.add(situation)
 
 
-def _claims(pair: Pair) -> list[tuple[bool, bool]]:
-    return [(relation.new_has_all, relation.old_has_all) for relation in pair.relations]
+def _claims(pair: Pair) -> Hashable:
+    return *((each.new_has_all, each.old_has_all) for each in pair.relations), len(pair.origins.masked_differently)
 
 
-def _distinct_situations(pair: Pair) -> Iterator[Situation]:
-    """One of each sort in which the two sides might write differently."""
+def _situations_that_may_write_differently(pair: Pair) -> Iterator[Situation]:
+    """Of several that the plans treat alike, only the first."""
     seen: set[Hashable] = set()
     for situation in pair.situations:
-        if not pair.is_plainly_same(situation, writing=True):
-            signatures = (pair.signatures(situation, writing=True), pair.signatures(situation, writing=False))
+        if not pair.is_plainly_same(situation, "writes"):
+            signatures = (pair.signatures(situation, "writes"), pair.signatures(situation, "answers"))
             if signatures not in seen:
                 seen.add(signatures)
                 yield situation
 
 
-def _try_relations(pair: Pair, situation: Situation, solver: Solver) -> None:
-    encoded = pair.encode(situation, OUTLINE)
+def _may_mask_differently(pair: Pair, situation: Situation, solver: Solver) -> bool:
+    event, old, new = encode_both(pair, situation, OUTLINE)
+    differs = either(term for _, term in (*unmatched_masks(old, new), *unmatched_masks(new, old)))
+    is_noted = both([differs, old.goes_ahead, new.goes_ahead])
+    return solver.which_can(event.text(), [is_noted])[0]
+
+
+def _weaken_relations(pair: Pair, situation: Situation, solver: Solver) -> None:
+    event, old, new = encode_both(pair, situation, OUTLINE)
     written = {each.written for side in pair.sides for each in side.clauses(situation)}
-    relations = [relation for relation in pair.relations if relation.old in written or relation.new in written]
-    breaches = []
-    for relation in relations:
-        old, new = _Holder(encoded.old, relation.old), _Holder(encoded.new, relation.new)
-        breaches.append(f"(not {_keeps_up(new, old)})" if relation.new_has_all else "false")
-        breaches.append(f"(not {_keeps_up(old, new)})" if relation.old_has_all else "false")
-    same_verdict = f"(assert (= {encoded.old.verdict} {encoded.new.verdict}))"
-    can_breach = iter(solver.which_can(encoded.event.text() + same_verdict, breaches))
+    relations = [each for each in pair.relations if each.old in written or each.new in written]
+    breaches = [breach for each in relations for breach in _breaches(each, old, new)]
+    # An `events` limit does not count what it denies. If only one side's does, that is a move in its own right.
+    both_happen = both(term for each in (old, new) for term in (each.goes_ahead, f"(not {each.is_over_events_limit})"))
+    in_step = f"(assert (or (= {old.verdict} {new.verdict}) {both_happen}))"
+    can_breach = iter(solver.which_can(event.text() + in_step, breaches))
     for relation in relations:
         relation.new_has_all &= not next(can_breach)
         relation.old_has_all &= not next(can_breach)
 
 
-def _keeps_up(greater: _Holder, lesser: _Holder) -> Term:
+def _breaches(relation: StateRelation, old: SymbolicDecision, new: SymbolicDecision) -> list[Term]:
+    """That the event breaks `new_has_all`, and that it breaks `old_has_all`."""
+    holders = _Holder(old, relation.old), _Holder(new, relation.new)
+    kept = [_keeps_up(*each, relation) for each in (holders[::-1], holders)]
+    if relation.needs_equal_writes:
+        kept = [both(kept)] * 2
+    claims = relation.new_has_all, relation.old_has_all
+    return [f"(not {term})" if is_claimed else "false" for term, is_claimed in zip(kept, claims, strict=True)]
+
+
+def _keeps_up(greater: _Holder, lesser: _Holder, relation: StateRelation) -> Term:
     """That the event leaves at least as much on the side which should hold more."""
     if lesser.source[0] == "counter":
         more, less = (each.decision.charge(each.source[1]) for each in (greater, lesser))
         return f"(=> {less.counts} (and {more.counts} (<= {less.amount} {more.amount}) {_equal(less.keys, more.keys)}))"
-    claims = [
-        *_each_is_matched(_writes(lesser, "mark"), _writes(greater, "mark")),
-        *_each_is_matched(_writes(lesser, "remember"), _writes(greater, "remember")),
-        *_each_is_matched(_writes(greater, "unmark"), _writes(lesser, "unmark")),
-    ]
+    claims = (
+        claim
+        for action, one, other in (
+            ("mark", lesser, greater),
+            ("remember", lesser, greater),
+            ("unmark", greater, lesser),
+        )
+        for claim in _each_is_matched(_writes(one, action, relation), _writes(other, action, relation))
+    )
     return f"(=> {lesser.decision.goes_ahead} {both(claims)})"
 
 
-def _writes(holder: _Holder, action: str) -> list[_Write]:
+def _writes(holder: _Holder, action: str, relation: StateRelation) -> list[_Write]:
     """Clauses that write the same thing count as one."""
     decision = holder.decision
     whens: dict[tuple[Term, ...], list[Term]] = {}
     for placed in decision.clauses:
-        if placed.written == holder.source and placed.clause.action == action:
-            parts = (position for role, position in expressions_of(placed.clause) if role != "when")
-            whens.setdefault(tuple(map(decision.terms.value, parts)), []).append(decision.when(placed))
+        clause = placed.clause
+        if isinstance(clause, Mark | Remember) and placed.written == holder.source and clause.action == action:
+            parts = (decision.terms.value(position) for role, position in expressions_of(clause) if role != "when")
+            lifetime = clause.lifetime_seconds if relation.has_mixed_lifetimes else None
+            form = f"(list {lifetime or 0})", f"(list {int(isinstance(clause, Remember) and clause.each)})"
+            whens.setdefault((*parts, *form), []).append(decision.when(placed))
     return [_Write(settle(each, True), parts) for parts, each in whens.items()]
 
 

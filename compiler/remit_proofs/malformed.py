@@ -1,4 +1,4 @@
-"""Step 1 of a decision, which the solver does not see: an event that only one plan finds well formed.
+"""Finds an event that only one plan takes as well formed. The solver assumes that there is none.
 
 One plan may need `time` or `source` where the other does not, and the catalogues' `bounds` may differ. Such an event
 is simple to write down, so it is tried on the engines directly.
@@ -11,10 +11,10 @@ from functools import reduce
 from typing import Any
 
 from remit_engine.events.json import Bounds
-from remit_proofs.counterexamples.search import confirm
+from remit_proofs.counterexamples.replay import confirm
 from remit_proofs.counterexamples.trial import Step, Trial, with_key
 from remit_proofs.plans.pair import Pair
-from remit_proofs.results import ALLOW, ASK, DENY, Change, Move, Situation, Undecided
+from remit_proofs.results import ALLOW, ASK, DENY, Change, Move, Situation, Undecided, VerdictMove
 
 _LARGEST_EXAMPLE = 2**20
 """In values or bytes."""
@@ -56,7 +56,7 @@ def compare_needed_keys(pair: Pair) -> Iterator[Change | Undecided]:
 
 def _moves(loosens: bool) -> list[Move]:
     """What can happen to an event that one side refuses outright."""
-    return [Move(DENY, other) if loosens else Move(other, DENY) for other in (ALLOW, ASK)]
+    return [VerdictMove(DENY, other) if loosens else VerdictMove(other, DENY) for other in (ALLOW, ASK)]
 
 
 def _first_change(pair: Pair, steps: Iterable[Step], moves: Sequence[Move]) -> Change | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from remit_engine.decision import Finding
 
@@ -23,11 +23,15 @@ class Situation(NamedTuple):
         return f"result of {self.tool}" if self.tool else self.kind
 
 
-class Move(NamedTuple):
-    """Two verdicts, each as its position in `VERDICTS`."""
+class VerdictMove(NamedTuple):
+    """The old and the new verdict, each as its position in `VERDICTS`."""
 
     old: int
     new: int
+
+    @property
+    def what(self) -> str:
+        return "verdict"
 
     @property
     def loosens(self) -> bool:
@@ -37,20 +41,45 @@ class Move(NamedTuple):
         return f"{VERDICTS[self.old]} → {VERDICTS[self.new]}"
 
 
-MOVES = (Move(DENY, ALLOW), Move(ASK, ALLOW), Move(DENY, ASK), Move(ALLOW, DENY), Move(ASK, DENY), Move(ALLOW, ASK))
+class ObligationMove(NamedTuple):
+    """A change in what a decision obliges the host to do: what it must mask, or whose approval it must get."""
+
+    what: Literal["redactions", "approvers"]
+    loosens: bool
+
+    def __str__(self) -> str:
+        if self.what == "redactions":
+            return "masked → shown" if self.loosens else "shown → masked"
+        return "easier approval" if self.loosens else "harder approval"
+
+
+Move: TypeAlias = VerdictMove | ObligationMove
+
+MOVES: tuple[Move, ...] = (
+    VerdictMove(DENY, ALLOW), VerdictMove(ASK, ALLOW), VerdictMove(DENY, ASK),
+    ObligationMove("approvers", True), ObligationMove("redactions", True),
+    VerdictMove(ALLOW, DENY), VerdictMove(ASK, DENY), VerdictMove(ALLOW, ASK),
+    ObligationMove("approvers", False), ObligationMove("redactions", False),
+)  # fmt: skip
 
 
 class Change(NamedTuple):
     situation: Situation
     move: Move
-    findings: Sequence[Finding]  # Those that make the stricter of the two verdicts.
-    events: Sequence[dict[str, Any]]  # From an empty state, the last of them gets the two verdicts.
+    findings: Sequence[Finding]  # The stricter side's, which make the difference.
+    events: Sequence[dict[str, Any]]  # From an empty state, the last of them shows the move.
+    verdicts: tuple[str, str]  # The old and the new one of that last event.
 
     def to_dict(self) -> dict[str, Any]:
-        last, (old, new) = self.events[-1], self.move
-        rules = sorted({finding.rule for finding in self.findings})
-        tool = last.get("tool") or self.situation.tool
-        return {"tool": tool, "old": VERDICTS[old], "new": VERDICTS[new], "rules": rules, "events": list(self.events)}
+        return {
+            "tool": self.events[-1].get("tool") or self.situation.tool,
+            "what": self.move.what,
+            "loosens": self.move.loosens,
+            "old": self.verdicts[0],
+            "new": self.verdicts[1],
+            "rules": sorted({finding.rule for finding in self.findings}),
+            "events": list(self.events),
+        }
 
 
 class Undecided(NamedTuple):
@@ -77,7 +106,8 @@ class Diff(NamedTuple):
     changes: Sequence[Change]  # Loosened first.
     undecided: Sequence[Undecided]
     unchanged_tools: int
-    notes: Sequence[str]  # What differs besides verdicts.
+    cautions: Sequence[str]  # What can loosen outside the proof: in a state that is in use, or under a baseline.
+    notes: Sequence[str]  # Other differences that the proof does not cover.
 
     @property
     def result(self) -> str:
@@ -86,8 +116,14 @@ class Diff(NamedTuple):
     @property
     def may_loosen(self) -> bool:
         moves = [*(change.move for change in self.changes), *(move for each in self.undecided for move in each.moves)]
-        return any(move.loosens for move in moves)
+        return bool(self.cautions) or any(move.loosens for move in moves)
 
     def to_dict(self) -> dict[str, Any]:
-        changes, undecided = [each.to_dict() for each in self.changes], [each.to_dict() for each in self.undecided]
-        return {"result": self.result, "changes": changes, "undecided": undecided}
+        return {
+            "result": self.result,
+            "may_loosen": self.may_loosen,
+            "changes": [each.to_dict() for each in self.changes],
+            "undecided": [each.to_dict() for each in self.undecided],
+            "cautions": list(self.cautions),
+            "notes": list(self.notes),
+        }

@@ -8,7 +8,7 @@ import remit
 from benchmarks.edits import edits_of
 from remit_engine.events.model import TOOL_KEY
 from remit_proofs import compare, find_dead_clauses
-from remit_proofs.results import VERDICTS, Move
+from remit_proofs.results import VERDICTS, VerdictMove
 from tests.model.generate import CATALOGUE, compile_statements, randoms, rulesets, some_events
 
 FEWER = settings(max_examples=settings.default.max_examples // 2)
@@ -33,7 +33,7 @@ def first_difference(old, new, events, approves):
     for event in events:
         decisions = [engine.decide(event) for engine in engines]
         if decisions[0].verdict != decisions[1].verdict:
-            return event, Move(*(VERDICTS.index(decision.verdict) for decision in decisions))
+            return event, VerdictMove(*(VERDICTS.index(decision.verdict) for decision in decisions))
         if approves and decisions[0].verdict == "ask":
             for engine, decision in zip(engines, decisions, strict=True):
                 engine.approve(event, decision)

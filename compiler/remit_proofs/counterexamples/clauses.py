@@ -1,4 +1,4 @@
-"""Goals about verdicts and clauses. Those that the state stands in the way of are granted by earlier events."""
+"""Steers an event toward a target verdict. If that needs a mark or a counter, it prepends the events that set it."""
 
 from __future__ import annotations
 
@@ -9,22 +9,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from remit_engine.events.model import EVENT_KEYS
-from remit_engine.plan.model import Limit, Mark, Objection, Remember
+from remit_engine.plan.model import Limit, Objection, Redact, Waiver
+from remit_engine.plan.selection import is_waivable
 from remit_engine.unknown import Unknown
-from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At
+from remit_proofs.counterexamples.goals import ANOTHER, UNKNOWN
+from remit_proofs.counterexamples.memory import Memory
 from remit_proofs.counterexamples.steering import Steering, as_decimal, is_known, is_number
 from remit_proofs.counterexamples.trial import Frame, Step, Trial
+from remit_proofs.counterexamples.values.patterns import text_for
 from remit_proofs.counterexamples.windows import start_afresh
 from remit_proofs.plans.side import Placed
 from remit_proofs.results import ALLOW, DENY, VERDICTS
 
 MAX_REPEAT = 10_000
 _MANY_REPEATS = 15
-_BEGUN_WEIGHT, _NEW_WEIGHT = 30, 6
-"""Among the clauses that write some state: one that already has its event, and one that the other plan lacks."""
-
-_MAX_MISSES = 3
-"""Tries at making an earlier event write a value, before the value that is asked for changes instead."""
 
 _MAX_CHAIN = 5
 """Events in a row that are each needed only for the next."""
@@ -33,7 +31,7 @@ _MAX_CHAIN = 5
 class Hint(NamedTuple):
     """How the solver would reach one side's verdict."""
 
-    pivot: Placed | None  # The clause to fire. With none, a denial comes from steps 1 to 4.
+    pivot: Placed | None  # The clause to fire. With none, a denial comes from the engine's own checks.
     truths: Mapping[str, Any]  # Each clause's condition, by its place.
 
 
@@ -52,10 +50,11 @@ class Clauses:
     def __init__(self, trial: Trial, unit: Decimal) -> None:
         self._trial, self._rng, self._unit = trial, trial.rng, unit
         self._chain = 0
+        self._memory = Memory(trial, self.want, self._earlier)
 
     def want(self, frame: Frame, position: int | None, goal: Any) -> None:
         if position is not None:
-            Steering(frame, self._unit, self._steer_state).want(position, goal)
+            Steering(frame, self._unit, self._memory.steer).want(position, goal)
 
     def steer(self, frame: Frame, level: int, hint: Hint = NO_HINT) -> None:
         """Takes one step toward this verdict."""
@@ -67,10 +66,51 @@ class Clauses:
         elif frame.ctx.fault is not None:
             self.want(frame, self._rng.choice([None, *self._grants(frame)]), True)
         elif too_strict:
-            if placed := frame.side.by_place.get(self._rng.choice(too_strict).at or ""):
+            finding = self._rng.choice(too_strict)
+            placed, waivers = frame.side.by_place.get(finding.at or ""), _waivers(frame, finding.rule)
+            if waivers and (placed is None or (is_waivable(placed.clause) and self._prefers(frame, waivers, hint))):
+                self.want(frame, self._rng.choice(waivers).clause.when, True)
+            elif placed is not None:
                 self._silence(frame, placed, hint.truths.get(placed.clause.at))
+        elif lifted := [
+            each for each in frame.decision.waived if hint.pivot is None or each.rule == hint.pivot.rule.name
+        ]:
+            self.want(frame, frame.side.by_place[lifted[0].at].clause.when, False)
         elif hint.pivot is not None:
             self._fire(frame, hint.pivot, VERDICTS[level], hint.truths.get(hint.pivot.clause.at, True))
+
+    def _prefers(self, frame: Frame, waivers: Sequence[Placed], hint: Hint) -> bool:
+        """Whether to meet one of these waivers, and not to silence the clause that they lift."""
+        is_hinted = any(hint.truths.get(each.clause.at) is True for each in waivers)
+        is_new = any(self._trial.pair.is_new_clause(frame.side, each) for each in waivers)
+        return not self._rng.seldom() if is_hinted or is_new else self._rng.sometimes()
+
+    def mask_on_one_side(self, strict: Frame, lenient: Frame, hint: Hint) -> None:
+        """Takes one step toward an event in which the strict side's `redact` hides what the other side shows."""
+        if hint.pivot is None or not isinstance(clause := hint.pivot.clause, Redact):
+            return
+        redacts = (each.clause for each in lenient.side.clauses(lenient.step.situation) if each.has_role("masks"))
+        applying = [each.when for each in redacts if each.when is not None and lenient.value(each.when) is not False]
+        if clause.when is not None and strict.value(clause.when) is False:
+            self.want(strict, clause.when, True)
+        elif applying and strict.decision.redactions and self._rng.usually():
+            self.want(lenient, self._rng.choice(applying), False)
+        elif not strict.side.is_constant(clause.what):
+            self.want(strict, clause.what, ANOTHER)
+        elif patterns := strict.side.patterns(clause):
+            pattern = patterns[self._trial.pick_item(patterns)]
+            strict.put("content", text_for(pattern.source, self._rng, self._trial.pair.changed_branches))
+
+    def ease_approval(self, strict: Frame, lenient: Frame) -> None:
+        """Both sides ask. Takes one step toward the lenient one needing fewer people, or leaving out others."""
+        frame = self._rng.choice((strict, lenient))
+        clauses = (frame.side.by_place[each.at].clause for each in frame.decision.findings if each.at)
+        if quorums := [each for each in clauses if isinstance(each, Objection) and each.approvers]:
+            clause = self._rng.choice(quorums)
+            if frame is lenient and clause.when is not None and self._rng.usually():
+                self.want(frame, clause.when, False)
+            else:
+                self.want(frame, clause.excluded, ANOTHER)
 
     def _grants(self, frame: Frame) -> list[int]:
         return [when for whens in frame.side.permissions(frame.step.situation) for when in whens]
@@ -91,7 +131,10 @@ class Clauses:
 
     def _fire(self, frame: Frame, placed: Placed, action: str, truth: Any) -> None:
         clause = placed.clause
-        if isinstance(clause, Objection):
+        if isinstance(clause, Objection) and clause.excluded is not None and action == "deny":
+            is_silent = clause.when is not None and frame.value(clause.when) is False
+            self.want(frame, *((clause.when, True) if is_silent else (clause.excluded, UNKNOWN)))
+        elif isinstance(clause, Objection):
             self.want(frame, clause.when, True if truth is True and clause.action == action else UNKNOWN)
         elif clause.when is not None and frame.value(clause.when) is False:
             self.want(frame, clause.when, True)
@@ -171,7 +214,7 @@ class Clauses:
         if ways:
             self._rng.choice(ways)()
 
-    def _earlier(self, frame: Frame, placed: Placed, *, like_this: bool = False, truth: Any = True) -> Frame | None:
+    def _earlier(self, frame: Frame, placed: Placed, truth: Any = True, *, like_this: bool = False) -> Frame | None:
         """An earlier event on which the clause takes effect. Until there is one, this takes a step toward it."""
         trial, purpose = self._trial, placed.clause.at
         steps = [each for each in trial.before(frame.step) if each.purpose == purpose]
@@ -196,95 +239,7 @@ class Clauses:
             return earlier
         return None
 
-    def _steer_state(self, frame: Frame, position: int, goal: Any) -> None:
-        op, name, operands = frame.side.nodes[position]
-        key = operands[0] if operands else None
-        writers = frame.side.writers.get((op, name), [])
-        setters = [
-            each for each in writers if each.clause.action != "unmark" and (key is None or _written(each) is not None)
-        ]
-        if key is not None and not is_known(frame.value(key)) and goal is not UNKNOWN:
-            self.want(frame, key, ANOTHER)
-        elif goal is ABSENT or (op == "marked" and goal is False):
-            self._forget(frame, key, setters, _unmarks(writers))
-        elif setters:
-            placed = self._choose(frame, setters)
-            truth = UNKNOWN if goal is UNKNOWN and placed.clause.when is not None else True
-            if (earlier := self._earlier(frame, placed, truth=truth)) is not None:
-                self._write(frame, key, earlier, placed, goal)
 
-    def _choose(self, frame: Frame, writers: Sequence[Placed]) -> Placed:
-        begun = {each.purpose for each in self._trial.before(frame.step)}
-
-        def weight(writer: Placed) -> int:
-            is_new = self._trial.pair.is_new_clause(frame.side, writer)
-            return (_BEGUN_WEIGHT if writer.clause.at in begun else 1) * (_NEW_WEIGHT if is_new else 1)
-
-        return self._rng.choices(writers, [*map(weight, writers)])[0]
-
-    def _write(self, frame: Frame, key: int | None, earlier: Frame, placed: Placed, goal: Any) -> None:
-        written, clause = _written(placed), placed.clause
-        held = [] if written is None else earlier.value(written)
-        known = [each for each in (held if type(held) is list else [held]) if is_known(each)]
-        asked = None if key is None else frame.value(key)
-        is_there = written is None or any(key is None or str(each) == str(asked) for each in known)
-        # Other rules may need the key as it is, so it changes only if the earlier event cannot be made to give it.
-        self._trial.misses[clause.at, str(asked)] += not is_there
-        is_hopeless = self._trial.misses[clause.at, str(asked)] > _MAX_MISSES and self._rng.usually()
-        if not is_there and known and is_hopeless:
-            self.want(frame, key, self._rng.choice(known))
-        elif not is_there:
-            value = ANOTHER if asked is None or is_hopeless else asked
-            self.want(earlier, written, At(len(held), value) if type(held) is list else value)
-        elif earlier.step.event["run_id"] != frame.step.event["run_id"]:
-            earlier.step.event = {**earlier.step.event, "run_id": frame.step.event["run_id"]}
-        elif isinstance(clause, Remember) and not self._rng.seldom():
-            self.want(earlier, clause.value, goal)
-        elif not self._keep_from_unmarks(frame, earlier, placed):
-            self._trial.steps.remove(earlier.step)  # A later event undoes it, so it goes last.
-            self._trial.steps.insert(self._trial.steps.index(frame.step), earlier.step)
-
-    def _keep_from_unmarks(self, frame: Frame, earlier: Frame, placed: Placed) -> bool:
-        unmarks = _unmarks(frame.side.writers[placed.written]) if placed.written else []
-        later = self._trial.before(frame.step)[len(self._trial.before(earlier.step)) + 1 :]
-        firing = self._firing(frame, later, unmarks)
-        if not firing or self._rng.half_the_time():
-            return False
-        self.want(firing[0][0], firing[0][1].clause.when, False)
-        return True
-
-    def _firing(self, frame: Frame, steps: Sequence[Step], writers: Sequence[Placed]) -> list[tuple[Frame, Placed]]:
-        return [
-            (earlier, placed)
-            for earlier in (self._trial.frame(frame.side, step) for step in steps)
-            for placed in writers
-            if any(each.clause is placed.clause for each in frame.side.clauses(earlier.step.situation))
-            and (placed.clause.when is None or earlier.value(placed.clause.when) is not False)
-        ]
-
-    def _forget(self, frame: Frame, key: int | None, setters: Sequence[Placed], unmarks: Sequence[Placed]) -> None:
-        firing = self._firing(frame, self._trial.before(frame.step), setters)
-        if unmarks and self._rng.half_the_time():
-            placed = self._choose(frame, unmarks)
-            if (earlier := self._earlier(frame, placed)) is not None:
-                self._write(frame, key, earlier, placed, True)
-        elif key is not None and (not firing or self._rng.sometimes()):
-            self.want(frame, key, ANOTHER)
-        elif firing:
-            earlier, placed = self._rng.choice(firing)
-            if placed.clause.when is not None and self._rng.usually():
-                self.want(earlier, placed.clause.when, False)
-            elif _written(placed) is not None and self._rng.half_the_time():
-                self.want(earlier, _written(placed), ANOTHER)
-            else:
-                self._trial.steps.remove(earlier.step)
-
-
-def _unmarks(writers: Sequence[Placed]) -> list[Placed]:
-    return [each for each in writers if each.clause.action == "unmark"]
-
-
-def _written(placed: Placed) -> int | None:
-    """The expression for what a mark is about, or for the key of what is remembered."""
-    clause = placed.clause
-    return clause.value if isinstance(clause, Mark) else clause.key if isinstance(clause, Remember) else None
+def _waivers(frame: Frame, rule: str) -> list[Placed]:
+    clauses = frame.side.clauses(frame.step.situation)
+    return [each for each in clauses if each.rule.name == rule and isinstance(each.clause, Waiver)]

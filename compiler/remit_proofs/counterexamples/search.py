@@ -1,4 +1,4 @@
-"""The search for one example, and its trimming."""
+"""Searches for one example of a move, and then makes it as short as it can."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from decimal import Decimal
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from remit_engine.engine import Engine
+from remit_engine import Decision
 from remit_engine.events.model import TOOL_KEY
 from remit_proofs.counterexamples.clauses import Clauses, Hint
 from remit_proofs.counterexamples.goals import At
+from remit_proofs.counterexamples.replay import are_in_step, confirm, shows
 from remit_proofs.counterexamples.trial import Step, Trial, with_key
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Side
-from remit_proofs.results import ALLOW, VERDICTS, Change, Move, Situation
+from remit_proofs.results import ALLOW, ASK, VERDICTS, Move, Situation, VerdictMove
 from remit_proofs.smt.problem import Deadline
 
 ATTEMPTS = (12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200)
@@ -73,35 +74,46 @@ def _start(trial: Trial, situation: Situation, side: Side, fields: Mapping[tuple
         trial.frame(side, step).put(name, At(field, value))
 
 
-def _verdicts(trial: Trial, step: Step) -> Move:
-    return Move(*(VERDICTS.index(trial.frame(side, step).decision.verdict) for side in trial.pair.sides))
+def _decisions(trial: Trial, step: Step) -> tuple[Decision, Decision]:
+    return trial.frame(trial.pair.old, step).decision, trial.frame(trial.pair.new, step).decision
 
 
 def _is_shown(trial: Trial, move: Move) -> bool:
-    """Earlier events must get one verdict from both, or the move would only be an echo of theirs."""
     *earlier, last = trial.steps
-    return _verdicts(trial, last) == move and all(len(set(_verdicts(trial, step))) == 1 for step in earlier)
+    if not shows(move, *_decisions(trial, last)):
+        return False
+    is_first_difference = all(old.verdict == new.verdict for old, new in (_decisions(trial, each) for each in earlier))
+    return is_first_difference or confirm(trial.pair, last.situation, move, trial.steps) is not None
 
 
 def _step(trial: Trial, move: Move, candidate: Candidate, unit: Decimal) -> None:
     *earlier, last = trial.steps
+    clauses, pair = Clauses(trial, unit), trial.pair
     for step in earlier:
-        old, new = _verdicts(trial, step)
-        if old != new:
-            Clauses(trial, unit).steer(trial.frame(trial.pair.sides[new > old], step), ALLOW)
+        old, new = _decisions(trial, step)
+        if old.verdict != new.verdict and (not are_in_step(step.situation.kind, old, new) or trial.rng.sometimes()):
+            stricter = pair.sides[VERDICTS.index(new.verdict) > VERDICTS.index(old.verdict)]
+            clauses.steer(trial.frame(stricter, step), ALLOW)
             if step in trial.steps and trial.rng.sometimes():  # It may be of a tool that one side never allows.
                 trial.steps.remove(step)
             return
-    frames = [trial.frame(side, last) for side in trial.pair.sides]
+    frames = {side: trial.frame(side, last) for side in pair.sides}
+    strict, lenient = frames[pair.strict(move)], frames[pair.lenient(move)]
+    if move.what == "redactions":
+        clauses.mask_on_one_side(strict, lenient, candidate.hints[not move.loosens])
+        return
     # A side that is as strict as wanted only by some other clause is not done yet.
+    levels = move if isinstance(move, VerdictMove) else (ASK, ASK)
     wanting = [
         (frame, level, hint)
-        for frame, level, hint in zip(frames, move, candidate.hints, strict=True)
+        for frame, level, hint in zip(frames.values(), levels, candidate.hints, strict=True)
         if frame.decision.verdict != VERDICTS[level]
         or (hint.pivot is not None and all(each.at != hint.pivot.clause.at for each in frame.decision.findings))
     ]
     if wanting:
-        Clauses(trial, unit).steer(*trial.rng.choice(wanting))
+        clauses.steer(*trial.rng.choice(wanting))
+    elif move.what == "approvers":
+        clauses.ease_approval(strict, lenient)
 
 
 def _trim(trial: Trial, move: Move) -> None:
@@ -167,15 +179,3 @@ def adapted(pair: Pair, steps: Sequence[Step], situation: Situation, move: Move)
     }
     own = {TOOL_KEY[situation.kind]: situation.tool, "arguments": plain.get("arguments", {}) | given}
     return [*earlier, Step(situation, last.event | own)]
-
-
-def confirm(pair: Pair, situation: Situation, move: Move, steps: Sequence[Step]) -> Change | None:
-    """Replays the steps on two fresh engines, as a user would."""
-    events = [step.event for step in steps for _ in range(step.repeat)]
-    engines = [Engine(side.evaluator) for side in pair.sides]
-    *earlier, last = ([engine.decide(event) for engine in engines] for event in events)
-    is_first_difference = all(old.verdict == new.verdict for old, new in earlier)
-    if not is_first_difference or [each.verdict for each in last] != [VERDICTS[level] for level in move]:
-        return None
-    stricter = last[0] if move.loosens else last[1]
-    return Change(situation, move, [each for each in stricter.findings if each.action == stricter.verdict], events)

@@ -8,6 +8,7 @@ from typing import Any
 
 from remit_engine import numbers
 from remit_engine.eval.loops import items_of
+from remit_engine.functions.equality import Tuple
 from remit_engine.functions.kinds import KIND_OF, NUMBER
 from remit_engine.functions.registry import TESTS
 from remit_engine.functions.text.patterns import Pattern
@@ -15,7 +16,7 @@ from remit_engine.functions.time import SECOND, Duration, Time
 from remit_engine.unknown import Unknown
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At, OpenGoal, Size, text_in
 from remit_proofs.counterexamples.trial import Binding, Frame
-from remit_proofs.counterexamples.values import texts
+from remit_proofs.counterexamples.values import commands, texts
 from remit_proofs.counterexamples.values.patterns import text_for
 
 _CHANGED_WEIGHT = 8
@@ -38,7 +39,8 @@ def as_decimal(number: numbers.Number) -> Decimal:
 
 class Steering:
     def __init__(self, frame: Frame, unit: Decimal, steer_state: Callable[[Frame, int, Any], None]) -> None:
-        """`unit` is how far to step past a bound. `steer_state` takes goals for marks and remembered values."""
+        """`unit` is how far to step past a bound. `steer_state` takes the goals that concern the state."""
+        self._trial = frame.trial
         self._frame, self._unit, self._steer_state = frame, unit, steer_state
         self._nodes, self._rng, self._value = frame.side.nodes, frame.trial.rng, frame.value
 
@@ -56,11 +58,19 @@ class Steering:
                 self._in(outer).want(source, At(index, goal))
             case "field":
                 self.want(operands[0], At(value, goal))
-            case "hidden" | "as list":
+            case "tuple":
+                self._tuple(operands, goal)
+            case "flat list":
+                self.want(operands[0], At(0, At(0, goal.goal)) if isinstance(goal, At) else goal)
+            case "max" | "min":
+                self._extreme(operands[0], goal)
+            case "effects":
+                self._effects(operands, goal)
+            case "hidden" | "as list" | "tuple item":
                 self.want(operands[0], goal)
             case "index":
                 self._index(*operands, goal=goal)
-            case "marked" | "remembered":
+            case "marked" | "remembered" | "from":
                 self._steer_state(self._frame, position, goal)
             case "and" | "or":
                 self._connective(operands, op == "or", goal)
@@ -102,20 +112,48 @@ class Steering:
 
     def _pick(self, positions: Sequence[int]) -> int:
         """What the two plans do not share is the likeliest to tell them apart."""
-        is_changed = self._frame.trial.pair.is_changed
+        is_changed = self._trial.pair.is_changed
         movable = [each for each in positions if self._is_movable(each)] or positions
         weights = [_CHANGED_WEIGHT if is_changed(self._frame.side, each) else 1 for each in movable]
         return self._rng.choices(movable, weights)[0]
-
-    def _pick_item(self, items: Sequence[Any]) -> int:
-        fresh = [index for index, item in enumerate(items) if str(item) in self._frame.trial.pair.changed_literals]
-        return self._rng.choice(fresh if fresh and self._rng.usually() else range(len(items)))
 
     def _score(self, name: str, goal: Any) -> None:
         score = self._frame.side.plan.scores[name]
         valid: list[Any] = [*(score.levels or map(float, score.bounds or ()))]
         given = self._rng.choice(valid) if goal is ANOTHER else float(goal) if is_number(goal) else text_in(goal)
         self._frame.put_score(name, given)
+
+    def _tuple(self, operands: Sequence[int], goal: Any) -> None:
+        if not isinstance(goal, Tuple):
+            unknown = [each for each in operands if not is_known(self._value(each))]
+            self.want(self._pick(unknown or operands), goal)
+            return
+        for operand, item in zip(operands, goal.items, strict=True):
+            if str(self._value(operand)) != str(item):
+                self.want(operand, item)
+
+    def _extreme(self, source: int, goal: Any) -> None:
+        items = self._value(source)
+        if goal is UNKNOWN:
+            self.want(source, Size(0))
+        else:
+            self.want(source, At(self._rng.randrange(len(items)) if type(items) is list and items else 0, goal))
+
+    def _effects(self, operands: Sequence[int], goal: Any) -> None:
+        """The goal is for one of the lists that `effects` gives."""
+        text, folder, table, *file = operands
+        if not isinstance(goal, At) or not is_known(self._value(folder)):
+            self.want(self._rng.choice((text, folder)), goal if goal is UNKNOWN else ANOTHER)
+            return
+        is_written = bool(file and self._value(file[0]))
+        if is_written and goal.key == "writes":
+            self.want(file[0], commands.path_for(goal.goal, self._rng))
+            return
+        if is_written:
+            self.want(file[0], commands.SCRIPT)
+        line = commands.line_for(goal, self._value(table), self._trial.pair.changed_literals, self._rng)
+        present = self._value(text)
+        self.want(text, f"{present}; {line}" if type(present) is str and present and self._rng.seldom() else line)
 
     def _first_present(self, operands: Sequence[int], goal: Any) -> None:
         places = [each for each in operands if self._is_movable(each)]
@@ -163,7 +201,7 @@ class Steering:
         elif isinstance(goal, Size) and goal.items < len(kept):
             kept[-1].want(condition[0], False)
         elif items and not self._is_movable(source):
-            inside[self._pick_item(items)].want(element, item_goal)
+            inside[self._trial.pick_item(items)].want(element, item_goal)
         elif isinstance(goal, At) and isinstance(goal.key, int) and goal.key < len(kept):
             kept[goal.key].want(element, goal.goal)
         elif dropped and self._rng.usually():
@@ -176,7 +214,7 @@ class Steering:
     def _want_of_new_item(self, loop: int, before: Sequence[Any], part: int, goal: Any) -> None:
         """If the loop's source has just grown, the goal goes to a part of its body, for the item that is new."""
         _, (depth, _), (source, *_) = self._nodes[loop]
-        frame = self._frame.trial.frame(self._frame.side, self._frame.step)._replace(bound=self._frame.bound)
+        frame = self._trial.frame(self._frame.side, self._frame.step)._replace(bound=self._frame.bound)
         items = items_of(frame.value(source))
         if isinstance(items, Unknown) or len(items) <= len(before):
             return
@@ -198,10 +236,10 @@ class Steering:
     def _pick_key(self, table: Mapping[str, Any], goal: Any) -> str:
         """One whose value is as wanted, or has changed."""
         fitting = [key for key, item in table.items() if type(goal) is type(item) and item == goal] or [*table]
-        changed = [key for key, item in table.items() if str(item) in self._frame.trial.pair.changed_literals]
+        changed = [key for key, item in table.items() if str(item) in self._trial.pair.changed_literals]
         if self._rng.half_the_time():
             return self._rng.choice(changed or fitting)
-        return fitting[self._pick_item(fitting)]
+        return fitting[self._trial.pick_item(fitting)]
 
     def _comparison(self, op: str, operands: Sequence[int], goal: Any) -> None:
         own = self._pick(operands)
@@ -282,9 +320,11 @@ class Steering:
         elif moves_right or not items:
             self.want(self._pick((left, right)), ANOTHER)
         else:
-            item = items[self._pick_item(items)]
+            item = items[self._trial.pick_item(items)]
             kept = self._own_text(left, present)
-            self.want(left, item if op == "in" else texts.passing(op, item, kept, self._rng))
+            if isinstance(item, Pattern):
+                item = text_for(item.source, self._rng, self._trial.pair.changed_branches)
+            self.want(left, item if op == "in" else texts.passing(op, str(item), kept, self._rng))
 
     def _own_text(self, position: int, present: Any) -> str | None:
         if self._nodes[position][:2] == ("name", "content"):
@@ -320,7 +360,9 @@ class Steering:
             return goal if isinstance(goal, OpenGoal) else ANOTHER
         text = text_in(goal)
         if text is None or self._rng.seldom():
-            text = text_for(patterns[self._pick_item(patterns)].source, self._rng)
+            text = text_for(
+                patterns[self._trial.pick_item(patterns)].source, self._rng, self._trial.pair.changed_branches
+            )
         is_added = present and (not isinstance(goal, At) or goal.key != 0)
         return f"{present} {text}" if is_added else text
 

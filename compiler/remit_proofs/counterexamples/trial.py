@@ -1,10 +1,10 @@
-"""A run that is being tried, and the way each plan's engine sees it."""
+"""A candidate run of events, and each plan's evaluation of each of them."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,6 +50,9 @@ class Step:
 
     def move_to(self, time_ns: int) -> None:
         self.event = {**self.event, "time": str(Time(time_ns))}
+
+    def start_new_run(self) -> None:
+        self.event = {**self.event, "run_id": self.event["run_id"] + "'"}
 
 
 class Binding(NamedTuple):
@@ -114,6 +117,16 @@ class Trial:
         if len(self.steps) >= MAX_STEPS:
             self.steps.remove(self.rng.choice([each for each in self.steps[:-1] if each is not before]))
         self.steps.insert(self.steps.index(before), step)
+
+    def delay(self, step: Step, time_ns: int) -> None:
+        """Moves the step, and those after it, to this time."""
+        for each in self.steps[self.steps.index(step) :]:
+            each.move_to(time_ns)
+
+    def pick_item(self, items: Sequence[Any]) -> int:
+        """A position in a list of constants. An item that only one plan has is the likeliest."""
+        changed = [index for index, item in enumerate(items) if str(item) in self.pair.changed_literals]
+        return self.rng.choice(changed if changed and not self.rng.seldom() else range(len(items)))
 
     def before(self, step: Step) -> list[Step]:
         return self.steps[: self.steps.index(step)]

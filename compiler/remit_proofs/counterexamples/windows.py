@@ -12,13 +12,12 @@ _END_OF = {"day": end_of_day, "month": end_of_month}
 def start_afresh(trial: Trial, step: Step, limit: Limit) -> None:
     """Half the time the earlier events go just before the window closes, where another window may still hold them."""
     if limit.window == "run":
-        step.event = {**step.event, "run_id": step.event["run_id"] + "'"}
+        step.start_new_run()
         return
     earlier, length_ns = trial.before(step), (limit.window_seconds or 0) * SECOND
     newest_ns = max(each.time_ns for each in earlier or [step])
     closes_ns = newest_ns + length_ns if length_ns else _END_OF[limit.window](newest_ns)
-    for each in trial.steps[len(earlier) :]:
-        each.move_to(closes_ns)
+    trial.delay(step, closes_ns)
     if limit.window != "sliding" and trial.rng.half_the_time():
         for each in earlier:
             each.move_to(closes_ns - SECOND)

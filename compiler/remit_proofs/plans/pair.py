@@ -1,24 +1,18 @@
-"""Two plans side by side: which of their states are tied, and the formulas for a situation."""
+"""Two plans side by side: what they share, what differs, and how their states are related."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
+from remit_engine.functions.kinds import KIND_OF, PATTERN
 from remit_engine.plan.model import Plan
-from remit_proofs.plans.side import STATE, Placed, Side, Source, situations
+from remit_proofs.plans import patterns
+from remit_proofs.plans.origins import Origins
+from remit_proofs.plans.side import STATE, Placed, Role, Side, Source, situations
 from remit_proofs.plans.state_relation import guess_relations
 from remit_proofs.results import Move, Situation
-from remit_proofs.smt.decision import SymbolicDecision
-from remit_proofs.smt.event import SymbolicEvent
-from remit_proofs.smt.state import SymbolicState
-
-
-class Encoded(NamedTuple):
-    event: SymbolicEvent
-    old: SymbolicDecision
-    new: SymbolicDecision
 
 
 class Pair:
@@ -28,43 +22,40 @@ class Pair:
         one, other = ({side.meanings[position] for position in range(len(side.nodes))} for side in self.sides)
         self.shared = one & other
         self.relations = list(guess_relations(self.old, self.new))
-        """At first they claim all that might hold. `agreement.py` takes back what does not."""
-        self._by_side = (
-            {relation.old: relation for relation in self.relations},
-            {relation.new: relation for relation in self.relations},
-        )
+        """At first they claim all that might hold. `induction.py` withdraws what it cannot prove."""
+        self.relations_of = {
+            self.old: {each.old: each for each in self.relations},
+            self.new: {each.new: each for each in self.relations},
+        }
+        self.origins = Origins(self.sides)
         self.needs_time = old.needs_time or new.needs_time
         self._situations_of: dict[tuple[Side, str], list[Situation]] = {}
-
-    def encode(self, situation: Situation, detail: int) -> Encoded:
-        event = SymbolicEvent(situation, self.sides, detail, self.changed_literals)
-
-        def decision(side: Side, label: str) -> SymbolicDecision:
-            state = SymbolicState(event.problem, label, self._by_side[side is self.new])
-            return SymbolicDecision(event, side, state, lambda position: not self.is_changed(side, position))
-
-        return Encoded(event, decision(self.old, "old"), decision(self.new, "new"))
 
     def lenient(self, move: Move) -> Side:
         return self.new if move.loosens else self.old
 
-    def clauses(self, situation: Situation, *, writing: bool) -> list[list[Placed]]:
-        """Each side's clauses that write state, or those that can change a verdict."""
-        return [
-            [each for each in side.clauses(situation) if (each.written if writing else each.objects)]
-            for side in self.sides
-        ]
+    def strict(self, move: Move) -> Side:
+        return self.other(self.lenient(move))
 
-    def signatures(self, situation: Situation, *, writing: bool) -> tuple[Hashable, ...]:
-        return tuple(map(Side.signature, self.sides, [situation] * 2, self.clauses(situation, writing=writing)))
+    def other(self, side: Side) -> Side:
+        return self.old if side is self.new else self.new
 
-    def unequal_state(self, situation: Situation, *, writing: bool) -> set[Source]:
+    def clauses(self, situation: Situation, role: Role) -> list[list[Placed]]:
+        """For each side."""
+        return [[each for each in side.clauses(situation) if each.has_role(role)] for side in self.sides]
+
+    def signatures(self, situation: Situation, role: Role) -> tuple[Hashable, ...]:
+        return tuple(map(Side.signature, self.sides, [situation] * 2, self.clauses(situation, role)))
+
+    def unequal_state(self, situation: Situation, role: Role) -> set[Source]:
         """The state that these clauses read, and that the two sides may not hold alike under that name."""
-        both = zip(self.sides, self.clauses(situation, writing=writing), strict=True)
+        both = zip(self.sides, self.clauses(situation, role), strict=True)
         return {source for side, clauses in both for source in side.read_by(clauses) if self.is_unequal(side, source)}
 
     def is_unequal(self, side: Side, source: Source) -> bool:
-        relation = self._by_side[side is self.new].get(source)
+        if source[0] == "from":
+            return self.origins.parts(self.old, source[1]) != self.origins.parts(self.new, source[1])
+        relation = self.relations_of[side].get(source)
         return source[0] in STATE and not (relation and relation.agrees and relation.old == relation.new)
 
     def is_changed(self, side: Side, position: int) -> bool:
@@ -84,12 +75,24 @@ class Pair:
     @cached_property
     def changed_literals(self) -> set[str]:
         """As text, each constant or item of one that stands in what differs, and on one side only."""
-        return self._own_literals(self.old) ^ self._own_literals(self.new)
+        old, new = (set(map(str, self._own_constants(side))) for side in self.sides)
+        return old ^ new
 
-    def _own_literals(self, side: Side) -> set[str]:
+    @cached_property
+    def changed_branches(self) -> set[patterns.Branch]:
+        """The alternatives, at any depth, that the patterns of only one side have."""
+
+        def branches(side: Side) -> set[patterns.Branch]:
+            own = (
+                patterns.parse(each.source) for each in self._own_constants(side) if KIND_OF.get(type(each)) == PATTERN
+            )
+            return {branch for each in own for branch in patterns.branches_in(each)}
+
+        return branches(self.old) ^ branches(self.new)
+
+    def _own_constants(self, side: Side) -> Iterator[Any]:
         unshared = (position for position in range(len(side.nodes)) if side.meanings[position] not in self.shared)
-        constants = [side.expressions.constant(each) for each in unshared if side.is_constant(each)]
-        return set(map(str, _flattened(constants)))
+        return _flattened([side.expressions.constant(each) for each in unshared if side.is_constant(each)])
 
     @cached_property
     def words(self) -> list[str]:
@@ -111,14 +114,14 @@ class Pair:
             own = [
                 each for each in self.situations if any(other.clause is placed.clause for other in side.clauses(each))
             ]
-            rival = self.old if side is self.new else self.new
+            rival = self.other(side)
             only = [each for each in own if all(other.written != placed.written for other in rival.clauses(each))]
             self._situations_of[key] = own + only * (3 * len(own) // max(1, len(only)))
         return self._situations_of[key]
 
-    def is_plainly_same(self, situation: Situation, *, writing: bool) -> bool:
-        old, new = self.signatures(situation, writing=writing)
-        return old == new and not self.unequal_state(situation, writing=writing)
+    def is_plainly_same(self, situation: Situation, role: Role) -> bool:
+        old, new = self.signatures(situation, role)
+        return old == new and not self.unequal_state(situation, role)
 
 
 def _flattened(value: Any) -> Iterator[Any]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from remit_engine.canonical import compact
 from remit_engine.eval.evaluator import Evaluator
-from remit_engine.events.model import TOOL_KEY
-from remit_engine.plan.digest import ExprDigests
+from remit_engine.events.model import EVENT_KEYS, TOOL_KEY, text_keys
+from remit_engine.origins.sources import OriginUse
 from remit_engine.plan.model import (
     KINDS,
     Clause,
@@ -25,12 +25,16 @@ from remit_engine.plan.model import (
     expressions_of,
 )
 from remit_engine.plan.selection import RuleIndex, applies_to, covers, is_waivable, selects_unnamed
+from remit_proofs.plans.meanings import Meanings
 from remit_proofs.results import Situation
 
 Source: TypeAlias = tuple[str, Any]
-"""Something that an expression reads: a name, a score, a field of a name, or one of the three kinds of state."""
+"""Something that an expression reads: a name, a score, a field of a name, or a piece of state."""
 
-STATE = ("marked", "remembered", "counter")
+Role: TypeAlias = Literal["answers", "writes", "masks"]
+"""What a clause can affect: the decision that the host gets, the state, or only the decision's redactions."""
+
+STATE = ("marked", "remembered", "counter", "from")
 WITH_SCHEMAS = ("args", "result", "actor", "facts")
 
 
@@ -39,7 +43,19 @@ def fields_among(sources: Iterable[Source]) -> set[tuple[str, str]]:
     return {what for op, what in sources if op == "field"}
 
 
+class Mask(NamedTuple):
+    """What a `redact` hides: all that is at a path in the event, or what a pattern matches there."""
+
+    path: tuple[Any, ...]
+    pattern: str | None = None
+
+    def covers(self, other: Mask) -> bool:
+        return self.pattern in (None, other.pattern) and other.path[: len(self.path)] == self.path
+
+
 class Placed(NamedTuple):
+    """A clause, with the rule that holds it."""
+
     rule: Rule
     clause: Clause
 
@@ -57,13 +73,18 @@ class Placed(NamedTuple):
         """Whether the clause can change a verdict."""
         return isinstance(self.clause, Objection | Limit | Waiver) and self.clause.action != "warn"
 
+    def has_role(self, role: Role) -> bool:
+        if role == "writes":
+            return self.written is not None
+        return isinstance(self.clause, Redact) or (role == "answers" and self.objects)
+
 
 class Side:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.nodes = plan, plan.nodes
         self.evaluator = Evaluator(plan)
         self.expressions = self.evaluator.expressions
-        self.meanings = ExprDigests(plan.nodes)
+        self.meanings = Meanings(plan.nodes)
         self._index = RuleIndex(plan.rules)
         self.grants: dict[str, list[int | None]] = {}
         for grant in plan.grants:
@@ -74,6 +95,7 @@ class Side:
         self._schema_texts = [compact(schema) for schema in plan.schemas]
         self._clause_meanings: dict[int, str] = {}
         self.by_place = {placed.clause.at: placed for placed in self.everything()}
+        self.origins = {origin_of(node.value) for node in plan.nodes if node.op == "from"}
         self.writers: dict[Source, list[Placed]] = {}
         for placed in self.everything():
             if placed.written is not None:
@@ -90,7 +112,7 @@ class Side:
         else:
             tool = self.plan.tools.get(name) if name else None
             rules = self._index.selecting(kind, name, tool.effects if tool else None)
-        placed = (Placed(rule, clause) for rule in rules for clause in rule.clauses if _matters_on(clause, kind))
+        placed = (Placed(rule, clause) for rule in rules for clause in rule.clauses if applies_to(clause, kind))
         return [
             each for each in placed if not isinstance(each.clause, Waiver) or self._may_cover(each.clause, situation)
         ]
@@ -123,7 +145,7 @@ class Side:
             return frozenset({("field", (self.nodes[operands[0]].value, value))})
         own = {(op, value)} if op in ("name", "score", "marked", "remembered") else set()
         if op == "from":
-            own = {(op, value[0])}
+            own = {(op, origin_of(value))}
         return frozenset(own).union(*map(self.reads, operands))
 
     def read_by(self, clauses: Iterable[Placed]) -> set[Source]:
@@ -136,6 +158,21 @@ class Side:
     def read_in(self, situation: Situation) -> set[Source]:
         grants = (self.reads(when) for whens in self.permissions(situation) for when in whens)
         return self.read_by(self.clauses(situation)).union(*grants)
+
+    def masks(self, clause: Redact, kind: str) -> list[Mask]:
+        texts = [(key,) for key in text_keys(kind)]
+        if self.is_constant(clause.what):
+            return [Mask(path, pattern.source) for pattern in self.patterns(clause) for path in texts]
+        steps: list[Any] = []
+        position = clause.what
+        while (node := self.nodes[position]).op != "name":
+            steps.insert(0, node.value if node.op == "field" else self.expressions.constant(node.operands[1]))
+            position = node.operands[0]
+        return [*map(Mask, texts if node.value == "content" else [(EVENT_KEYS[node.value], *steps)])]
+
+    def patterns(self, clause: Redact) -> list[Any]:
+        patterns = self.expressions.constant(clause.what)
+        return patterns if type(patterns) is list else [patterns]
 
     def is_constant(self, position: int) -> bool:
         return self.expressions.traits[position].constant
@@ -186,8 +223,9 @@ def _may_select_unlisted(rule: Rule, kind: str) -> bool:
     return is_broad and selects_unnamed(rule, kind) is not False
 
 
-def _matters_on(clause: Clause, kind: str) -> bool:
-    return applies_to(clause, kind) and not isinstance(clause, Redact)
+def origin_of(value: Any) -> OriginUse:
+    """Of a `from` node. Only its sources tell one origin from another."""
+    return OriginUse.of(value)._replace(name="", kinds=())
 
 
 def situations(sides: Iterable[Side]) -> list[Situation]:

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from remit_engine.decision import EngineRule
-from remit_engine.plan.model import Limit, Objection, Waiver
+from remit_engine.plan.model import Limit, Objection, Redact, Waiver
 from remit_engine.plan.selection import is_waivable
+from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Placed, Side
-from remit_proofs.results import ALLOW, ASK, DENY
+from remit_proofs.results import ALLOW, ASK, DENY, Situation
 from remit_proofs.smt.event import SymbolicEvent
 from remit_proofs.smt.expressions import Terms
 from remit_proofs.smt.logic import FALSE, NO_SCORE, TRUE, Term, both, either
@@ -37,12 +38,12 @@ class SymbolicDecision:
         self.side, self.clauses = side, side.clauses(event.situation)
         self._event, self._problem, self._state = event, event.problem, state
         self.terms = Terms(event, side, state, is_shared)
-        kind, tool = event.situation
-        self._is_unlisted = kind == "tool_call" and tool not in side.plan.tools
+        self.kind, tool = event.situation
+        self._is_unlisted = self.kind == "tool_call" and tool not in side.plan.tools
 
     @cached_property
     def is_refused(self) -> Term:
-        """By steps 1 to 4."""
+        """By the engine's own checks of the tool, the grants and the schemas."""
         grants = self.side.permissions(self._event.situation)
         granted = both(either(f"(= {self.terms.value(when)} {TRUE})" for when in whens) for whens in grants)
         if self._is_unlisted and not self.side.plan.default_ask:
@@ -69,7 +70,7 @@ class SymbolicDecision:
     def finds(self, placed: Placed, action: str) -> Term:
         """Whether the clause makes a finding with this action, if the event gets as far as the clauses."""
         clause, when = placed.clause, self.when(placed)
-        if isinstance(clause, Waiver):
+        if isinstance(clause, Waiver | Redact):
             return "false"
         if isinstance(clause, Objection) and clause.excluded is not None:
             excluded, fires = self.terms.value(clause.excluded), f"(not (= {when} {FALSE}))"
@@ -117,8 +118,13 @@ class SymbolicDecision:
         return Charge(f"(and (not (= {self.when(limits[0][0])} {FALSE})) {is_judged} {goes_ahead})", amount, keys)
 
     @property
+    def is_over_events_limit(self) -> Term:
+        limits = (each for each in self.clauses if isinstance(each.clause, Limit) and each.clause.measure == "events")
+        return either(self.finds(each, "deny") for each in limits)
+
+    @property
     def goes_ahead(self) -> Term:
-        if self._event.situation.kind != "tool_call":
+        if self.kind != "tool_call":
             return "true"
         return f"(or (= {self.verdict} {ALLOW}) (and (= {self.verdict} {ASK}) {self._event.is_approved}))"
 
@@ -137,3 +143,16 @@ class SymbolicDecision:
         return _Reading(
             both(is_known), f"(> (+ {spent} (num.of {amount})) (num.of {bound}))", f"(num.of {amount})", keys
         )
+
+
+def encode_both(
+    pair: Pair, situation: Situation, detail: int
+) -> tuple[SymbolicEvent, SymbolicDecision, SymbolicDecision]:
+    """One event, and the old and the new plan's decision on it."""
+    event = SymbolicEvent(situation, pair.sides, detail, pair.changed_literals)
+
+    def decision(side: Side, label: str) -> SymbolicDecision:
+        state = SymbolicState(event.problem, side, label, pair.relations_of[side], pair.origins)
+        return SymbolicDecision(event, side, state, lambda position: not pair.is_changed(side, position))
+
+    return event, decision(pair.old, "old"), decision(pair.new, "new")

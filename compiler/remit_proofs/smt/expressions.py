@@ -12,7 +12,7 @@ from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions import kinds
 from remit_engine.functions.registry import FUNCTIONS, TESTS
 from remit_engine.unknown import Unknown
-from remit_proofs.plans.side import Side
+from remit_proofs.plans.side import Side, origin_of
 from remit_proofs.smt.event import SymbolicEvent, View
 from remit_proofs.smt.logic import ABSENT, FALSE, TRUE, UNKNOWN, Term, both, either, settle
 from remit_proofs.smt.state import SymbolicState
@@ -23,11 +23,14 @@ MAX_SPELT_OUT = 16
 Bound: TypeAlias = Mapping[int, Term]
 
 _BINARY = {
-    "==": "(equal {0} {1})", "!=": "(not3 (equal {0} {1}))", "<": "(less {0} {1})", ">": "(less {1} {0})",
+    "<": "(less {0} {1})", ">": "(less {1} {0})",
     ">=": "(not3 (less {0} {1}))", "<=": "(not3 (less {1} {0}))",
     "+": "(plus {0} {1})", "-": "(minus {0} {1})", "*": "(times {0} {1})",
 }  # fmt: skip
-_SORT_TESTS = {kinds.STRING: "str?", kinds.NUMBER: "num?", kinds.TIME: "time?", kinds.LIST: "list?"}
+_SORT_TESTS = {
+    kinds.STRING: "str?", kinds.NUMBER: "num?", kinds.BOOL: "truth?", kinds.TIME: "time?", kinds.DURATION: "span?",
+    kinds.LIST: "list?", kinds.MAP: "map?", kinds.ANY: "there?",
+}  # fmt: skip
 _ALWAYS_KNOWN = ("lower",)
 _FIXED_BY_SITUATION = {("name", "tool"), ("name", "source"), ("name", "kind")}
 _CONNECTIVES = ("and", "or", "any", "all")
@@ -52,6 +55,13 @@ class Terms:
     def exact(self, position: int, bound: Bound = _OUTSIDE_LOOPS) -> Term:
         term = self.value(position, bound)
         return term if self._reads_score(position) else self._problem.define(f"(hard {term})")
+
+    def pieces(self, position: int) -> list[Term]:
+        """The items of a list that is written out, or else the value itself."""
+        op, _, operands = self._nodes[position]
+        if type(known := self._known(position)) is list:
+            return [*map(self._problem.constant, known)]
+        return [*map(self.value, operands if op == "list" else [position])]
 
     def place(self, position: int, bound: Bound) -> Term:
         key = (position, self._variables(position, bound))
@@ -93,7 +103,7 @@ class Terms:
         if op in ("any", "all"):
             return self._quantify(operands[0], bound, op, lambda item: item, decisive=op == "any")
         if op == "in" or op in TESTS:
-            return self._test(position, bound)
+            return self._test(op, self.value(operands[0], bound), operands[1], bound)
         if op == "has":
             place = self.place(operands[0], bound)
             return f"(ite (unk? {place}) {place} (truth (there? {place})))"
@@ -114,12 +124,14 @@ class Terms:
                 return f"(not3 {parts[0]})"
             case "marked":
                 return self._state.read((op, value), *parts)
-            case "from":  # Only its sources tell one origin from another.
-                self._event.is_exact = False
-                return f"(as-truth {problem.opaque((op, repr(value[1:3])), *parts)})"
-            case "tuple" | "tuple item":
-                self._event.is_exact = False
-                return problem.opaque((op, len(parts)), *parts)
+            case "from":
+                return self._state.read((op, origin_of(value)), *parts)
+            case "tuple":
+                return problem.tuple_of(parts)
+            case "==":
+                return self._tests.equal(*parts)
+            case "!=":
+                return f"(not3 {self._tests.equal(*parts)})"
             case "list" | "map":
                 term = problem.define(f"({op} {problem.opaque((op, tuple(value or ())), *parts, sort='Int')})")
                 problem.assume(f"(= (size {term}) {len(parts)})")
@@ -199,9 +211,14 @@ class Terms:
             self._event.quantifiers.include(owner, found)
         return f"(place (member3 {owner} {key}))"
 
-    def _test(self, position: int, bound: Bound) -> Term:
-        op, _, (left_position, right_position) = self._nodes[position]
-        left, known = self.value(left_position, bound), self._known(right_position)
+    def _test(self, op: str, left: Term, right_position: int, bound: Bound) -> Term:
+        known, (form, _, operands) = self._known(right_position), self._nodes[right_position]
+        if known is None and op != "in" and form == "list":
+            return settle([self._item_test(op, left, each, bound) for each in operands], True)
+        if known is None and op != "in" and form == "+":
+            halves = [self._problem.define(self._test(op, left, each, bound)) for each in operands]
+            right = self.value(right_position, bound)
+            return f"(ite (list? {right}) {settle(halves, True)} {self._tests.against(op, left, right)})"
         if known is None and op == "in":
             test = partial(self._tests.against, op, left)
             answer = self._quantify(right_position, bound, (op, left), test, decisive=True)
@@ -216,6 +233,11 @@ class Terms:
         rest = sorted((item for item in items if str(item) not in self._event.changed_literals), key=str)
         as_one = self._tests.against(f"{op} any of", left, self._problem.constant(rest)) if rest else FALSE
         return settle([as_one, self._problem.define(self._tests.against_literals(op, left, changed))], True)
+
+    def _item_test(self, op: str, left: Term, position: int, bound: Bound) -> Term:
+        if (known := self._known(position)) is None or type(known) is list:
+            return self._tests.against(op, left, self.value(position, bound))
+        return self._problem.define(self._tests.against_literals(op, left, [known]))
 
     def _quantify(
         self, position: int, bound: Bound, key: Hashable, test: Callable[[Term], Term], *, decisive: bool

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from remit_engine.functions.dispatch import Against, read_item
 from remit_engine.functions.kinds import STRING
 from remit_engine.functions.registry import TESTS, Test
+from remit_engine.functions.text.pattern import Pattern
+from remit_proofs.plans.patterns import includes
 from remit_proofs.smt.logic import FALSE, TRUE, Term, either, settle
 from remit_proofs.smt.problem import Problem
 
 MAX_RELATED = 64
-"""Literals on one left side whose consequences for each other are spelt out."""
+"""How many literals on one left side are related to each other, as in: what is under `/a/b` is under `/a`."""
 
 MAX_TRIED = 200
 """Pairs of an opaque test and a string that the engine works out for the solver. With more, it works out none."""
@@ -51,9 +53,15 @@ class Tests:
         truths = [self._against_literal(op, left, item) for item in items]
         return truths[0] if len(truths) == 1 else settle(truths, True)
 
+    def equal(self, one: Term, other: Term) -> Term:
+        items, others = map(self._problem.tuples.get, (one, other))
+        if items and others and len(items) == len(others):
+            return self._problem.define(settle([*map(self.equal, items, others)], False))
+        return self._problem.define(f"(equal {min(one, other)} {max(one, other)})")
+
     def against(self, op: str, left: Term, item: Term) -> Term:
         if op == "in":
-            return self._problem.define(f"(equal {left} {item})")
+            return self.equal(left, item)
         answer = f"(hard (as-truth {self._problem.opaque(('test', op), left, item)}))"
         return self._problem.define(f"(ite (either-unknown? {left} {item}) (wrong {left} {item}) {answer})")
 
@@ -67,7 +75,11 @@ class Tests:
         if op in ("ends with", "like", "matches", "contains"):
             self._on_strings[op, problem.constant(item)] = item
         known = self._known.setdefault(left, {})
-        if op.endswith(("under", "ends with", "contains")) and truth not in known and len(known) < MAX_RELATED:
+        if (
+            op.endswith(("under", "ends with", "contains", "matches"))
+            and truth not in known
+            and len(known) < MAX_RELATED
+        ):
             this = _Known(op, item, truth)
             for other in known.values():
                 self._relate(this, other)
@@ -86,6 +98,9 @@ def _implies(narrow: _Known, wide: _Known) -> bool:
     if keys := _keys(narrow, wide):
         may_be_equal = wide.op == "under" or narrow.op == "strictly under"
         return all(inner.startswith(outer) and (may_be_equal or inner != outer) for inner, outer in keys)
+    if narrow.op == wide.op and isinstance(narrow.item, Pattern) and isinstance(wide.item, Pattern):
+        is_by_preference = narrow.op == "matches" and (narrow.item.looks_around or wide.item.looks_around)
+        return not is_by_preference and includes(wide.item.source, narrow.item.source)
     if narrow.op != wide.op or type(narrow.item) is not str or type(wide.item) is not str:
         return False
     if narrow.op == "contains":

@@ -16,6 +16,7 @@ from typing import Any
 import z3
 
 from remit_engine.canonical import compact
+from remit_engine.functions.equality import Tuple
 from remit_engine.functions.kinds import KIND_OF, NUMBER, Value
 from remit_engine.functions.time import Duration, Time
 from remit_proofs.smt.logic import FALSE, NULL, PREAMBLE, TRUE, UNKNOWN, Term, both, either, real
@@ -45,6 +46,7 @@ class Deadline:
 class Problem:
     def __init__(self) -> None:
         self.literals: dict[str, Term] = {}
+        self.tuples: dict[Term, Sequence[Term]] = {}  # The items of those terms that are known to be tuples.
         self._lines: list[str] = []
         self._terms: dict[Term, Term] = {}
         self._symbols: dict[Hashable, Term] = {}
@@ -85,6 +87,11 @@ class Problem:
             bounds.append(f"(< (str.of {value}) {self.place_of(past_all)})")
         return both(bounds)
 
+    def tuple_of(self, items: Sequence[Term]) -> Term:
+        term = self.define(f"(other {self.opaque('tuple', *items, sort='Int')})")
+        self.tuples[term] = items
+        return term
+
     def constant(self, value: Any) -> Term:
         if value is None or type(value) is bool:
             return NULL if value is None else TRUE if value else FALSE
@@ -96,6 +103,8 @@ class Problem:
             return self.define(f"(num {real(value)})")
         if isinstance(value, Time | Duration):
             return self.define(f"({'time' if isinstance(value, Time) else 'span'} {real(value.ns)})")
+        if isinstance(value, Tuple):
+            return self.tuple_of([*map(self.constant, value.items)])
         if type(value) not in (list, dict) and not isinstance(value, Value):
             return UNKNOWN
         sort = "other" if isinstance(value, Value) else "list" if type(value) is list else "map"
@@ -107,6 +116,8 @@ class Problem:
     def _identity(self, value: Any) -> Hashable:
         if type(value) is list:
             return tuple(map(self._identity, value))
+        if isinstance(value, Tuple):
+            return value.kind, *map(self._identity, value.items)
         if type(value) is dict:
             return frozenset((key, self._identity(item)) for key, item in value.items())
         if isinstance(value, Value) and type(value).__str__ is not object.__str__:
@@ -168,6 +179,7 @@ class Solver:
     def which_can(self, text: str, conditions: Sequence[Term], effort: int = 0) -> list[bool]:
         """Given the text, whether each condition can hold. Many tools ask the same, so the answers are kept."""
         answers = self._answers.setdefault(text, {})
+        answers["false"] = False
         pending = [each for each in dict.fromkeys(conditions) if each not in answers]
         if pending:
             with self.given(text):

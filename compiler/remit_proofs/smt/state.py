@@ -3,52 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from remit_proofs.plans.side import Source
-from remit_proofs.smt.logic import Term
+from remit_proofs.plans.origins import Origins, Parts, includes
+from remit_proofs.plans.side import Side, Source
+from remit_proofs.plans.state_relation import StateRelation
+from remit_proofs.smt.logic import ABSENT, Term
 from remit_proofs.smt.problem import Problem
 
-
-@dataclass(eq=False)
-class StateRelation:
-    """A mark, remembered value or counter of the old plan, and its counterpart in the new one."""
-
-    old: Source
-    new: Source
-    new_has_all: bool  # Whatever the old one holds, the new one holds too.
-    old_has_all: bool
-    is_all_or_nothing: bool = False  # Writing more may leave less, so one claim is worthless without the other.
-    keyless: str | None = None  # The side whose one counter takes what the other spreads over keys.
-
-    @property
-    def agrees(self) -> bool:
-        return self.new_has_all and self.old_has_all
+_LESS_THAN = {
+    "counter": "(<= {0} {1})",
+    "marked": "(<= (order {0}) (order {1}))",
+    "remembered": f"(or (= {{0}} {ABSENT}) (= {{0}} {{1}}) (and (unk? {{0}}) (not (= {{1}} {ABSENT}))))",
+}
+"""For each kind of state, that the first read comes from the side which holds less."""
 
 
 class SymbolicState:
-    def __init__(self, problem: Problem, side: str, relations: Mapping[Source, StateRelation]) -> None:
-        """`side` is "old" or "new", and `relations` goes by that side's names."""
-        self._problem, self._side, self._relations = problem, side, relations
+    def __init__(
+        self, problem: Problem, side: Side, label: str, relations: Mapping[Source, StateRelation], origins: Origins
+    ) -> None:
+        """`label` is "old" or "new", and `relations` goes by that side's names."""
+        self._problem, self._side, self._label = problem, side, label
+        self._relations, self._origins = relations, origins
 
     def symbol(self, source: Source) -> object:
         """Equal on the two sides only if they hold the same."""
+        if source[0] == "from":
+            return self._origins.parts(self._side, source[1])
         relation = self._relations.get(source)
-        return (self._side, source) if relation is None else relation if relation.agrees else (self._side, relation)
+        return (self._label, source) if relation is None else relation if relation.agrees else (self._label, relation)
 
     def read(self, source: Source, *keys: Term) -> Term:
-        """A truth for a mark, a value or absence for what is remembered, and a real number for a counter."""
-        problem, relation = self._problem, self._relations.get(source)
-        if relation is not None and relation.new_has_all != relation.old_has_all and relation.keyless != self._side:
+        """A truth for a mark or an origin, a value or absence for what is remembered, and a real for a counter."""
+        if source[0] == "from":
+            return self._read_origin(self._origins.parts(self._side, source[1]), *keys)
+        kind, relation = source[0], self._relations.get(source)
+        if relation is not None and relation.new_has_all != relation.old_has_all and relation.keyless != self._label:
             old, new = (
-                self._holding(source[0], (side, relation), () if side == relation.keyless else keys)
-                for side in ("old", "new")
+                self._held(kind, (label, relation), () if label == relation.keyless else keys)
+                for label in ("old", "new")
             )
-            old, new = (old, new) if source[0] == "counter" else (f"(order {old})", f"(order {new})")
-            problem.assume(f"({'<=' if relation.new_has_all else '>='} {old} {new})")
-        return self._holding(source[0], self.symbol(source), keys)
+            self._problem.assume(_LESS_THAN[kind].format(*((old, new) if relation.new_has_all else (new, old))))
+        return self._held(kind, self.symbol(source), keys)
 
-    def _holding(self, kind: str, symbol: object, keys: tuple[Term, ...]) -> Term:
+    def _read_origin(self, parts: Parts, value: Term) -> Term:
+        truth = self._held("marked", parts, (value,))
+        self._problem.assume(f"(=> (unk? {value}) (= {truth} {value}))")
+        for other in self._origins.every():
+            for wide, narrow in ((parts, other), (other, parts)):
+                if wide != narrow and includes(wide, narrow):
+                    less, more = (self._held("marked", each, (value,)) for each in (narrow, wide))
+                    self._problem.assume(_LESS_THAN["marked"].format(less, more))
+        return truth
+
+    def _held(self, kind: str, symbol: object, keys: tuple[Term, ...]) -> Term:
         problem = self._problem
         term = problem.opaque(("state", symbol), *keys, sort="Real" if kind == "counter" else "V")
         if kind == "counter":
@@ -56,5 +64,5 @@ class SymbolicState:
         elif kind == "marked":
             problem.assume(f"(or (truth? {term}) (unk? {term}))")
         else:
-            problem.assume(f"(or (= {term} absent) (unk? {term}) (scalars? {term} {term}))")
+            problem.assume(f"(or (= {term} {ABSENT}) (unk? {term}) (scalars? {term} {term}))")
         return term

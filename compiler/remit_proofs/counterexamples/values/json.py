@@ -57,7 +57,7 @@ class Values:
         flat = self.flat(schema)
         if "const" in flat or flat.get("enum"):
             return flat["const"] if "const" in flat else flat["enum"][0]
-        match _type_of(flat) if depth < _MAX_DEPTH else "null":
+        match type_of(flat) if depth < _MAX_DEPTH else "null":
             case "object":
                 return {key: self.least(self.under(flat, key), depth + 1) for key in flat.get("required", ())}
             case "array":
@@ -88,13 +88,13 @@ class Values:
         if goal is ANOTHER:
             return self.least(flat) if value is None else self._another(value, flat)
         if isinstance(goal, Decimal):
-            is_whole = _type_of(flat) == "integer" or goal == int(goal)
+            is_whole = type_of(flat) == "integer" or goal == int(goal)
             return rng.choice((math.floor, math.ceil))(goal) if is_whole else float(goal)
         return goal if type(goal) in (str, int, float, bool, list, dict) else str(goal)
 
     def _satisfying_at(self, goal: At, value: Any, flat: dict[str, Any]) -> Any:
         key = goal.key
-        if isinstance(key, int) and _type_of(flat) == "object":  # A loop over a map takes its keys.
+        if isinstance(key, int) and type_of(flat) == "object":  # A loop over a map takes its keys.
             name = goal.goal if type(goal.goal) is str else f"k{len(value or ())}"
             return {**(value if type(value) is dict else {}), name: self.least(self.under(flat, name))}
         if isinstance(key, int):
@@ -178,6 +178,6 @@ def _least_number(flat: dict[str, Any]) -> Any:
     return math.ceil(number / step) * step if step > 1 else number
 
 
-def _type_of(flat: dict[str, Any]) -> str:
+def type_of(flat: dict[str, Any]) -> str:
     stated = flat.get("type", "object" if "properties" in flat else "array" if "items" in flat else "string")
     return str(next((each for each in stated if each != "null"), "null") if type(stated) is list else stated)

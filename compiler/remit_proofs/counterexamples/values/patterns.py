@@ -3,56 +3,42 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Set
 from functools import lru_cache
 
 from remit_engine.functions.dispatch import Against
-from remit_engine.functions.text.pattern_text import Token, tokens
 from remit_engine.functions.text.patterns import compile_pattern
 from remit_proofs.counterexamples.rng import Rng
+from remit_proofs.plans.patterns import Branch, Group, Part, Repeat, branches_in, parse
 
 _CHARACTERS = "abx12 AB-_./:@09fzZ+=,;!?#$%&*'\"()[]{}<>|\\~^`\n\té中"
 _CHOICES = 4
-_REPEATS = {"*": (0, 2), "+": (1, 2), "?": (0, 1)}
+_REPEATS = {"*": (0, 2), "+": (1, 2)}
 _TRIES = 6
 
-_Writer = Callable[[Rng], str]
 
-
-def text_for(source: str, rng: Rng) -> str:
-    write, is_found = _writer(source)
-    texts = [write(rng) for _ in range(_TRIES)]
-    return next((text for text in texts if text and is_found(text) is True), texts[0])
+def text_for(source: str, rng: Rng, preferred: Set[Branch] = frozenset()) -> str:
+    """Where it can, the text takes one of the `preferred` alternatives."""
+    texts = [_write(parse(source), rng, preferred if rng.usually() else frozenset()) for _ in range(_TRIES)]
+    return next((text for text in texts if text and _search(source)(text) is True), texts[0])
 
 
 @lru_cache(maxsize=1_024)
-def _writer(source: str) -> tuple[_Writer, Callable[[str], object]]:
-    return _alternatives(tokens(source)), Against("matches", compile_pattern(f".*(?:{source}).*"))[str]
+def _search(source: str) -> Callable[[str], object]:
+    return Against("matches", compile_pattern(f".*(?:{source}).*"))[str]
 
 
-def _alternatives(stream: Iterator[Token]) -> _Writer:
-    """Reads up to the end of the present group."""
-    branches: list[list[_Writer]] = [[]]
-    for kind, text in stream:
-        if kind == "close":
-            break
-        if kind == "bar":
-            branches.append([])
-        elif kind == "repeat" and branches[-1]:
-            branches[-1].append(_repeated(branches[-1].pop(), text))
-        elif kind in ("open", "atom"):
-            branches[-1].append(_alternatives(stream) if kind == "open" else _one_of(text))
-    return lambda rng: "".join(write(rng) for write in rng.choice(branches))
-
-
-def _repeated(write: _Writer, repeat: str) -> _Writer:
-    counts = [int(digits) for digits in re.findall(r"\d+", repeat)]
-    fewest, most = _REPEATS.get(repeat[0]) or (counts[0], counts[-1])
-    return lambda rng: "".join(write(rng) for _ in range(rng.choice((fewest, fewest, most))))
-
-
-def _one_of(atom: str) -> _Writer:
-    return lambda rng: rng.choice(_characters_in(atom))
+def _write(part: Part, rng: Rng, preferred: Set[Branch]) -> str:
+    if isinstance(part, Group):
+        branches = [each for each in part.branches if each in preferred] or part.branches
+        return "".join(_write(each, rng, preferred) for each in rng.choice(branches))
+    if isinstance(part, Repeat):
+        counts = [int(digits) for digits in re.findall(r"\d+", part.quantifier)]
+        fewest, most = _REPEATS.get(part.quantifier[0]) or (counts[0], counts[-1])
+        is_preferred = preferred and not preferred.isdisjoint(branches_in(part))
+        times = max(fewest, 1) if is_preferred else rng.choice((fewest, fewest, most))
+        return "".join(_write(part.part, rng, preferred) for _ in range(times))
+    return rng.choice(_characters_in(part.text)) if part.kind == "atom" else ""
 
 
 @lru_cache(maxsize=4_096)

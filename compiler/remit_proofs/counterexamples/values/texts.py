@@ -6,10 +6,8 @@ from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any
 
-from remit_engine.functions.text.patterns import Pattern
 from remit_proofs.counterexamples.goals import At, OpenGoal, text_in
 from remit_proofs.counterexamples.rng import Rng
-from remit_proofs.counterexamples.values.patterns import text_for
 
 _READABLE = {
     "url": ("https://example.org/", "https://a.example/b", "http://a.example:8080/b?c"),
@@ -24,13 +22,12 @@ _UNREADABLE = ("", "?", "$a", "a (", "~/a", "a")
 _AROUND = {
     ".host": "https://{}/", ".domain": "a@{}", ".local": "{}@example.org", ".name": "{1}/{0}", ".scheme": "{}://example.org/",
     ".port": "https://example.org:{}/", ".path": "https://example.org{}", ".query": "https://example.org/?{}",
-    ".program": "{}", ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
+    ".program": "{}", ".assignments": "{} a", ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
 }  # fmt: skip
 
 
-def passing(op: str, item: Any, present: Any, rng: Rng) -> str:
+def passing(op: str, text: str, present: Any, rng: Rng) -> str:
     """`present` is the left side as it is now. Some of it may be kept, since other rules may need it."""
-    text = text_for(item.source, rng) if isinstance(item, Pattern) else str(item)
     kept = str(present) if present is not None and rng.half_the_time() else ""
     match op:
         case "starts with":
