@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from remit_compiler.baseline.merging import PREFIX
-from remit_engine.plan.model import Plan
+from remit_engine import Plan, state_resets
 from remit_proofs.malformed import keys_needed_by_one
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Side
@@ -21,6 +21,7 @@ def notes_on(pair: Pair) -> Iterator[Note]:
     old, new = pair.old.plan, pair.new.plan
     if _has_baseline(old) and not _has_baseline(new):
         yield Note("The old plan has a baseline, and the new one has none.", may_loosen=True)
+    yield from (Note(each.message, each.replaces) for each in state_resets(old, new))
     yield from _relabelled_tools(old, new)
     if _warnings(pair.old) != _warnings(pair.new):
         yield Note("The clauses that warn differ. They change no verdict, so they are not compared.")
@@ -40,10 +41,8 @@ def _relabelled_tools(old: Plan, new: Plan) -> Iterator[Note]:
         before, after = old.tools[name], new.tools[name]
         if set(before.effects) != set(after.effects):
             text = f"The effect of `{name}` changes from {', '.join(before.effects)} to {', '.join(after.effects)}."
-            is_milder = set(before.effects) - set(after.effects) - {"read"} or "read" in {*after.effects} - {
-                *before.effects
-            }
-            yield Note(text, is_unseen and bool(is_milder))
+            lost, gained = {*before.effects} - {*after.effects}, {*after.effects} - {*before.effects}
+            yield Note(text, is_unseen and (not lost <= {"read"} or "read" in gained))
         if old.schemas[before.arguments].defaults != new.schemas[after.arguments].defaults:
             yield Note(f"The defaults of the arguments of `{name}` change.", is_unseen)
         if before.fingerprint and before.fingerprint != after.fingerprint:

@@ -71,15 +71,10 @@ class Change(NamedTuple):
     verdicts: tuple[str, str]  # The old and the new one of that last event.
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "tool": self.events[-1].get("tool") or self.situation.tool,
-            "what": self.move.what,
-            "loosens": self.move.loosens,
-            "old": self.verdicts[0],
-            "new": self.verdicts[1],
-            "rules": sorted({finding.rule for finding in self.findings}),
-            "events": list(self.events),
-        }
+        rules, (old, new) = sorted({finding.rule for finding in self.findings}), self.verdicts
+        tool = self.events[-1].get("tool") or self.situation.tool
+        obligation = self.move._asdict() if isinstance(self.move, ObligationMove) else {}
+        return {"tool": tool, "old": old, "new": new, **obligation, "rules": rules, "events": list(self.events)}
 
 
 class Undecided(NamedTuple):
@@ -119,11 +114,6 @@ class Diff(NamedTuple):
         return bool(self.cautions) or any(move.loosens for move in moves)
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "result": self.result,
-            "may_loosen": self.may_loosen,
-            "changes": [each.to_dict() for each in self.changes],
-            "undecided": [each.to_dict() for each in self.undecided],
-            "cautions": list(self.cautions),
-            "notes": list(self.notes),
-        }
+        changes, undecided = [each.to_dict() for each in self.changes], [each.to_dict() for each in self.undecided]
+        remarks = {key: [*texts] for key, texts in (("cautions", self.cautions), ("notes", self.notes)) if texts}
+        return {"result": self.result, "changes": changes, "undecided": undecided, **remarks}

@@ -22,7 +22,8 @@ Event: TypeAlias = dict[str, Any]
 
 _LINE_WIDTH = 240
 _NAMES_SHOWN = 6
-_COLOURS = {"loosened": "red", "tightened": "green", "undecided": "yellow"}
+_REMARKS_SHOWN = 30
+_COLOURS = {"loosened": "red", "tightened": "green", "undecided": "yellow", "caution": "yellow"}
 
 
 class _Entry(NamedTuple):
@@ -35,27 +36,42 @@ class _Entry(NamedTuple):
 def text(diff: Diff) -> str:
     lines = []
     for label, subjects, summary, details in _entries(diff):
-        heading = click.style(label.ljust(9), fg=_COLOURS[label], bold=True)
-        lines.append(f"{heading} {paint.bold(subjects)}  {safe(summary)}".rstrip())
+        lines.append(f"{_heading(label)} {paint.bold(subjects)}  {safe(summary)}".rstrip())
         lines += [" " * 10 + safe(line) for line in details]
-    return "\n".join([*lines, *_closing(diff), *diff.notes])
+    lines += [f"{_heading('caution')} {safe(caution)}" for caution in diff.cautions]
+    return "\n".join([*lines, *_closing(diff), *map(safe, diff.notes)])
+
+
+def _heading(label: str) -> str:
+    return click.style(label.ljust(9), fg=_COLOURS[label], bold=True)
 
 
 def markdown(diff: Diff, old: str, new: str) -> str:
     head = f"### Remit diff: {code(shorten(old, _LINE_WIDTH))} → {code(shorten(new, _LINE_WIDTH))}"
-    tail = [*(f"{line.capitalize()}." for line in _closing(diff)), *diff.notes]
+    tail = [f"{line.capitalize()}." for line in _closing(diff)]
     entries = [
         f"**{label.capitalize()}** {code(subjects)} {code(summary) if summary else ''}\n\n{code_block(details)}"
         for label, subjects, summary, details in _entries(diff)
     ]
+    entries = [*_remarks("Caution", diff.cautions), *entries, *_remarks("Also", diff.notes)]
     kept = fitting(entries, [head, *tail])
     if left_out := len(entries) - len(kept):
         tail.insert(0, f"Left out to fit a comment: {left_out:,} more. `--format json` has them all.")
     return "\n\n".join([head, *kept, *tail])
 
 
+def _remarks(title: str, texts: Sequence[str]) -> Iterator[str]:
+    """They quote the ruleset, so they go in a code block."""
+    if texts:
+        shown = [shorten(each, _LINE_WIDTH) for each in texts[:_REMARKS_SHOWN]]
+        rest = [f"…and {len(texts) - len(shown):,} more."] if len(texts) > len(shown) else []
+        yield f"**{title}**\n\n{code_block([*shown, *rest])}"
+
+
 def _closing(diff: Diff) -> Iterator[str]:
-    if diff.result == "same":
+    if diff.result == "same" and diff.cautions:
+        yield "no verdict changes from an empty state (proved), but that proof does not cover the cautions"
+    elif diff.result == "same":
         yield f"same: no verdict changes, for any of {count(diff.unchanged_tools, 'tool')} or any other event (proved)"
     elif diff.unchanged_tools:
         yield f"unchanged {count(diff.unchanged_tools, 'other tool')} (proved)"

@@ -45,7 +45,7 @@ def test_a_change_that_a_baseline_would_believe_is_shown_although_no_verdict_mov
     changed = copy.deepcopy(CATALOGUE)
     changed["tools"]["wipe"]["effect"] = "read"
     changed["tools"]["pay"]["arguments"]["properties"]["payee"]["default"] = "another"
-    assert compare(policy("").plan, policy("", changed).plan).notes == [
+    assert compare(policy("").plan, policy("", changed).plan).cautions == [
         "The defaults of the arguments of `pay` change.",
         "The effect of `wipe` changes from destructive to read.",
     ]

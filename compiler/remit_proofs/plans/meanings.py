@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from hashlib import sha256
 
-from remit_engine.plan.digest import ExprDigests
 from remit_engine.canonical import compact
 from remit_engine.functions.registry import TESTS
+from remit_engine.plan.digest import ExprDigests
 
 _COMMUTATIVE = ("and", "or", "==", "!=")
 _MIRRORED = {">": "<", ">=": "<="}

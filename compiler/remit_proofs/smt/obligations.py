@@ -12,7 +12,7 @@ from remit_proofs.smt.logic import FALSE, Term, both, either
 
 
 def unmatched(what: str, strict: SymbolicDecision, lenient: SymbolicDecision) -> dict[str, Term]:
-    """By the place of each of the strict side's clauses: that it obliges, and no clause of the other side does as much."""
+    """By the place of each clause of the strict side: that it obliges, and the other side does not do as much."""
     if what == "approvers":
         both_ask = f"(= {strict.verdict} {lenient.verdict} {ASK})"
         return {at: both([both_ask, term]) for at, term in _unmatched_quorums(strict, lenient)}

@@ -1,5 +1,6 @@
 """`remit diff`."""
 
+import math
 import sys
 
 import click
@@ -22,7 +23,7 @@ from remit.reports.markup import json_text
 @click.option(
     "--fail-on",
     type=click.Choice(["loosened", "changed"]),
-    help="Exit with 1 on such a move, or if one could not be ruled out.",
+    help="Exit with 1 on such a change, if one could not be ruled out, or on a caution.",
 )
 @click.option(
     "--timeout",
@@ -38,6 +39,8 @@ def command(old: str, new: str, output: str, fail_on: str | None, seconds: float
 
     OLD and NEW are rulesets or plans, as paths or as REV:path in git, such as HEAD:policy.remit.
     """
+    if math.isnan(seconds):
+        raise click.BadParameter("it must be a number of seconds", param_hint="'--timeout'")
     with needs_extra("proofs", "remit diff"):
         from remit_proofs import compare
     from remit.authoring.revisions import load_sides
@@ -49,5 +52,5 @@ def command(old: str, new: str, output: str, fail_on: str | None, seconds: float
         click.echo(json_text(diff.to_dict()))
     else:
         click.echo(diff_report.markdown(diff, old, new) if output == "markdown" else diff_report.text(diff))
-    if (fail_on == "loosened" and diff.may_loosen) or (fail_on == "changed" and diff.result != "same"):
+    if fail_on and (diff.may_loosen or (fail_on == "changed" and diff.result != "same")):
         sys.exit(1)
