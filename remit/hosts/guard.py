@@ -14,7 +14,6 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast, overload
 
-import remit
 from remit.answers import as_text
 from remit.errors import InputError
 from remit.gate import Gate
@@ -25,12 +24,12 @@ from remit.hosts.conversation import HOST, Conversation, DecidedCall, poll_inter
 from remit.hosts.errors import blocked
 from remit.hosts.python.decorator import guarded
 from remit.hosts.python.json_values import answer_json
-from remit.hosts.python.transcript import SeenTexts, Transcript, may_change
+from remit.hosts.python.transcript import IN_TOOL, SeenTexts, Transcript, may_change
 from remit.hosts.screening import Screened
+from remit.policy import Policy, add_baseline, load
 
 if TYPE_CHECKING:
     from remit.gate.stores.base import Store
-    from remit.policy import Policy
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -85,6 +84,7 @@ def passed_answer(run: Conversation, answer: T) -> T:
 class Guard:
     """Decides by a ruleset, or asks the `remit serve` at the URL `server`. Safe to share between threads and tasks.
 
+    `baseline` is an organisation's ruleset, to put under this one.
     `ask` puts a guarded function's question to a person, and returns `True` to approve. With a server, a call waits in
     its queue instead, for up to `wait` seconds. `price` gives the dollars for a model's name, input tokens and output
     tokens. Without `hold_streams`, a streamed answer is passed on before rules have seen it. Other options, such as
@@ -97,6 +97,7 @@ class Guard:
         store: Store | str | os.PathLike[str] = DEFAULT_STORE,
         *,
         server: str | None = None,
+        baseline: str | os.PathLike[str] | None = None,
         ask: Callable[[str], bool | Awaitable[bool]] | None = None,
         wait: float = math.inf,
         price: Callable[[str, int, int], float] | None = None,
@@ -109,19 +110,18 @@ class Guard:
         if (ruleset is None) == (server is None):
             raise TypeError("give a guard either a ruleset or `server=`")
         if ruleset is not None:
-            policy = remit.load(ruleset) if isinstance(ruleset, str | os.PathLike) else ruleset
-            self.gate = Gate(policy, store, **options)
+            policy = load(ruleset) if isinstance(ruleset, str | os.PathLike) else ruleset
+            self.gate = Gate(add_baseline(policy, baseline), store, **options)
             self._may_block = not isinstance(self.gate.store, MemoryStore) or options.get("scorer") is not None
         else:
             from remit.hosts.gates.remote import RemoteGate
 
-            local = {"store": store is not DEFAULT_STORE, "ask": ask is not None}
+            local = {"store": store is not DEFAULT_STORE, "ask": ask is not None, "baseline": baseline is not None}
             local |= {name: name not in ("actor", "facts") for name in options}
             if given := [name for name, is_given in local.items() if is_given]:
                 raise TypeError(f"`{given[0]}` cannot go with `server=`: the server's settings and approvers decide")
             self.gate, self._may_block = RemoteGate(str(server), **options), True
         self._current: ContextVar[Conversation | None] = ContextVar("remit_run", default=None)
-        self._delegated = ContextVar("remit_delegated", default=False)
         self._default = Conversation(self.gate, new_run_id())
         self._open: set[Conversation] = set()
         self._in_hand: dict[tuple[str, str], object] = {}
@@ -190,7 +190,7 @@ class Guard:
         return Screened(None) if self.price is None else run.usage(self.price(model, input_tokens, output_tokens))
 
     def transcript(self, run: Conversation) -> Transcript:
-        return Transcript(run, self._seen, delegated=self._delegated.get())
+        return Transcript(run, self._seen)
 
     def holds_streams(self) -> bool:
         """Whether a streamed answer must be whole, and screened, before any of it is passed on."""
@@ -205,11 +205,11 @@ class Guard:
         claim = object()
         keys = ((run.id, f"{call_id}#{number}" if number else call_id) for number in count())
         key = next(key for key in keys if self._in_hand.setdefault(key, claim) is claim)
-        outer_run, outer_delegated = self._current.set(run), self._delegated.set(True)
+        outer_run, outer_tool = self._current.set(run), IN_TOOL.set(True)
         try:
             yield key[1]
         finally:
-            self._delegated.reset(outer_delegated)
+            IN_TOOL.reset(outer_tool)
             self._current.reset(outer_run)
             del self._in_hand[key]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Annotated, Any, NotRequired, TypeAlias, TypeVar
+from typing import Annotated, Any, NotRequired, TypeAlias
 
 from remit.answers import as_text
 from remit.extras import needs_extra
@@ -15,13 +15,12 @@ from remit.hosts.errors import blocked
 from remit.hosts.guard import Guard, new_run_id, passed_answer
 from remit.hosts.python.content import Content
 from remit.hosts.python.json_values import answer_json
-from remit.hosts.python.transcript import Transcript, may_change
-from remit.hosts.screening import Screened
+from remit.hosts.python.transcript import may_change
 
 with needs_extra("langchain", "remit.hosts.langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
     from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
-    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
+    from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
     from langchain_core.runnables.config import merge_configs, var_child_runnable_config
     from langgraph.config import get_config
     from langgraph.constants import TAG_NOSTREAM
@@ -38,12 +37,9 @@ with needs_extra("langchain", "remit.hosts.langchain"):
         question_of,
         save_question,
     )
+    from remit.hosts.langchain.messages import messages_in, screen_messages, screened_copy
 
 _Answer: TypeAlias = ToolMessage | Command[Any]
-M = TypeVar("M", bound=BaseMessage)
-
-_ROLES = {"human": "user", "ai": "assistant", "developer": "system", "function": "tool"}
-_TYPED_ANSWER = "Returning structured response"  # How LangChain answers the call that holds a typed answer.
 
 
 class _State(AgentState[Any]):
@@ -69,7 +65,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
     def before_agent(self, state: _State, runtime: object) -> dict[str, Any]:
         """Mask the state itself, which other middleware may summarise, and stop at a message that is refused."""
         run = self._guard.current(state.get("remit_run") or _thread_id() or new_run_id())
-        messages, refusal = _screen_messages(self._guard.transcript(run), state["messages"], starts_turn=True)
+        messages, refusal = screen_messages(self._guard.transcript(run), state["messages"], starts_turn=True)
         changed = [new for new, old in zip(messages, state["messages"], strict=True) if new is not old]
         if refusal is None:
             return {"remit_run": run.id, "messages": changed}
@@ -101,7 +97,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
             raise blocked("Remit sends nothing, since other middleware comes after it. List `RemitMiddleware` last.")
         system = [request.system_message] if request.system_message else []
         transcript = self._guard.transcript(self._run(request.state))
-        messages: list[Any] = _screen_messages(transcript, [*system, *request.messages])[0]
+        messages: list[Any] = screen_messages(transcript, [*system, *request.messages])[0]
         request = request.override(system_message=messages.pop(0) if system else None, messages=messages)
         return request, self._guard.holds_streams()
 
@@ -125,7 +121,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         if typed is not None and (masked := passed_answer(run, typed)) is not typed:
             return ModelResponse([AIMessage(as_text(answer_json(masked)))], masked)
         screen = transcript.output if typed is None else transcript.assistant
-        messages = [_screened(each, screen)[0] if isinstance(each, AIMessage) else each for each in response.result]
+        messages = [screened_copy(each, screen)[0] if isinstance(each, AIMessage) else each for each in response.result]
         return replace(response, result=messages)
 
     def after_model(self, state: _State, runtime: object) -> dict[str, Any] | None:
@@ -200,18 +196,25 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         raise error
 
     def _finish(self, run: Conversation, call: DecidedCall, request: ToolCallRequest, answer: _Answer) -> _Answer:
-        """A tool's answer is a message, a command that holds messages, or a list of those."""
-        messages, transcript = _tool_messages(answer), self._guard.transcript(run)
+        """Whatever messages a tool adds, in any role, are its result."""
+        messages, transcript = messages_in(answer), self._guard.transcript(run)
+        # A tool that hands off to another agent passes on the history too.
+        earlier = {message.id for message in request.state.get("messages", ())} if isinstance(answer, Command) else ()
+        messages = [each for each in messages if each.type != "remove" and (each.id is None or each.id not in earlier)]
         if not messages:
             run.finish(call, None)
         for message in messages:
             content = Content(message.content)
-            screened = transcript.finish(call, message.tool_call_id, content, failed=message.status == "error")
-            if screened.withheld:
-                message.content, message.artifact, message.status = screened.value, None, "error"
-            elif screened.changed:
-                message.content, message.artifact = content.value, None
-            self._screen_if_final(run, request, message)
+            failed = isinstance(message, ToolMessage) and message.status == "error"
+            screened = transcript.finish(call, request.tool_call["id"] or "", content, failed=failed)
+            if screened.changed:
+                message.content = screened.value if screened.withheld else content.value
+            if isinstance(message, ToolMessage):
+                if screened.changed:
+                    message.artifact, message.status = None, "error" if screened.withheld else message.status
+                self._screen_if_final(run, request, message)
+            else:
+                transcript.passed_on_as_user(Content(message.content))
         return answer
 
     def _screen_if_final(self, run: Conversation, request: ToolCallRequest, message: ToolMessage) -> None:
@@ -225,65 +228,6 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
 def _thread_id() -> str | None:
     thread = get_config().get("configurable", {}).get("thread_id")
     return None if thread is None else str(thread)
-
-
-def _screen_messages(
-    transcript: Transcript, messages: Sequence[BaseMessage], *, starts_turn: bool = False
-) -> tuple[list[BaseMessage], str | None]:
-    """Gives the messages to send and, if what the user has just said is refused, the reason."""
-    roles = [_role(message) for message in messages]
-    last_from_user = max((at for at, role in enumerate(roles) if role == "user"), default=0)
-    # What follows the user's last message may be the start of an answer, for the model to go on from.
-    is_prefill = not any(role == "tool" for role in roles[last_from_user:]) and len(roles) - last_from_user <= 2
-    end = last_from_user if is_prefill else len(roles)
-    turn = max((at + 1 for at, role in enumerate(roles[:end]) if role == "assistant"), default=0)
-    calls: dict[Any, Any] = {}
-    sent, refusal = [], None
-
-    def screen(content: Content) -> Screened:
-        if role == "assistant":
-            return transcript.assistant(content)
-        if role == "system":
-            return transcript.system(content, leading=set(roles[:at]) <= {"system"})
-        if role == "tool":
-            call_id, failed = getattr(message, "tool_call_id", ""), getattr(message, "status", "") == "error"
-            if str(message.content).startswith(_TYPED_ANSWER) and transcript.run.proposed(call_id) is None:
-                return transcript.assistant(content)
-            call = calls.get(call_id, {"name": message.name})
-            return transcript.result(content, call_id, call["name"], call.get("args"), failed=failed)
-        is_users = starts_turn and role == "user" and "lc_source" not in message.additional_kwargs
-        return transcript.user(content, new=is_users and at >= turn, added=not is_users)
-
-    for at, (role, message) in enumerate(zip(roles, messages, strict=True)):
-        calls |= {call["id"]: call for call in getattr(message, "tool_calls", ())}
-        copy, screened = _screened(message, screen, keeps_parts=role in ("assistant", "system"))
-        sent.append(copy)
-        if screened.withheld and role == "user" and at >= turn:
-            refusal = screened.value
-    return sent, refusal
-
-
-def _role(message: BaseMessage) -> str:
-    for kind, role in (
-        (HumanMessage, "user"),
-        (AIMessage, "assistant"),
-        (SystemMessage, "system"),
-        (ToolMessage, "tool"),
-    ):
-        if isinstance(message, kind):
-            return role
-    role = getattr(message, "role", message.type)
-    return _ROLES.get(role, role)
-
-
-def _screened(message: M, screen: Callable[[Content], Screened], *, keeps_parts: bool = True) -> tuple[M, Screened]:
-    """The message itself if nothing in it changes. Without `keeps_parts`, one that is withheld loses its pictures."""
-    content = Content(message.content)
-    screened = screen(content)
-    if not screened.changed:
-        return message, screened
-    value = screened.value if screened.withheld and not keeps_parts else content.value
-    return message.model_copy(update={"content": value}), screened
 
 
 def _model_name(request: ModelRequest[Any], message: AIMessage) -> str:
@@ -333,13 +277,3 @@ def _require_innermost(handler: object) -> None:
     """Later middleware could change a call that was decided, as a reviewer's edit does, or repeat it uncharged."""
     if not getattr(handler, "__module__", "").startswith("langgraph."):
         raise blocked("Remit lets no tool run, since other middleware comes after it. List `RemitMiddleware` last.")
-
-
-def _tool_messages(answer: object) -> list[ToolMessage]:
-    match answer:
-        case ToolMessage():
-            return [answer]
-        case Command(update={"messages": held}) | Command(update=[*held]) | [*held]:
-            listed = held if isinstance(held, list | tuple) else [held]
-            return [message for each in listed for message in _tool_messages(each)]
-    return []

@@ -5,9 +5,11 @@ It leans on some of the SDK's internals. Each is used so that a change in it rai
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections.abc import Collection
 from copy import copy
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -28,6 +30,7 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
         Handoff,
         ItemHelpers,
         ModelResponse,
+        RunConfig,
         RunContextWrapper,
         Tool,
         ToolApprovalItem,
@@ -37,6 +40,7 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
         ToolsToFinalOutputResult,
     )
     from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
+    from agents.run import CallModelData, ModelInputData
     from agents.run_internal.turn_resolution import check_for_final_output_from_tools
     from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
     from agents.tool_context import ToolContext
@@ -75,14 +79,12 @@ def _extend(agent: object, guard: Guard, unguarded: Collection[Tool]) -> None:
     async def get_all_tools(self: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
         _extend(self, guard, unguarded)  # It may have been given other hooks since.
         assert isinstance(self.hooks, _Hooks)
-        note_turn(run_context)
+        _screen_filtered_instructions(note_turn(run_context).config)
         _screen_final_results(self, guard)
         return [self.hooks.guarded(tool) for tool in await base.get_all_tools(self, run_context)]
 
     async def get_system_prompt(self: Agent[Any], run_context: RunContextWrapper[Any]) -> str | None:
-        content = Content(await base.get_system_prompt(self, run_context))
-        await guard.off_loop(guard.transcript(_run_of(guard)).system, content, leading=True)
-        return cast(str | None, content.value)
+        return await guard.off_loop(_masked_instructions, guard, await base.get_system_prompt(self, run_context))
 
     # A class, so that tools which come later, from a server or in a clone, are guarded too.
     members = {"get_all_tools": get_all_tools, "get_system_prompt": get_system_prompt, "is_guarded": True}
@@ -92,6 +94,28 @@ def _extend(agent: object, guard: Guard, unguarded: Collection[Tool]) -> None:
         _extend(target._agent_ref and target._agent_ref() if isinstance(target, Handoff) else target, guard, unguarded)
     for tool in agent.tools:
         _extend(_agent_of(tool), guard, unguarded)
+
+
+def _masked_instructions(guard: Guard, instructions: str | None) -> str | None:
+    content = Content(instructions)
+    guard.transcript(_run_of(guard)).system(content, leading=True)
+    return cast(str | None, content.value)
+
+
+def _screen_filtered_instructions(config: RunConfig | None) -> None:
+    """A run's `call_model_input_filter` has the last word on the instructions, which no later hook can change."""
+    if config is None or (own := config.call_model_input_filter) is None or hasattr(own, "unscreened"):
+        return
+
+    async def screened(data: CallModelData[Any]) -> ModelInputData:
+        request = await answer if inspect.isawaitable(answer := own(data)) else answer
+        if not isinstance(hooks := data.agent.hooks, _Hooks):
+            return request
+        instructions = await hooks.guard.off_loop(_masked_instructions, hooks.guard, request.instructions)
+        return replace(request, instructions=instructions)
+
+    screened.unscreened = own  # type: ignore[attr-defined]
+    config.call_model_input_filter = screened
 
 
 def _screen_final_results(agent: Agent[Any], guard: Guard) -> None:
@@ -156,13 +180,21 @@ class _Hooks(AgentHooks[Any]):
 
     async def on_handoff(self, context: Any, agent: Any, source: Any) -> None:
         _extend(agent, self.guard, self._unguarded)
+        turn_of(context).handed_off = True
         await self._own.on_handoff(context, agent, source)
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
-        await self.guard.off_loop(screen_items, self.guard.transcript(_run_of(self.guard)), input_items)
-        if (turn := turn_of(context)).is_streamed and await self.guard.off_loop(self.guard.holds_streams):
+        turn = turn_of(context)
+        await self.guard.off_loop(self._screen_request, turn.take_input(context), input_items)
+        if turn.is_streamed and await self.guard.off_loop(self.guard.holds_streams):
             turn.hold_events()
         await self._own.on_llm_start(context, agent, system_prompt, input_items)
+
+    def _screen_request(self, given: list[Any], items: list[Any]) -> None:
+        transcript = self.guard.transcript(_run_of(self.guard))
+        is_resumed = bool(items) and items[-1].get("role") is None
+        screen_items(transcript, given, starts_turn=True, is_resumed=is_resumed)
+        screen_items(transcript, items)
 
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         turn = turn_of(context)

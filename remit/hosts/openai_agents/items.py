@@ -23,29 +23,34 @@ _WITHOUT_TEXT = frozenset({
 _PROVIDERS_ENDINGS = ("_call", "_output", "mcp_list_tools", "mcp_approval_response")
 
 
-def screen_items(transcript: Transcript, items: list[Any], *, nested: bool = False) -> bool:
+def screen_items(
+    transcript: Transcript, items: list[Any], *, starts_turn: bool = False, is_resumed: bool = False
+) -> bool:
     """Mask the items in place, since the SDK knows by their identity which it has sent. Gives whether any changed.
 
-    Raises `Blocked` if what the user has just said is refused.
+    Only the items that start a turn can hold the user's words. Raises `Blocked` if the newest of those are refused.
     """
     users = [at for at, item in enumerate(items) if item.get("role") == "user"]
-    newest = users[-1] if users and not nested else len(items)
+    newest = users[-1] if users and starts_turn and not is_resumed else len(items)
     if any(item.get("role") is None for item in items[newest:]) or len(items) - newest > 2:
         newest = len(items)  # It has been answered. A single message after it is the start of an answer.
     answered = (at for at, item in enumerate(items[:newest]) if item.get("role") == "assistant" or "arguments" in item)
     turn = max(answered, default=-1) + 1 if newest < len(items) else len(items)
-    calls, changed = {}, False
+    calls, changed, leading = {}, False, True
     for at, item in enumerate(items):
         kind, role = item.get("type", "message" if "role" in item else "item_reference"), item.get("role")
+        leading &= role in ("system", "developer")
         if kind == "function_call":
             calls[item.get("call_id")] = item
         if kind == "message" and (inner := _extract_nested_history_transcript(item)) is not None:
-            if screen_items(transcript, inner, nested=True):  # A handoff has made one message of the history.
+            if screen_items(transcript, inner):  # A handoff has made one message of the history.
                 item["content"] = _build_summary_message(inner)["content"]  # type: ignore[typeddict-item]
                 changed = True
         elif kind == "message":
-            is_leading = role in ("system", "developer") and all(each.get("role") == role for each in items[:at])
-            screened = _screen_message(transcript, item, new=at >= turn, leading=is_leading)
+            is_users = starts_turn and role == "user"
+            screened = _screen_message(
+                transcript, item, new=is_users and at >= turn, added=not is_users, leading=leading
+            )
             changed |= screened.changed
             if at == newest:  # A session keeps a message that stopped its turn, and that must not stop the next.
                 passed(screened)
@@ -56,7 +61,7 @@ def screen_items(transcript: Transcript, items: list[Any], *, nested: bool = Fal
     return changed
 
 
-def _screen_message(transcript: Transcript, item: dict[str, Any], *, new: bool, leading: bool) -> Screened:
+def _screen_message(transcript: Transcript, item: dict[str, Any], *, new: bool, added: bool, leading: bool) -> Screened:
     role = item.get("role")
     content = Content(item.get("content"), "output_text" if role == "assistant" else "input_text")
     if role == "assistant":
@@ -64,7 +69,7 @@ def _screen_message(transcript: Transcript, item: dict[str, Any], *, new: bool, 
     elif role in ("system", "developer"):
         screened = transcript.system(content, leading=leading)
     else:
-        screened = transcript.user(content, new=new and role == "user", added=role != "user")
+        screened = transcript.user(content, new=new, added=added)
     if screened.changed:
         item["content"] = screened.value if screened.withheld and role != "assistant" else content.value
     return screened

@@ -6,6 +6,7 @@ Both are found among the variables of the SDK's run loop, while it waits for the
 from __future__ import annotations
 
 import inspect
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -27,11 +28,19 @@ from openai.types.responses import ResponseOutputMessage, ResponseOutputText, Re
 class Turn:
     config: RunConfig | None = None
     queue: Any = None  # Of a streamed run's events.
+    given: list[Any] | None = None  # The run's input, once it has been reported.
+    handed_off: bool = False  # Just now. A handoff's filter may put its own words in the run's input.
     _held: list[Any] = field(default_factory=list)
 
     @property
     def is_streamed(self) -> bool:
         return self.queue is not None
+
+    def take_input(self, context: RunContextWrapper[Any]) -> list[Any]:
+        """A copy of what the caller gave the run, the first time. No filter has changed that yet."""
+        is_new = context.turn_input != self.given and not self.handed_off
+        self.given, self.handed_off = context.turn_input, False
+        return deepcopy(self.given) if is_new else []
 
     def model_name(self, agent: Agent[Any]) -> str:
         model = (self.config and self.config.model) or agent.model or get_default_model()
@@ -63,9 +72,9 @@ class Turn:
 _turns: WeakKeyDictionary[RunContextWrapper[Any], Turn] = WeakKeyDictionary()
 
 
-def note_turn(context: RunContextWrapper[Any]) -> None:
+def note_turn(context: RunContextWrapper[Any]) -> Turn:
     """Call this from a coroutine that the run loop awaits."""
-    turn, frame = _turns.setdefault(context, Turn()), inspect.currentframe()
+    turn, frame = turn_of(context), inspect.currentframe()
     while frame := frame and frame.f_back:
         variables = frame.f_locals if frame.f_globals.get("__name__", "").startswith("agents.") else {}
         if variables.get("context_wrapper") is context:
@@ -74,10 +83,11 @@ def note_turn(context: RunContextWrapper[Any]) -> None:
                     turn.config = value
                 elif isinstance(value, RunResultStreaming):
                     turn.queue = value._event_queue
+    return turn
 
 
 def turn_of(context: RunContextWrapper[Any]) -> Turn:
-    return _turns.get(context) or Turn()
+    return _turns.setdefault(context, Turn())
 
 
 def _deltas(response: ModelResponse) -> list[RawResponsesStreamEvent]:

@@ -18,7 +18,7 @@ from remit.hosts.screening import Screened
 
 with needs_extra("pydantic-ai", "remit.hosts.pydantic_ai"):
     from pydantic_ai import ApprovalRequired, CallDeferred, RunContext, ToolDefinition, ToolReturn
-    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, WrapModelRequestHandler
     from pydantic_ai.exceptions import ToolFailed
     from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCallPart
     from pydantic_ai.models import (
@@ -60,19 +60,29 @@ class RemitCapability(AbstractCapability[Any]):
     def _run(self, ctx: RunContext[Any]) -> Conversation:
         return self.guard.current(ctx.conversation_id or ctx.run_id)
 
+    async def wrap_model_request(
+        self, ctx: RunContext[Any], *, request_context: ModelRequestContext, handler: WrapModelRequestHandler
+    ) -> ModelResponse:
+        """Report the user's words as the run was given them, before any processor, and stop if they are refused."""
+        if ctx.run_step == 1:
+            transcript = self.guard.transcript(self._run(ctx))
+            await self.guard.off_loop(screen_history, transcript, ctx, request_context.messages, starts_turn=True)
+        return await handler(request_context)
+
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        """Mask the history that is kept, and stop at a prompt that is refused."""
-        transcript = self.guard.transcript(self._run(ctx))
-        return await self.guard.off_loop(screen_history, transcript, ctx, messages, starts_step=True)
+        """Mask the history that is kept."""
+        return await self.guard.off_loop(screen_history, self.guard.transcript(self._run(ctx)), ctx, messages)
 
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
         """Screen the request as other capabilities have left it."""
-        transcript, request = self.guard.transcript(self._run(ctx)), request_context
-        request.messages = await self.guard.off_loop(screen_history, transcript, ctx, request.messages)
-        parameters = request.model_request_parameters
-        request.model_request_parameters = await self.guard.off_loop(screen_instructions, transcript, parameters)
+        return await self.guard.off_loop(self._screen_request, ctx, request_context)
+
+    def _screen_request(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
+        transcript = self.guard.transcript(self._run(ctx))
+        request.messages = screen_history(transcript, ctx, request.messages)
+        request.model_request_parameters = screen_instructions(transcript, request.model_request_parameters)
         return request
 
     def get_wrapper_model(self, model: Model) -> Model:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any, cast
 
 from pydantic_ai import RunContext
@@ -115,10 +116,10 @@ def screen_instructions(transcript: Transcript, parameters: ModelRequestParamete
 
 
 def screen_history(
-    transcript: Transcript, ctx: RunContext[Any], messages: Sequence[m.ModelMessage], *, starts_step: bool = False
+    transcript: Transcript, ctx: RunContext[Any], messages: Sequence[m.ModelMessage], *, starts_turn: bool = False
 ) -> list[m.ModelMessage]:
-    """Gives the messages to send. If it `starts_step`, it raises `Blocked` at a new prompt that is refused."""
-    turn = max((at + 1 for at, each in enumerate(messages[:-1]) if isinstance(each, m.ModelResponse)), default=0)
+    """Gives the messages to send. If it `starts_turn`, it raises `Blocked` at a new prompt that is refused."""
+    newest = _newest_prompt(ctx, messages) if starts_turn else None
     calls: dict[str, m.ToolCallPart] = {}
     sent: list[m.ModelMessage] = []
     follows_calls = False
@@ -135,9 +136,10 @@ def screen_history(
             parts = []
             for part in message.parts:
                 if isinstance(part, m.UserPromptPart):
-                    # Beside a call's answer, such a part may hold what the tool added, which the user did not say.
-                    is_users = starts_step and (not follows_calls or part.content == ctx.prompt)
-                    parts.append(_screen_prompt(transcript, part, new=is_users and at >= turn, added=not is_users))
+                    # Beside a call's answer or the prompt, such a part may hold what a tool or a capability added.
+                    is_doubtful = follows_calls or (ctx.prompt is not None and message.run_id == ctx.run_id)
+                    is_users = starts_turn and (not is_doubtful or _is_within(part.content, ctx.prompt))
+                    parts.append(_screen_prompt(transcript, part, new=is_users and part is newest, added=not is_users))
                 elif isinstance(part, m.SystemPromptPart):
                     parts.append(_with_content(part, partial(transcript.system, leading=at == 0))[0])
                 elif _is_result(part):
@@ -150,6 +152,19 @@ def screen_history(
         )
         sent.append(message if is_same else replace(cast(Any, message), parts=parts))
     return sent
+
+
+def _newest_prompt(ctx: RunContext[Any], messages: Sequence[m.ModelMessage]) -> m.UserPromptPart | None:
+    """What the user has just said. An earlier prompt that was refused, and so has no answer, stops nothing."""
+    unanswered = takewhile(lambda message: isinstance(message, m.ModelRequest), reversed(messages))
+    prompts = (part for each in unanswered for part in reversed(each.parts) if isinstance(part, m.UserPromptPart))
+    return next((part for part in prompts if ctx.prompt is None or _is_within(part.content, ctx.prompt)), None)
+
+
+def _is_within(content: Any, prompt: Any) -> bool:
+    """A run that starts from a history has the contents of that history's last request, joined, as its prompt."""
+    items, whole = ([each] if isinstance(each, str) else each or () for each in (content, prompt))
+    return all(item in whole for item in items)
 
 
 def screen_said(parts: Sequence[Any], screen: Callable[[Items], Screened]) -> tuple[list[Any], Screened]:

@@ -14,6 +14,7 @@ from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import ApprovalRequired, blocked
 from remit.hosts.python.json_values import SCALARS, answer_json, other_texts
 from remit.hosts.python.parameters import Binder, Bound
+from remit.hosts.python.transcript import IN_TOOL
 from remit_engine import Bounds
 
 if TYPE_CHECKING:
@@ -72,11 +73,14 @@ class _Tool:
         while not call:
             ask = self._asker(run, call, partial(self._resume, run, bound, call))
             call = _answered(run, call, ask(call.question))
+        outer = IN_TOOL.set(True)
         try:
             value = _read_ahead(self._function(*bound.args, **bound.kwargs))
         except Exception as error:
             _check_error(run, call, error)
             raise
+        finally:
+            IN_TOOL.reset(outer)
         if hasattr(value, "__await__"):  # An async function behind a plain wrapper.
             return self._await(run, call, lambda: value)
         if isinstance(value, AsyncIterator):
@@ -103,11 +107,14 @@ class _Tool:
         return await self._await(run, call, lambda: self._function(*bound.args, **bound.kwargs))
 
     async def _await(self, run: Conversation, call: DecidedCall, start: Callable[[], Any]) -> Any:
+        outer = IN_TOOL.set(True)
         try:
             value = _read_ahead(await start())
         except Exception as error:
             await self._guard.off_loop(_check_error, run, call, error)
             raise
+        finally:
+            IN_TOOL.reset(outer)
         if isinstance(value, AsyncIterator):
             return self._iterate(run, call, value)
         return await self._guard.off_loop(self._checked, run, call, value)

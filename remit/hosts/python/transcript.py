@@ -10,7 +10,8 @@ from __future__ import annotations
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Sequence
-from functools import partial
+from contextvars import ContextVar
+from functools import cached_property, partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -32,6 +33,9 @@ AGENT = "agent"  # What an agent that a tool started is told.
 ATTACHMENT = "attachment"
 HISTORY = "history"  # What the model said earlier, or something else put among the messages.
 INSTRUCTIONS = "instructions"
+
+IN_TOOL = ContextVar("remit_in_tool", default=False)
+"""Whether a guarded tool is running. What it tells an agent, under any guard, a model wrote and no person typed."""
 
 _CACHE_CHARACTERS = 20_000_000
 _ENTRY_CHARACTERS = 200
@@ -95,9 +99,16 @@ class Transcript:
     `new` says that the host knows a message to have just arrived, so that saying the same thing twice counts twice.
     """
 
-    def __init__(self, run: Conversation, seen: SeenTexts, *, delegated: bool) -> None:
-        """To an agent that is `delegated` to by a tool, a model wrote the user's messages."""
-        self.run, self._seen, self._delegated = run, seen, delegated
+    def __init__(self, run: Conversation, seen: SeenTexts) -> None:
+        self.run, self._seen = run, seen
+
+    @cached_property
+    def _scope(self) -> str:
+        """What the way that a text is screened depends on, besides the text. A server's rules may change."""
+        try:
+            return repr((self.run.id, self.run.gate.policy.digest, self.run.gate.observes))
+        except InputError:
+            return repr(self.run.id)
 
     def user(self, parts: Parts, *, new: bool = False, added: bool = False) -> Screened:
         """A message in the user's role. If a tool or other code may have `added` it, it is not trusted as `input`."""
@@ -105,11 +116,13 @@ class Transcript:
         def report(text: str) -> Screened:
             if text.startswith("Remit withheld ") and not new:
                 return self._recheck_as(("input", "context"), text)
-            if self._delegated:
+            if IN_TOOL.get():
                 return self._once("context", {"content": text, "source": AGENT}, new=new)
-            if not added or self._was_reported("input", {"content": text}):
-                return self._once("input", {"content": text}, new=new)
-            read = self._once("context", {"content": text, "source": HISTORY}, new=new)
+            as_typed, as_read = {"content": text}, {"content": text, "source": HISTORY}
+            # Whichever it was when the run first had it, it stays.
+            if new or (self._was_reported("input", as_typed) if added else not self._was_reported("context", as_read)):
+                return self._once("input", as_typed, new=new)
+            read = self._once("context", as_read)
             return _then(read, text, partial(self._recheck_text, "input"))
 
         said = self._screen(parts.prose, "user", report, fresh=new)
@@ -225,7 +238,7 @@ class Transcript:
         return screened
 
     def _key(self, role: object, text: str) -> bytes:
-        return blake2b(f"{(self.run.id, role)!r}{text}".encode(errors="surrogatepass"), digest_size=16).digest()
+        return blake2b(f"{self._scope}{role!r}{text}".encode(errors="surrogatepass"), digest_size=16).digest()
 
     def _once(self, kind: str, fields: dict[str, Any], *, new: bool = False, call_id: str = "") -> Screened:
         """Report this unless the run has had it; then it keeps the verdict that it got."""
