@@ -23,15 +23,14 @@ pytestmark = pytest.mark.skipif("REMIT_TEST_AGENTS" not in os.environ, reason="R
 
 
 class Project:
-    def __init__(self, folder, command, host):
+    def __init__(self, folder, command, host, *, shipped=False):
         self.host, self.home, self.app = host, folder / "home", folder / "app"
         subprocess.run(["git", "init", "-q", self.app], check=True)
         self.write(self.app / "agent.yaml", CATALOGUE + "  Skill: {arguments: *open}\n")
         self.write(self.app / "agent.remit", RULES + "grant Skill\n")
         self.write(self.app / "pin", "PIN-4242")
-        assert (
-            command("hook", "install", self.app / "agent.remit", "--host", host, "--project", self.app).exit_code == 0
-        )
+        ruleset = [] if shipped else [self.app / "agent.remit"]
+        assert command("hook", "install", *ruleset, "--host", host, "--project", self.app).exit_code == 0
 
     def write(self, path, content):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +42,7 @@ class Project:
 
     def run(self, calls, prompt="Go.", options=(), resume=False, **job):
         """Gives the prompts that a person got, and all that the model was sent."""
-        env = {"HOME": str(self.home), "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin"}
+        env = {"HOME": str(self.home), "PATH": f"{Path(shutil.which('node')).parent}:/usr/bin:/bin:{self.home}/bin"}
         if self.host == "claude-code":
             env |= {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "scripted"}
             streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
@@ -117,3 +116,29 @@ def test_calls_are_judged_results_masked_and_a_typed_command_approves(project, h
     calls = [app.shell(lines[-1]), *patches[1:] * (host == "codex")]
     app.run(calls, re.search(r"remit hook approve \w+", sent)[0], resume=True)
     assert app.made() == ["made-a", "made-b"] * (host == "codex") + ["made-plain", "made-push"]
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_the_shipped_ruleset_asks_once_and_remembers_only_a_yes(tmp_path, command, host):
+    app = Project(tmp_path, command, host, shipped=True)
+    app.write(tool := app.home / "bin/frobnicate", "#!/bin/sh\nmktemp made-XXXX")
+    tool.chmod(0o700)
+    app.write(app.home / ".profile", "PATH=$PATH:~/bin")  # Codex starts a login shell.
+    calls = [app.shell("frobnicate all")]
+    if host == "claude-code":
+        options = ["--permission-mode", "bypassPermissions"]
+        app.run(calls, options=options)
+        app.run(calls, options=options, answer="deny")
+        assert app.made() == []
+        [prompt], _ = app.run(calls, options=options, answer="allow")
+        assert "`frobnicate all` is new" in json.dumps(prompt)
+    else:
+        options = []
+        _, sent = app.run(calls)
+        assert app.made() == []
+        app.run(calls, re.search(r"remit hook approve \w+", sent)[0], resume=True)
+    assert len(app.made()) == 1
+    more = ["mkdir -p src && echo 1 > src/a.py && git add src", "git reset --hard", "remit hook forget --all"]
+    _, sent = app.run([*calls, *map(app.shell, more)], options=options)
+    assert (len(app.made()), (app.app / "src/a.py").exists()) == (2, True)
+    assert all(text in sent for text in ("`git reset --hard` throws away", "Tell the user what you need"))
