@@ -12,7 +12,7 @@ from remit_compiler.baseline.merging import check_team, distinct_names, merge, r
 from remit_compiler.baseline.schemas import joined_shape
 from remit_compiler.baseline.tools import BaselineTargets, team_catalogue
 from remit_compiler.catalogue import Catalogue, build_catalogue
-from remit_compiler.catalogue.additions import add_to_data
+from remit_compiler.catalogue.additions import add_to_data, lists_in
 from remit_compiler.checking.expressions import Ruleset
 from remit_compiler.checking.origins import Origins
 from remit_compiler.definitions import Definitions
@@ -82,6 +82,8 @@ def compile_ruleset(
         catalogue, names = team_catalogue(team, own, Span(entry, 1, 1, 1, 1)), distinct_names(names, team)
         targets = BaselineTargets(definitions, catalogue, problems, team, own)
     nodes = Nodes()
+    for _, items in lists_in(catalogue.data):
+        nodes.add_apart(items)
     spans: dict[str, Span] = {}
 
     def locate(span: Span) -> str:

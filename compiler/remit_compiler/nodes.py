@@ -45,6 +45,14 @@ class Nodes:
             self._by_identity[id(value)] = position, value
         return position
 
+    def add_apart(self, constant: Any) -> int:
+        """Adds a constant that is not merged with an equal one, so that the plan shows which list a rule reads."""
+        if id(constant) not in self._by_identity:
+            self._by_identity[id(constant)] = len(self.table), constant
+            self.table.append(Node("constant", constant, []))
+            self.sizes.append(ExprSize(1 + len(compact(constant)) // _CHARACTERS_IN_A_PART, 1))
+        return self._by_identity[id(constant)][0]
+
     def is_constant(self, position: int) -> bool:
         return self.traits[position].constant
 

@@ -34,10 +34,11 @@ from remit_engine.events.schemas import DRAFT, Checker, map_schemas
 from remit_engine.explain import ExplainedClause, Part
 from remit_engine.functions import kinds
 from remit_engine.functions.equality import Tuple
-from remit_engine.functions.registry import load_operators
+from remit_engine.functions.registry import load_operators, read_as
 from remit_engine.functions.text.strings import text_of
 from remit_engine.functions.time import SECOND, Time, read_instant
 from remit_engine.numbers import Exact
+from remit_engine.origins.sightings import REPORTS_SEARCHED, Sighting, sightings, spelling_of, where_seen
 from remit_engine.plan.describe import shorten
 from remit_engine.plan.digest import digest_of
 from remit_engine.plan.file import PlanError
@@ -49,6 +50,7 @@ from remit_engine.plan.model import (
     Clause,
     Limit,
     Mark,
+    Node,
     Objection,
     Plan,
     Redact,
@@ -60,7 +62,7 @@ from remit_engine.plan.model import (
     expressions_of,
     position_of,
 )
-from remit_engine.plan.selection import selects
+from remit_engine.plan.selection import is_waivable, selects
 from remit_engine.redaction.find import pointer
 from remit_engine.redaction.mask import MASK, mask
 from remit_engine.state import cells
@@ -89,6 +91,7 @@ from remit_engine.state.lasting.versions import is_outdated, versions_of
 from remit_engine.state.reads import Address, ReadLog, memory_written
 from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
+from remit_engine.unmet import Unmet, UnmetTest, unmet, unvouched_values
 
 if TYPE_CHECKING:
     from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
@@ -109,6 +112,7 @@ __all__ = [
     "MASK",
     "MEMORY_CELLS",
     "ORIGIN_CELLS",
+    "REPORTS_SEARCHED",
     "RUN",
     "SEARCH",
     "SECOND",
@@ -142,6 +146,7 @@ __all__ = [
     "MemoryState",
     "Mode",
     "MutableState",
+    "Node",
     "NotPlain",
     "Objection",
     "Overlay",
@@ -157,6 +162,7 @@ __all__ = [
     "Rule",
     "Schema",
     "Score",
+    "Sighting",
     "Span",
     "State",
     "StateError",
@@ -166,6 +172,8 @@ __all__ = [
     "Trace",
     "Tuple",
     "Unknown",
+    "Unmet",
+    "UnmetTest",
     "Verdict",
     "Waived",
     "Waiver",
@@ -183,6 +191,7 @@ __all__ = [
     "from_json",
     "is_outdated",
     "is_surely_plain",
+    "is_waivable",
     "kinds",
     "layout_for",
     "load_operators",
@@ -196,6 +205,7 @@ __all__ = [
     "plain",
     "pointer",
     "position_of",
+    "read_as",
     "read_instant",
     "read_key",
     "readable",
@@ -204,10 +214,15 @@ __all__ = [
     "selects",
     "shorten",
     "sieve",
+    "sightings",
+    "spelling_of",
     "state_resets",
     "text_of",
     "to_json",
+    "unmet",
+    "unvouched_values",
     "versions_of",
+    "where_seen",
 ]
 
 _ON_FIRST_USE = {

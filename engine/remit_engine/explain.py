@@ -43,12 +43,7 @@ class Explanation(NamedTuple):
 
 def explain(expressions: Expressions, trace: Trace) -> Explanation:
     ctx, traced = trace.event, list(trace.clauses())
-    spent = {
-        check.clause.at: counter.spent(ctx, place)
-        for counter in ctx.program.counters
-        if not isinstance(place := counter.place(ctx), Unknown)
-        for check, _ in counter.limits
-    }
+    spent = trace.spent()
     log = ctx.state = ReadLog(ctx.state)
 
     def value_of(index: int, bound: dict[int, Any]) -> Any:

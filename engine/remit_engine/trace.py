@@ -10,9 +10,11 @@ from remit_engine.decision import Decision, Finding
 from remit_engine.eval.clauses.findings import Fired
 from remit_engine.eval.evaluator import Mode
 from remit_engine.eval.program import CheckedEvent, SelectedClause
+from remit_engine.numbers import Exact
 from remit_engine.plan.model import Clause, Limit, Mark, Objection, Redact, Remember, Waiver
 from remit_engine.plan.selection import is_waivable
 from remit_engine.state.cells import Changes
+from remit_engine.unknown import Unknown
 
 
 class Effect(Enum):
@@ -48,6 +50,15 @@ class Trace(NamedTuple):
             yield ClauseTrace(
                 selected.rule, selected.clause, applies, self._effect(selected, applies, finding), finding
             )
+
+    def spent(self) -> dict[str, Exact]:
+        """What the counter of each limit held before the event, by the limit's `at`."""
+        return {
+            check.clause.at: counter.spent(self.event, place)
+            for counter in self.event.program.counters
+            if not isinstance(place := counter.place(self.event), Unknown)
+            for check, _ in counter.limits
+        }
 
     def _was_waived(self, selected: SelectedClause, applies: Any) -> bool:
         if applies is False or not is_waivable(selected.clause) or selected.rule not in self.event.program.waivers:

@@ -124,6 +124,8 @@ def _copier(plan: Plan, into: Nodes, change: Callable[[Node], Node]) -> Callable
     @cache
     def copy(position: int) -> int:
         op, value, operands = change(plan.nodes[position])
+        if op == "constant" and type(value) is list:
+            return into.add_apart(value)
         return into.add(op, value, [copy(operand) for operand in operands])
 
     return copy

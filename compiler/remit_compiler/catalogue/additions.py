@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -11,6 +11,15 @@ from remit_compiler.catalogue.model import Catalogue
 from remit_compiler.problems import Problems, quoted
 from remit_lang import syntax
 from remit_lang.diagnostics.model import did_you_mean
+
+
+def lists_in(data: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    """The lists that `+=` can name, each with its keys."""
+    if type(data) is list:
+        yield path, data
+    elif type(data) is dict:
+        for key, value in data.items():
+            yield from lists_in(value, (*path, key))
 
 
 def add_to_data(catalogue: Catalogue, additions: Iterable[syntax.DataAddition], problems: Problems) -> None:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, TypeVar
 
+from remit_engine.functions import kinds
 from remit_engine.unknown import Truth
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -93,6 +94,11 @@ def load_extras(names: Collection[str]) -> str | None:
         except ImportError:
             return f"`{name}` needs a library that is not installed; run `pip install 'remit[{name}]'`"
     return None
+
+
+def read_as(kind: str, text: str) -> Any:
+    """A string as a URL, a path or another kind of value whose operators are loaded, or else an `Unknown`."""
+    return FUNCTIONS[kinds.READERS[kind]][(kinds.STRING,)].run(text)
 
 
 def load_operators(names: Collection[str] = _ON_DEMAND, built_in: Iterable[str] = ()) -> set[str]:

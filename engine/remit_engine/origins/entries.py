@@ -131,11 +131,11 @@ def sent_in(arguments: Any) -> Taken:
     return taken
 
 
-def mentions_value(value: Any, part: Any, path: tuple[str, ...] = (), narrowing: str = "") -> bool:
+def mentions_value(value: Any, part: Any) -> bool:
     """Whether a part of one event holds a value, by the same rules as `from`."""
     lookup, taken = lookup_of(value), Taken.empty()
     if isinstance(lookup, Unknown):
         return False
-    taken.add(part, path, narrowing)
+    taken.add(part)
     held = " ".join(entries_of(lookup.kind, taken)[0])
     return bool(lookup.runs and all(run in held for run in lookup.runs)) or (lookup.whole_field or "-") in held

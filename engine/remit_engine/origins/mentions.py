@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import Any
 
 from remit_engine.functions import kinds
-from remit_engine.functions.registry import FUNCTIONS
+from remit_engine.functions.registry import read_as
 from remit_engine.origins.words import CLOSERS, OPENERS, SEPARATORS, UNSPACED
 from remit_engine.unknown import Unknown
 
@@ -33,11 +33,6 @@ _BETWEEN_NUMBERS = re.compile(rf"[{UNSPACED}()\[\]{{}};|=]|(?<![0-9])[:,]|[:,](?
 _DIGIT_GROUPS = re.compile("(?<=[0-9])[\u00a0\u2009\u202f’](?=[0-9])")
 _HAS_DIGIT = re.compile("[0-9]").search
 _PAIRS = {")": "(", "]": "[", "}": "{"}
-
-
-def _read(kind: str, text: str) -> Any:
-    """Through the table of functions, so that only a plan that asks about URLs loads their parser."""
-    return FUNCTIONS[kinds.READERS[kind]][(kinds.STRING,)].run(text)
 
 
 def _tokens(text: str, sign: str) -> Iterator[str]:
@@ -99,33 +94,33 @@ def _links(text: str) -> Iterator[str]:
 def _emails(text: str) -> Iterator[Any]:
     for token in _tokens(text, "@"):
         if "/" not in token:
-            yield from (_read(kinds.EMAIL, piece) for piece in _pieces(token) if "@" in piece)
+            yield from (read_as(kinds.EMAIL, piece) for piece in _pieces(token) if "@" in piece)
 
 
 def _urls(text: str) -> Iterator[Any]:
-    return (_read(kinds.URL, link) for link in _links(text))
+    return (read_as(kinds.URL, link) for link in _links(text))
 
 
 def _hosts(text: str) -> Iterator[Any]:
     yield from (url.host for url in _urls(text) if not isinstance(url, Unknown))
     for token in map(_trim, (*_tokens(text, "localhost"), *_tokens(text, "::"))):
         if token.partition(":")[0] == "localhost":
-            yield _read(kinds.HOST, "localhost")
+            yield read_as(kinds.HOST, "localhost")
         elif "::" in token:
-            yield _read(kinds.HOST, token)
+            yield read_as(kinds.HOST, token)
 
 
 def _paths(text: str) -> Iterator[Any]:
     if "/" not in text and "\\" not in text:
         return
-    yield from (_read(kinds.PATH, path) for path in _QUOTED_PATH.findall(text))
+    yield from (read_as(kinds.PATH, path) for path in _QUOTED_PATH.findall(text))
     for line in _QUOTED_PATH.sub("\n", text).splitlines():
         tokens = [_trim(token) for token in _TOKEN.findall(line)]
         for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
             # In `/srv/my files/a.txt`, the first word may be only the start of a path.
             goes_on = ("/" in following or "\\" in following) and not _STARTS_AS_PATH(following)
             if _STARTS_AS_PATH(token) and not goes_on and any(map(str.isalnum, token)):
-                yield _read(kinds.PATH, token)
+                yield read_as(kinds.PATH, token)
 
 
 def _numbers(text: str) -> Iterator[Any]:
@@ -157,11 +152,11 @@ def as_field(kind: str, text: str) -> Iterator[Any]:
     """The value of a kind that a whole string is, if it is one."""
     if kind == kinds.PATH:
         if _STARTS_AS_PATH(text) and "\n" not in text:
-            yield _read(kind, text)
+            yield read_as(kind, text)
     elif kind == kinds.EMAIL:
         if "@" in text:
-            yield _read(kind, text)
+            yield read_as(kind, text)
     elif len(text.split(None, 1)) == 1:
         yield from in_text(kind, text)
         if kind == kinds.URL and "://" in text:
-            yield _read(kind, text)
+            yield read_as(kind, text)
