@@ -125,6 +125,7 @@ def facts_for(opened: OpenGate, options: HookOptions, cwd: str | None, folders: 
         "directories": lambda: _real_folders([*folders, *_worktrees(project)], project) if project else None,
         "temporary": _temporary_folders,
         "approves": lambda: options.approve,
+        "observes": lambda: opened.gate.observes,
     }
     # A log's events have `project` and `cwd` too, so that any ruleset can be tried on them.
     facts = {name: read() for name, read in known.items() if name in (listed or ("project", "cwd"))}
