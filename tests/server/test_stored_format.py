@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from remit.gate import open_database
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import MINUTE, system_clock
+from remit.gate.stores.sql import schema
+from remit.gate.stores.sql.rows import marks
 from tests.server.harness import SOURCES, Deployed, User, call, refund, threaded_site
 
 WRITTEN = 1_798_884_000_000_000
@@ -20,6 +23,22 @@ def path(tmp_path):
     return tmp_path / "old.db"
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, path, monkeypatch):
+    if request.param == "sqlite":
+        return path
+    url = request.getfixturevalue("postgres_url")
+    with monkeypatch.context() as patch, closing(sqlite3.connect(path)) as old:
+        patch.setattr(schema, "FORMATS", schema.FORMATS[:1])
+        with open_database(url) as store, store.write(ADMINISTRATION) as tx:
+            for (table,) in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+                for row in old.execute(f"SELECT * FROM {table}") if table != "remit_formats" else ():
+                    values = row[1:] if table == "remit_records" else row
+                    default = "DEFAULT, " if table == "remit_records" else ""
+                    tx.execute(f"INSERT INTO {table} VALUES ({default}{marks(values)})", values)
+    return url
+
+
 def test_it_gets_the_tables_of_a_new_store(path):
     def tables(url):
         with open_database(url) as store, store.read() as tx:
@@ -28,8 +47,8 @@ def test_it_gets_the_tables_of_a_new_store(path):
     assert tables(path) == tables("memory:"), "a released format was edited; add a new one instead"
 
 
-def test_a_server_goes_on_where_it_stopped(path):
-    with threaded_site(path, ahead=WRITTEN + MINUTE - system_clock()) as site:
+def test_a_server_goes_on_where_it_stopped(url):
+    with threaded_site(url, ahead=WRITTEN + MINUTE - system_clock()) as site:
         admin, approver, member, *keys = (User(site.url, letter * 64) for letter in "abcde")
         bot = Deployed("shop", *keys)
         people = admin("GET /platform/people")["people"]

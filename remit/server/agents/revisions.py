@@ -122,6 +122,7 @@ def revise(tx: SqlTransaction, agent: Agent, draft: Draft, by: Caller, *, names_
         check_name_is_free(tx, check_name(draft.profile.name, "`name`"), agent.id)
     staged = staged_revision(tx, agent.id)
     if _is_same(tx, agent.id, agent.revision, draft):
+        _keep_sources(tx, agent, draft.rules)
         if draft.profile != agent.profile:
             _relabel(tx, agent, draft, staged, by)
         elif staged is not None and names_rules and by.id == staged.author:
@@ -172,7 +173,16 @@ def _is_same(tx: SqlTransaction, agent: str, number: int, draft: Draft) -> bool:
     """Whether a revision has the draft's rules and settings, labels aside. To compare JSON tells `1` from `true`."""
     revision, rules = find_revision(tx, agent, number)
     settings = revision.profile.with_labels_of(draft.profile).to_json() == draft.profile.to_json()
-    return settings and rules[1:] == draft.rules[1:] and rules.plan.to_json() == draft.rules.plan.to_json()
+    sources = rules[1:] == draft.rules[1:] or (rules.sources is None and revision.status is RevisionStatus.LIVE)
+    return settings and sources and rules.plan.to_json() == draft.rules.plan.to_json()
+
+
+def _keep_sources(tx: SqlTransaction, agent: Agent, rules: Rules) -> None:
+    """A live revision that came as a plan alone takes the sources that compile to just that plan."""
+    revision, kept = find_revision(tx, agent.id, agent.revision)
+    if kept.sources is None and rules.sources is not None:
+        fields = (json.dumps(rules.sources), revision._replace(entry=rules.entry).review, agent.id, agent.revision)
+        tx.execute("UPDATE remit_revisions SET sources = ?, review = ? WHERE agent = ? AND number = ?", fields)
 
 
 def _check_baseline(tx: SqlTransaction, draft: Draft) -> None:

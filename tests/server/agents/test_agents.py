@@ -82,6 +82,11 @@ def test_sending_the_plan_that_the_sources_gave_changes_nothing(site):
     assert site.member(f"PUT {bot.path}", {"plan": plan_text()}, {"If-Match": "1"})["revision"] == 1
 
 
+def test_sending_the_sources_of_the_live_plan_keeps_them_and_stages_nothing(site, bot):
+    agent = site.member(f"PUT {bot.path}", {"sources": SOURCES}, {"If-Match": "1"})
+    assert (agent["revision"], agent["staged"], site.member(f"GET {bot.path}")["sources"]) == (1, None, SOURCES)
+
+
 def test_an_executor_key_can_be_tied_to_the_revision_that_was_reviewed(site, bot):
     site.admin(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
     replies = [site.admin.send(f"POST {bot.path}/keys/executor", None, {"If-Match": tag}) for tag in "12"]
