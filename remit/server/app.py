@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import TextIO
 
 from starlette.concurrency import run_in_threadpool
@@ -96,10 +97,18 @@ def _console() -> list[Path]:
         return file
 
     return [
-        Path("/" if file.name == "index.html" else f"/console/{file.name}", serve(file.read_bytes(), media_type))
-        for file in files("remit.server").joinpath("console").iterdir()
+        Path("/" if file.name == "index.html" else path, serve(file.read_bytes(), media_type))
+        for path, file in _files_in(files("remit.server").joinpath("console"), "/console")
         if (media_type := _MEDIA_TYPES.get(file.name.rpartition(".")[2]))
     ]
+
+
+def _files_in(folder: Traversable, path: str) -> Iterator[tuple[str, Traversable]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _files_in(entry, f"{path}/{entry.name}")
+        else:
+            yield f"{path}/{entry.name}", entry
 
 
 async def _repeat(chore: Callable[[], bool | None], seconds: float) -> None:

@@ -183,3 +183,11 @@ def test_every_waiting_call_can_be_reached_and_searched(site, bot):
     rest = listed(site.approver, bot, f"status=pending&order=oldest&cursor={first['next']}")
     assert (first["total"], [each["id"] for each in first["decisions"] + rest["decisions"]]) == (25, ids)
     assert [each["id"] for each in listed(site.approver, bot, "status=pending&search=b-23")["decisions"]] == [ids[23]]
+
+
+def test_a_gist_is_masked_and_puts_short_values_first(site, bot):
+    arguments = {"body": "Card 4111 1111 1111 1111. " + "x" * 500, "to": "ann@example.com"}
+    bot.decide(call("email.send", arguments))
+    (record,) = site.admin(f"GET /platform/decisions?agent={bot.id}&brief=true")["decisions"]
+    to, (name, body) = record["gist"]
+    assert (to, name, len(body)) == (["to", '"ann@example.com"'], "body", 60) and "4111" not in body

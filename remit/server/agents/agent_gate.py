@@ -22,7 +22,7 @@ from remit.gate.records.model import Answer, IncidentNote, Record
 from remit.gate.records.query import Query
 from remit.gate.records.status import Change, Incident, Status
 from remit.gate.scoring.scorer import Scorer
-from remit.gate.settings import Settings, check_defaults, check_name, masked_note
+from remit.gate.settings import GateMode, Quota, Settings, check_defaults, check_name, masked_note
 from remit.gate.stores.base import Transaction
 from remit.gate.stores.sql.rows import searchable
 from remit.gate.stores.sql.store import SqlStore
@@ -31,7 +31,7 @@ from remit.server.accounts import access
 from remit.server.accounts.access import Caller
 from remit.server.accounts.roles import Role
 from remit.server.agents.model import Agent
-from remit_engine import run_scope
+from remit_engine import Evaluator, Plan, run_scope
 
 MAX_INCIDENT_NOTES = 100
 _RECONSIDERED_TOGETHER = 50
@@ -94,6 +94,16 @@ class AgentGate(Gate):
     def _is_live(self, tx: Transaction, key: str | None) -> bool:
         return key is not None and access.is_live(_sql(tx), key)
 
+    def why_refused(self, event: Mapping[str, Any]) -> str | None:
+        """Why the caller may not send this event, if they may not."""
+        with self.store.read(self.agent) as tx:
+            self._settings(tx)
+            try:
+                self._admit(tx, event)
+            except Forbidden as error:
+                return str(error)
+        return None
+
     def reconsider_waiting(self, *, only_answered: bool = False) -> None:
         """After a change of rules, settings or people, bring the waiting events' findings and approvals up to date."""
         pending = self.store.records(Query([self.agent], status=Status.PENDING))
@@ -152,6 +162,14 @@ class AgentGate(Gate):
                 tx.announce(Change.REOPENED, record)
             audit.log(tx, self._who, "incident", id, incident.value)
             return record.at(tx.now)
+
+
+def settings_of(agent: Agent, plan: Plan, quota: Quota | None) -> Settings:
+    """`quota` is the server's, for an agent that has scoring on."""
+    profile = agent.profile
+    defaults, quota = check_defaults(plan, profile.actor, profile.facts), quota if profile.scoring else None
+    settings = Settings(plan, Evaluator(plan), GateMode(profile.mode), defaults, profile.purpose, quota)
+    return settings._replace(needs_time=plan.needs_time, paused=agent.paused, epoch=agent.epoch)
 
 
 def approver_for(tx: SqlTransaction, agent: Agent, id: str) -> Approver:

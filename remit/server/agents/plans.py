@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
@@ -23,7 +23,7 @@ from remit.policy import Policy
 from remit.server.agents.model import ENTRY, Rules
 from remit_compiler.catalogue.schema import graph, writing
 from remit_compiler.checking.expressions import MAX_DEPTH, MAX_PARTS
-from remit_compiler.lints import risks
+from remit_compiler.lints import find_warnings, risks
 from remit_compiler.nodes import Nodes
 from remit_engine import (
     DRAFT,
@@ -37,6 +37,7 @@ from remit_engine import (
     load_operators,
     map_schemas,
 )
+from remit_lang.diagnostics.model import Diagnostic
 
 MAX_SOURCE_FILES = 100
 MAX_SOURCE_CHARACTERS = 2 << 20
@@ -48,8 +49,12 @@ _MAX_PARTS, _MAX_DEPTH = 2 * MAX_PARTS + 2, MAX_DEPTH + 2
 class NotCompiled(Invalid):
     def __init__(self, error: remit.CompileError) -> None:
         super().__init__(str(error))
-        shown = ("code", "severity", "message", "fix", "file", "line", "column")
-        self.diagnostics = [{name: getattr(each, name) for name in shown} for each in error.diagnostics]
+        self.diagnostics = _shown(error.diagnostics)
+
+
+def _shown(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
+    fields = ("code", "severity", "message", "fix", "file", "line", "column")
+    return [{name: getattr(each, name) for name in fields} for each in diagnostics]
 
 
 @contextmanager
@@ -72,6 +77,12 @@ def compiling(sources: Mapping[str, str], entry: str) -> Iterator[None]:
 def from_sources(sources: Mapping[str, str], entry: str = ENTRY) -> Rules:
     with compiling(sources, entry):
         return Rules(remit.compile_sources(sources, entry).plan, sources, entry)
+
+
+def warnings_on(rules: Rules) -> list[dict[str, Any]] | None:
+    """Those that `remit check` gives, or `None` if the rules came without their sources."""
+    compiled = None if rules.sources is None else remit.compile_sources(rules.sources, rules.entry).compiled
+    return None if compiled is None else _shown(find_warnings(compiled))
 
 
 def from_policy(policy: Policy, path: str) -> Rules:

@@ -18,7 +18,7 @@ from remit.gate.gate import RECEIPTS_SEEN
 from remit.gate.records.model import Record
 from remit.gate.records.query import Query
 from remit.gate.records.status import Status
-from remit.gate.settings import GateMode, Quota, Settings, check_defaults
+from remit.gate.settings import Quota, Settings
 from remit.gate.stores.base import OWN
 from remit.gate.stores.sql import listing
 from remit.gate.stores.sql.store import SqlStore
@@ -27,7 +27,7 @@ from remit.server.accounts import access
 from remit.server.accounts.access import OPERATOR, Caller
 from remit.server.accounts.roles import AGENT_KEYS, KeyKind, Role
 from remit.server.agents import revisions
-from remit.server.agents.agent_gate import AgentGate
+from remit.server.agents.agent_gate import AgentGate, settings_of
 from remit.server.agents.baseline import Baseline, store_baseline, stored_baseline
 from remit.server.agents.model import (
     Agent,
@@ -44,7 +44,7 @@ from remit.server.agents.model import (
 )
 from remit.server.agents.revisions import Draft, Revision
 from remit.server.agents.risks import state_changes
-from remit_engine import Evaluator, Plan, digest
+from remit_engine import Plan, digest
 
 if TYPE_CHECKING:
     from remit.gate.scoring.scorer import Scorer
@@ -57,6 +57,7 @@ class Activity(NamedTuple):
     receipts_seen: bool
     keys: Mapping[str, int]  # When each of the `AGENT_KEYS` that it has was issued.
     staged: Revision | None
+    revised: int | None  # When the live revision was made.
 
 
 class Agents:
@@ -230,7 +231,9 @@ class Agents:
             sql = "SELECT time FROM remit_records WHERE agent = ? ORDER BY position DESC LIMIT 1"
             last, receipts_seen = tx.execute(sql, (agent.id,)).fetchone(), bool(tx.get(OWN).get(RECEIPTS_SEEN))
             keys, staged = access.live_keys(tx, agent.id), revisions.staged_revision(tx, agent.id)
-            return Activity(last and last[0], receipts_seen, keys, staged)
+            sql = "SELECT created FROM remit_revisions WHERE agent = ? AND number = ?"
+            (revised,) = tx.execute(sql, (agent.id, agent.revision)).fetchone()
+            return Activity(last and last[0], receipts_seen, keys, staged, revised)
 
     def names(self, ids: Collection[str]) -> dict[str, str]:
         with self.store.read() as tx:
@@ -276,12 +279,7 @@ class Agents:
         if loaded is None or row != (loaded[0].epoch, loaded[0].digest):
             agent = find_agent(tx, id, caller)
             plan = Plan.from_json(tx.execute("SELECT plan FROM remit_agents WHERE id = ?", (id,)).fetchone()[0])
-            profile = agent.profile
-            defaults = check_defaults(plan, profile.actor, profile.facts)
-            quota = self.quota if profile.scoring else None
-            settings = Settings(plan, Evaluator(plan), GateMode(profile.mode), defaults, profile.purpose, quota)
-            settings = settings._replace(needs_time=plan.needs_time, paused=agent.paused, epoch=agent.epoch)
-            loaded = self._loaded[id] = agent, settings
+            loaded = self._loaded[id] = agent, settings_of(agent, plan, self.quota)
         return visible(loaded[0], caller), loaded[1]
 
 

@@ -123,6 +123,7 @@ RECORD = _given(
     cannot_answer={**_MAYBE_TEXT, "description": "While it waits: why you may neither approve nor reject it."},
     cannot_approve={**_MAYBE_TEXT, "description": "While it waits: why your approval would not count."},
     event={**_OBJECT, "description": "The event, with its secrets masked."},
+    gist={**_list(_list(TEXT)), "description": "The start of its masked values, as pairs of a name and a text."},
     names={**_OBJECT, "description": "The name of each agent and person that the record gives by id."},
 )
 RECORDS = _given(
@@ -303,7 +304,7 @@ AGENT = _given(
         **dict.fromkeys(("paused", "archived", "events_seen", "receipts_seen"), _TRUTH),
         "revision": _COUNT,
         "created": _TIME,
-        **dict.fromkeys(("last_event", "paused_by", "paused_by_name"), _MAYBE_TEXT),
+        **dict.fromkeys(("revised", "last_event", "paused_by", "paused_by_name"), _MAYBE_TEXT),
         "staged": {"anyOf": [KEPT_REVISION, {"type": "null"}]},
         "keys": _list(_choice(*roles.AGENT_KEYS)),
         "keys_issued": {**_OBJECT, "additionalProperties": _TIME},
@@ -315,8 +316,25 @@ AGENT = _given(
     sources={**_MAYBE_OBJECT, "description": "Only when one agent is read. It is null if a plan was sent."},
 )
 AGENTS = _given("Agents", {"agents": _list(AGENT)})
-DRAFT = _taken("Draft", {}, event=TRIAL_EVENT, **_RULES, **_SETTINGS)
-REVIEW = _given("Review", {"digest": TEXT, "tools": _list(TEXT), "warnings": _WARNINGS}, decision=ANSWER)
+DRAFT = _taken(
+    "Draft",
+    {},
+    agent={**TEXT, "description": "The id of the agent that it would revise."},
+    event=TRIAL_EVENT,
+    **_RULES,
+    **_SETTINGS,
+)
+REVIEW = _given(
+    "Review",
+    {"digest": TEXT, "tools": _list(TEXT), "warnings": _WARNINGS},
+    diagnostics={
+        "type": ["array", "null"],
+        "items": _OBJECT,
+        "description": "The warnings of `remit check`, for sources.",
+    },
+    decision=ANSWER,
+    refused={**_MAYBE_TEXT, "description": "Why the agent's key may not send the event."},
+)
 
 # People
 
@@ -328,4 +346,8 @@ PEOPLE = _given("People", {"people": _list(PERSON)})
 INVITEE = _taken("Invitee", {"name": _NAME, "role": _choice(*roles.PEOPLE)}, groups=_GROUPS)
 INVITATION = _given("Invitation", {**_PERSON, **TOKEN["properties"], "expires": _TIME})
 WELCOME = _given("Welcome", {**_PERSON, **TOKEN["properties"]})
-SESSION = _given("Session", _PERSON, csrf={**TEXT, "description": "Send it as `X-CSRF-Token` beside the cookie."})
+SESSION = _given(
+    "Session",
+    {**_PERSON, "has_model": {**_TRUTH, "description": "Whether the server has a model for scores."}},
+    csrf={**TEXT, "description": "Send it as `X-CSRF-Token` beside the cookie."},
+)

@@ -1,6 +1,6 @@
 """The table of routes. Paths are tried in order, so the busiest come first."""
 
-from remit.server.routes import agents, decisions, hosts, memory, people, revisions, runtime, watching
+from remit.server.routes import agents, decisions, drafts, hosts, memory, people, revisions, runtime, watching
 
 ROUTES = [
     *runtime.routes,
@@ -8,6 +8,7 @@ ROUTES = [
     *decisions.routes,
     *agents.routes,
     *revisions.routes,
+    *drafts.routes,
     *memory.routes,
     *people.routes,
     *watching.routes,

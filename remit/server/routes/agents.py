@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-import time
 from typing import Any
 
 from starlette.responses import Response
 
 from remit.gate.clock import spell_time
 from remit.gate.errors import Invalid
-from remit.gate.settings import check_defaults
 from remit.server.accounts.roles import ADMINS, AGENT_READERS, OWNERS, KeyKind
 from remit.server.agents import plans
 from remit.server.agents.model import ENTRY, Agent, Profile, Rules
@@ -20,7 +18,6 @@ from remit.server.http import shapes
 from remit.server.http.bodies import LARGE_BODY_BYTES
 from remit.server.http.problems import Problem
 from remit.server.http.routing import Call, Routes, reply
-from remit_engine import Engine
 
 routes = Routes()
 _REVISION = r'^(?:W/)?"?([0-9]{1,15})"?$'
@@ -130,23 +127,6 @@ def preview(call: Call) -> dict[str, Any]:
     return call.agents.gate(call.id, call.caller).preview(call.body).to_dict()
 
 
-@routes.add("POST /platform/drafts", OWNERS, takes=shapes.DRAFT, gives=shapes.REVIEW, max_bytes=LARGE_BODY_BYTES)
-def review_draft(call: Call) -> dict[str, Any]:
-    """Check a plan or sources under the baseline, and perhaps try an event on an empty state.
-
-    It saves nothing. Compile errors come as a 400, with `diagnostics`.
-    """
-    profile, _, plan, _, warnings = changed_draft(call, Profile(""), None)
-    defaults = check_defaults(plan, profile.actor, profile.facts)
-    review = {"digest": plan.digest, "tools": list(plan.tools), "warnings": warnings}
-    if "event" not in call.body:
-        return review
-    return {
-        **review,
-        "decision": Engine(plan).decide({**defaults, "time": time.time(), **call.body["event"]}).to_dict(),
-    }
-
-
 def revision_seen(call: Call) -> int:
     tag = re.match(_REVISION, call.request.headers.get("if-match", ""))
     if tag is None:
@@ -199,6 +179,7 @@ def _shown(call: Call, agent: Agent) -> dict[str, Any]:
         **agent.profile._asdict(),
         **_people(call, owner=agent.owner, author=agent.author, paused_by=agent.paused_by),
         "created": spell_time(agent.created),
+        "revised": activity.revised and spell_time(activity.revised),
         "staged": activity.staged and shown_revision(call, activity.staged),
         "keys": sorted(activity.keys),
         "keys_issued": {kind: spell_time(issued) for kind, issued in activity.keys.items()},

@@ -16,6 +16,7 @@ from remit.server.accounts.roles import OWNERS, PEOPLE, Role
 from remit.server.agents.agent_gate import approver_for
 from remit.server.agents.model import names_of, stored_agent
 from remit.server.http import shapes
+from remit.server.http.gists import gist_of
 from remit.server.http.routing import Call, Routes
 from remit_engine import read_instant
 
@@ -99,9 +100,8 @@ def _shown(call: Call, records: list[Record], *, brief: bool = False) -> list[di
             }
             for record in records
         ]
-    if brief:
-        for details in shown:
-            del details["event"]
+    for details in shown:
+        details["gist"] = gist_of(details.pop("event") if brief else details["event"])
     return shown
 
 

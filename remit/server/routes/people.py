@@ -102,7 +102,7 @@ def sign_in(call: Call) -> Response:
         token = call.request.cookies.get(COOKIE, "")
         if not access.renew_session(tx, token_digest(token), call.caller):
             token = access.issue_key(tx, KeyKind.SESSION, call.caller.id, call.caller)
-        response = reply({**_own(tx, call.caller), "csrf": csrf_token(token_digest(token))})
+        response = reply({**_signed_in(tx, call), "csrf": csrf_token(token_digest(token))})
     # Behind a proxy that ends TLS, only the browser's own `Origin` tells that the page came over HTTPS.
     secure = call.request.scope["scheme"] == "https" or call.request.headers.get("origin", "").startswith("https:")
     response.set_cookie(
@@ -115,7 +115,7 @@ def sign_in(call: Call) -> Response:
 def get_session(call: Call) -> dict[str, Any]:
     """Tell whose credential this is."""
     with call.agents.store.read() as tx:
-        person = _own(tx, call.caller)
+        person = _signed_in(tx, call)
     return {**person, "csrf": csrf_token(call.caller.key or "")} if call.caller.kind is KeyKind.SESSION else person
 
 
@@ -144,6 +144,10 @@ def _own(tx: SqlTransaction, caller: Caller) -> dict[str, Any]:
     person = access.find_person(tx, caller.id)
     assert person is not None  # A person's row outlasts their keys.
     return _shown(person)
+
+
+def _signed_in(tx: SqlTransaction, call: Call) -> dict[str, Any]:
+    return {**_own(tx, call.caller), "has_model": call.agents.scorer is not None}
 
 
 def _status(tx: SqlTransaction, person: Person) -> str:

@@ -122,8 +122,7 @@ def set_baseline(call: Call) -> dict[str, Any]:
     It voids permits. If it does not suit some agent's tools or defaults, nothing changes, and the message says which.
     With `If-Match`, it does so only if the baseline is still at that revision.
     """
-    sources = call.body["sources"]
-    entry = call.body.get("entry") or (next(iter(sources)) if len(sources) == 1 else ENTRY)
+    sources, entry = call.body["sources"], baseline_entry(call)
     baseline, resets = call.agents.set_baseline(sources, entry, call.caller, revision_if_given(call))
     return {**_shown_baseline(call, baseline), "state_changes": resets}
 
@@ -132,6 +131,11 @@ def set_baseline(call: Call) -> dict[str, Any]:
 def remove_baseline(call: Call) -> dict[str, Any]:
     """Take the baseline away."""
     return _shown_baseline(call, call.agents.set_baseline(None, ENTRY, call.caller, revision_if_given(call))[0])
+
+
+def baseline_entry(call: Call) -> str:
+    sources = call.body["sources"]
+    return str(call.body.get("entry") or (next(iter(sources)) if len(sources) == 1 else ENTRY))
 
 
 def _shown_baseline(call: Call, baseline: Baseline) -> dict[str, Any]:

@@ -130,6 +130,21 @@ def test_a_draft_is_compiled_and_tried(site):
     assert (error["file"], error["line"]) == ("policy.remit", 9) and "amount" in error["fix"]
 
 
+def test_a_draft_of_an_agent_meets_its_state_and_the_limits_of_its_key(site, bot):
+    def tried(event, **changes):
+        review = site.member("POST /platform/drafts", {"agent": bot.id, "event": event, **changes})
+        return review["decision"]["verdict"], review["refused"]
+
+    for _ in range(10):
+        bot.decide(refund(100))
+    assert tried(refund(1)) == ("deny", None)
+    assert tried(refund(1), plan=plan_text("limit 1000", "limit 2000")) == ("allow", None)
+    assert "may not send" in tried(refund(1, actor=ACTOR))[1]
+    assert "has not opened this run" in tried(refund(1), trusted_runs=True)[1]
+    assert site.person("member").send("POST /platform/drafts", {"agent": bot.id}).status == 404
+    assert len(site.admin(f"GET /platform/decisions?agent={bot.id}")["decisions"]) == 10
+
+
 def test_a_pause_stops_an_agent_in_observe_mode_too(site):
     bot = site.deploy(mode="observe")
     assert bot.decide(sent := refund(900))["status"] == "observed"
