@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple, assert_never
@@ -74,6 +74,9 @@ class Checker:
         self._ruleset, self._definitions = ruleset, ruleset.definitions
         self._top = Scope(self._definitions.own)
         self._arguments_read: set[int] = set()
+        self._expanded: dict[
+            Hashable, Term
+        ] = {}  # The lets without parameters, for each setting that they are used in.
         self._whole: Span | None = None
         self._parts = self._depth = 0
 
@@ -432,13 +435,15 @@ class Checker:
             return wrong_count(builder, written, name, [len(let.parameters)], len(arguments))
         if id(let) in scope.expanding:
             return builder.refuse("E211", written, f"`{name}` is defined by way of itself", "a `let` cannot recurse")
-        term = self._ruleset.constants.get(id(let))
+        setting = id(let), id(self.env), id(builder.problems), self.fields.guarded, builder.loop_depth
+        term = self._ruleset.constants.get(id(let)) or self._expanded.get(setting)
         if term is None:
             reported = builder.refusals, len(builder.problems)
             term = self._place(let.value, scope.inside(let, home, arguments, written.span))
-            is_plain = builder.nodes.is_constant(term.node) and not builder.nodes.reads(term.node, "for")
-            if is_plain and not arguments and (builder.refusals, len(builder.problems)) == reported:
-                self._ruleset.constants[id(let)] = term
+            if not arguments and (builder.refusals, len(builder.problems)) == reported:
+                self._expanded[setting] = term
+                if builder.nodes.is_constant(term.node) and not builder.nodes.reads(term.node, "for"):
+                    self._ruleset.constants[id(let)] = term
         for argument in arguments:
             if id(argument) not in self._arguments_read:  # The `let` has no use for it, but a typo is still one.
                 self._place(argument, scope)

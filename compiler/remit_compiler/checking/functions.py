@@ -59,6 +59,9 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
     fitting = [function for function in overloads if all(map(fits, given, function.takes))]
     if not fitting:
         return _mismatch(builder, written, name, overloads, arguments)
+    if name == "effects" and (rows := builder.constant(table := arguments[2])) is not None:
+        # As one node, a long table counts for little in the size of each expression that uses it.
+        arguments = [*arguments[:2], builder.make(table.written, table.type, "constant", value=rows), *arguments[3:]]
     term = builder.make(written, types.join(_result(each, given) for each in fitting), name, *arguments)
     if name == "effects":
         return _effects(builder, term, arguments[2])

@@ -42,13 +42,27 @@ class Expressions:
 
     def whole(self, index: int, *, as_place: bool = False) -> CompiledExpr:
         """An expression that stands alone in a clause, and so has its own allowance of steps."""
-        run = self._place(index) if as_place else self._value(index)
-        return loops.counting_steps(run) if self.traits[index].loops else run
+        if not self.traits[index].loops:
+            return self._place(index) if as_place else self._value(index)
+        return loops.counting_steps(self._place(index)) if as_place else self._looping(index, alone=True)
 
     def part(self, index: int) -> CompiledExpr:
         """One of several expressions in a clause, which share their allowance of steps."""
-        run = self._value(index)
-        return loops.counting_steps(run, alone=False) if self.traits[index].loops else run
+        return self._looping(index, alone=False) if self.traits[index].loops else self._value(index)
+
+    def _looping(self, index: int, *, alone: bool) -> CompiledExpr:
+        def build() -> CompiledExpr:
+            return loops.counting_steps(self._value(index), alone=alone)
+
+        fields = [self.nodes[field] for field in sorted(loops.idle_without(self.nodes, index) or ())]
+        owners = {field.operands[0] for field in fields}
+        if len(owners) != 1 or not self._is_costly(owner := owners.pop()) or not self.traits[owner].fixed_by_event:
+            return build()
+        is_list = self.nodes[index].op == "for"
+        return loops.unless_empty(self._value(owner), [field.value for field in fields], is_list, build)
+
+    def _is_costly(self, index: int) -> bool:
+        return any(each.costly for each in FUNCTIONS.get(self.nodes[index].op, {}).values())
 
     def constant(self, index: int) -> Any:
         """The value of an expression that reads nothing."""
@@ -182,7 +196,7 @@ class Expressions:
                 prepared = self._once(operands[1], closures.preparing(op, parts[1]), (op, operands[1]))
                 return closures.test(parts[0], prepared, name)
         run = closures.call(op, parts, name)
-        return self._once(index, run, index) if any(each.costly for each in FUNCTIONS[op].values()) else run
+        return self._once(index, run, index) if self._is_costly(index) else run
 
     def _place(self, index: int) -> CompiledExpr:
         op, value, operands = self.nodes[index]
