@@ -79,7 +79,7 @@ tests:
       - {kind: input, content: "Start from https://blog.example/post."}
       - {tool: WebFetch, arguments: {url: "https://other.example/"}}
       - {tool: WebFetch, arguments: {url: "http://localhost:8080/"}, expect: ask, by: [fetches]}
-      - {source: WebSearch, content: "1. https://found.example/a"}
+      - {source: WebSearch, arguments: {query: a}, content: "1. https://found.example/a"}
       - {tool: WebFetch, arguments: {url: "https://blog.example/post"}}
       - {tool: WebFetch, arguments: {url: "https://found.example/a"}}
       - {tool: WebFetch, arguments: {url: "https://docs.python.org/3/"}}

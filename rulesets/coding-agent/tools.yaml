@@ -18,6 +18,7 @@ facts:
       type: array
       items: {type: string}
       description: The system's temporary folders.
+    observes: {type: boolean, description: "The host only records findings, so nobody is asked."}
     approves: {type: boolean, description: "The host skips its own prompt for a call that has no finding."}
 
 data:

@@ -14,6 +14,7 @@ from remit_engine.functions.kinds import BOOL, COMMAND, MAP, PATH, STRING, list_
 from remit_engine.functions.paths.path import Path
 from remit_engine.functions.registry import define
 from remit_engine.functions.shell.command import Command
+from remit_engine.functions.shell.effects.expansion import UNRESOLVED
 from remit_engine.functions.shell.effects.reader import Effects, read_effects
 from remit_engine.functions.shell.effects.results import Step, TouchedFile
 from remit_engine.functions.shell.effects.table import table_of
@@ -42,9 +43,12 @@ def _folder(command: Command) -> Path:
     return command.folder if isinstance(command, Step) and command.folder is not None else _ANY_FOLDER
 
 
-@define(".input", COMMAND, gives=STRING, doc="The text that a command from `effects` is fed, where the line shows it.")
+@define(
+    ".input", COMMAND, gives=STRING, doc="The text that a command from `effects` is fed, or `$_` if that is unseen."
+)
 def _input(command: Command) -> str:
-    return (command.input_text() or "") if isinstance(command, Step) else ""
+    text = command.input_text() if isinstance(command, Step) else None
+    return text if text is not None else UNRESOLVED if command.stdin is not None or command.read_words else ""
 
 
 @define(".outer", COMMAND, gives=COMMAND, doc="The outermost wrapper or runner that starts it, or else itself.")

@@ -14,6 +14,7 @@ from remit_engine.functions.shell.regex import regex
 UNRESOLVED = "$_"
 VARIABLE = regex(r"\$[A-Za-z_0-9@*]\w*")
 
+_SOME_NUMBER = "99"  # For `$!` and its like. To `kill`, 0 and 1 would mean more.
 MAX_VALUES = 64
 _MAX_LENGTH = 10_000  # `a=$a$a`, many times over, must not fill the memory.
 
@@ -54,7 +55,7 @@ def expand(written: str, variable: Callable[[str], list[str] | None], output: Ca
         elif piece["backquoted"] is not None:
             pieces.append(output(piece["backquoted"]))
         else:
-            pieces.append(["0" if piece["number"] else piece["escaped"] or piece["text"]])
+            pieces.append([_SOME_NUMBER if piece["number"] else piece["escaped"] or piece["text"]])
     too_long = sum(max(map(len, values), default=0) for values in pieces) > _MAX_LENGTH
     words = [] if too_long else ["".join(each) for each in islice(product(*pieces), MAX_VALUES + 1)]
     return words if 0 < len(words) <= MAX_VALUES else [UNRESOLVED]

@@ -124,6 +124,17 @@ def _dd(given: Arguments) -> Iterator[Touch]:
     return ((effects[word[:3]], word[3:]) for word in given.operands if word[:3] in effects)
 
 
+def _openssl(given: Arguments) -> Iterator[Touch]:
+    if given.operands[:1] not in (["x509"], ["verify"]):  # A certificate is no secret.
+        yield from (("reads", file) for file in given.values("-in", "-inkey"))
+    yield from (("writes", file) for file in given.values("-out", "-keyout"))
+
+
+def _remit(given: Arguments) -> Iterator[Touch]:
+    formats = given.operands[:1] == ["fmt"] and not given.has("--check", "--diff")
+    return (("writes", file) for file in (given.operands[1:] if formats else given.values("-o", "--output")))
+
+
 def _tar(given: Arguments) -> Iterator[Touch]:
     operands, letters, archives = given.operands, "", given.values("-f", "--file")
     if not given.has("-c", "-x", "-t", "--create", "--extract", "--list") and operands:  # `tar czf a.tgz src`
@@ -219,6 +230,8 @@ _PROGRAMS = _table(
     ("mv", "-t --target-directory", _transfers("deletes")),
     ("ln", "-t", _transfers("")),
     ("dd", "", _dd),
+    ("remit", "-o --output", _remit),
+    ("openssl", "-in -out -keyout -inkey", _openssl),
     ("tar", "-f -C --file --directory --exclude", _tar),
     ("zip", "-x", _zip),
     ("unzip", "-d -x", _unzip),
@@ -278,11 +291,26 @@ def _found(words: list[str]) -> list[str]:
     return [f"{folder}/**/{name}" for folder in words[:count][:8] or ["."] for name in names[:8] or ["*"]]
 
 
+_MAX_PIPE = 8
 _FILTERS = option_set("grep egrep rg sort uniq head tail tr tee cut")
 
 
+def _processes_named(step: object) -> list[str]:
+    """`pgrep node`, or `ps aux | grep node | awk …`"""
+    for _ in range(_MAX_PIPE):
+        if not isinstance(step, Step):
+            break
+        if step.name in ("pgrep", "pidof") or (isinstance(step.stdin, Step) and step.stdin.name == "ps"):
+            return [word.replace("[", "").replace("]", "") for word in step.strings if word[:1] != "-"]
+        step = step.stdin
+    return []
+
+
 def listed_by(step: object) -> list[str]:
-    """The files whose names a command prints, as globs, for `xargs`, `find -exec`, `read` and `$(…)`."""
+    """The files whose names a command prints, as globs, for `xargs`, `find -exec`, `read` and `$(…)`. The ids of
+    processes are given as the names that they were looked up by."""
+    if names := _processes_named(step):
+        return names
     while isinstance(step, Step) and step.name in _FILTERS and isinstance(step.stdin, Step):
         step = step.stdin
     if not isinstance(step, Step):

@@ -36,6 +36,8 @@ _NO_FILE = regex(r"/dev/(?:null|zero|u?random|tty|std(?:in|out|err)|fd/.*)|-|")
 _INSTALLED = regex(r"(?:node_modules/\.bin|vendor/bin|env[\w.-]*/(?:bin|Scripts))/[^/]+$")
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*=")
 _SETS_UP_SHELL = regex(r"\$\((?:\S*/)?(?:\w+env|fnm|mise|direnv|conda|brew|opam|ssh-agent)\b[^|;&()]*\)")
+_ROOT_IF_UNSET = regex(r"\$\w+/\*?")
+_DOWNLOADERS = ("curl", "wget")
 _MOVES = frozenset({"cd", "pushd", "popd"})
 _SETS = frozenset({"", "read", *DECLARERS})
 _ONLY_WHEN_RUN = frozenset({"other", "hidden", "unplaced", "executes", "interprets", "creates", "configured"})
@@ -289,6 +291,8 @@ class _Reader:
             path = self._resolve("/*/" + word, None)
         if path is not None:
             self.add(effect, TouchedFile(path, step))
+        elif effect == "wipes" and _ROOT_IF_UNSET.fullmatch(word):
+            self.add("unplaced", step)  # Even in a script that is only written.
         elif effect not in ("reads", "creates"):
             self._note("hidden" if effect == "executes" else "unplaced", step)
 
@@ -299,7 +303,7 @@ class _Reader:
             self.touch("reads", file, step)
         for file in writes:
             self.touch("writes", file, step)
-            if step.name in ("curl", "wget"):
+            if step.name in _DOWNLOADERS:
                 self.touch("downloads", file, step)
 
     def _move(self, step: Step) -> Path | None:
@@ -328,8 +332,10 @@ class _Reader:
         if "$" in name or "*" in name:
             self._note("hidden", step)
             return
-        if (chosen := runners.chosen_folder(name, words)) is not None:
-            step.folder = self._resolve(chosen, step.folder)
+        if name in runners.FOLDER_OPTIONS:
+            folders, words = runners.without_folders(name, words)
+            for folder in folders:
+                step.folder = self._resolve(folder, step.folder)
         kind, is_listed = table.kind_of(name, words), table.lists(name)
         is_script = is_script or (not is_listed and _is_script(step.spelling, step.parent))
         if is_script:
@@ -347,6 +353,7 @@ class _Reader:
                 self._nested(nested, step, command)
         elif touches is None and (kind is None or not is_listed or "--" in words) and name not in WRAPPERS:
             if wrapped := runners.guess_wrapped(words, table.lists, anywhere=not is_listed and not is_script):
+                step.own_words = len(words) - len(wrapped) + 1
                 self._wrapped(wrapped, step)
             elif not is_listed and not is_script:
                 for word in words:
@@ -370,7 +377,9 @@ class _Reader:
             elif text is not None:
                 form, words = Form.LINE if step.name in runners.SHELLS else Form.CODE, [text]
             else:
-                if step.stdin is not None or step.name in runners.SHELLS:
+                if isinstance(step.stdin, Step) and step.stdin.name in _DOWNLOADERS:
+                    self.add("hidden", step)  # Even in a script that is only written.
+                elif step.stdin is not None or step.name in runners.SHELLS:
                     self._note("hidden", step)
                 return
         elif form is Form.LINE and command.args == command.words:

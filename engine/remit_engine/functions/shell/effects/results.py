@@ -21,6 +21,7 @@ class Step(Command, kind=COMMAND):
 
     folder: Path | None = None
     strings: list[str]
+    own_words: int | None = None  # For an unfamiliar wrapper: how many of its words end with the wrapped program.
 
     def __init__(self, spelling: str, name: str, strings: list[str], source: str) -> None:
         self.spelling, self.source = spelling, source

@@ -183,25 +183,32 @@ def guess_wrapped(words: list[str], is_listed: Callable[[str], bool], *, anywher
     among its first words."""
     for at, word in enumerate(words):
         follows_cue = at > 0 and words[at - 1] in _BEFORE_A_COMMAND
-        if (
-            (follows_cue or (anywhere and at < 4))
-            and word not in _OWN_SUBCOMMANDS - {"rm"}
-            and is_listed(program_name(word))
-        ):
+        is_subcommand = word in _OWN_SUBCOMMANDS and word != "rm" and not (follows_cue and words[at - 1] == "--")
+        if (follows_cue or (anywhere and at < 4)) and not is_subcommand and is_listed(program_name(word)):
             return words[at:]
     return None
 
 
-_FOLDER_OPTIONS = {
+FOLDER_OPTIONS = {
     "git": ("-C",), "make": ("-C", "--directory"), "npm": ("--prefix",), "pnpm": ("-C", "--dir"), "yarn": ("--cwd",),
     "bun": ("--cwd",), "uv": ("--directory",), "poetry": ("-C", "--directory"), "go": ("-C",),
 }  # fmt: skip
 
 
-def chosen_folder(name: str, words: list[str]) -> str | None:
-    """The folder that an option such as `git -C` moves the command to."""
-    options = _FOLDER_OPTIONS.get(name)
-    if options is None or not any(word.startswith(options) for word in words):
-        return None
-    folders = split(words, frozenset((*options, "-c")), stop=name == "git").values(*options)
-    return folders[-1] if folders else None
+def without_folders(name: str, words: list[str]) -> tuple[list[str], list[str]]:
+    """The folders that options such as `git -C` move the command to, and its other words."""
+    options = FOLDER_OPTIONS[name]
+    folders: list[str] = []
+    rest: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        option, equals, value = word.partition("=")
+        if option in options:
+            folders.append(value if equals else next(remaining, "."))
+            continue
+        rest.append(word)
+        # After git's subcommand `-C` means something else, and after `run` the words are another program's.
+        if word in _BEFORE_A_COMMAND if name != "git" else (word[:1] != "-" and rest[-2:-1] != ["-c"]):
+            break
+    rest += remaining
+    return folders, rest

@@ -52,6 +52,7 @@ _FILE = regex(
 _ASSIGNMENT = regex(r"\b(\w++) *+= *+(?=\S)")
 _WRITES_AFTER = regex(r"""[)\s]*+(?:,\s*+(?:mode=)?["'][wa]|(?:\.expanduser\(\))?\.write_)""")
 _UNLINKS_AFTER = regex(r"\)(?:\.expanduser\(\))?\.unlink")
+_PRINTS_ENVIRONMENT = regex(r"\b(?:p?print|log|dumps|stringify)\((?:dict\()?(?:os\.environ|process\.env)[,)]")
 _PLACEHOLDER = regex(r"\$?\{[^{}]*+\}")
 _LEAVES = regex(r"[/~]|\.\.(?:/|$)|(?:\.|\.git|src)/?$")
 
@@ -84,6 +85,8 @@ def runs_beside_itself(name: str) -> bool:
 def in_code(text: str, *, written: bool = False, with_sql: bool = True) -> Iterator[Embedded]:
     """Code that is only `written` is part of a program, and what it does to files beside it is its own business."""
     assigned: dict[str, int] | None = None
+    if not written and (printing := _PRINTS_ENVIRONMENT.search(text)):
+        yield Embedded("printenv", printing[0])
     for call in _CALL.finditer(text):
         if call["shell"]:
             if found := _COMMAND.match(text, call.end()):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from remit_engine.functions.shell.command import Command
+from remit_engine.functions.shell.effects.results import Step
 from remit_engine.functions.shell.regex import regex
 from remit_engine.unknown import Unknown
 
@@ -21,7 +22,7 @@ def use_of(command: Command) -> str | Unknown:
     if not isinstance(command.program, str):
         return command.program
     words, counted, after_option = [command.program], 0, False
-    for word in command.args:
+    for word in command.args[: command.own_words if isinstance(command, Step) else None]:
         if not isinstance(word, str):
             return word
         if word.startswith("-"):
