@@ -43,3 +43,10 @@ def test_a_call_that_nobody_approves_in_time_is_withdrawn(ruleset, serve, monkey
 
 def test_a_server_takes_the_place_of_a_ruleset(ruleset, serve):
     assert "the server's" in hook(refund(1, "a"), ruleset, "--server", serve(ruleset).url)[2]
+
+
+def test_a_paused_agent_is_stopped_also_if_it_only_observes(ruleset, serve):
+    server = serve(ruleset, mode="observe")
+    assert hook(refund(900, "a"), "--server", server.url) == SILENT
+    server.site.admin(f"PATCH /platform/agents/{server.agent.id}/state", {"paused": True})
+    assert verdict(hook(refund(1, "b"), "--server", server.url)) == "deny"

@@ -268,6 +268,16 @@ def test_a_waiting_call_sends_progress_and_is_withdrawn_if_it_is_cancelled(rules
     assert upstream.calls == []
 
 
+def test_a_paused_agent_is_stopped_also_if_it_only_observes(ruleset, upstream, serve):
+    gate = serve(ruleset, mode="observe")
+    with listening(None, server=gate.url, upstream=upstream.url) as proxy:
+        caller = Caller(proxy.url, OLD)
+        assert "done" in caller.call("wipe")
+        gate.site.admin(f"PATCH /platform/agents/{gate.agent.id}/state", {"paused": True})
+        assert '"isError":true' in caller.call("send", to="ada")
+    assert len(upstream.calls) == 1
+
+
 def test_a_wait_outlives_a_restart_of_the_gate(restartable, upstream):  # noqa: F811
     with listening(None, server=restartable.url, upstream=upstream.url) as proxy, ThreadPoolExecutor() as pool:
         caller = Caller(proxy.url, OLD)
