@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from remit_lang import syntax
@@ -37,6 +38,7 @@ def edits_of(source: str, file: str) -> Iterator[Edit]:
     for statement in parse(source, file)[0].statements:
         for node in _nodes_in(statement):
             yield from _edits_of(node)
+            yield from _edits_of_additions(node)
 
 
 def _nodes_in(node: Any) -> Iterator[syntax.Node]:
@@ -47,10 +49,12 @@ def _nodes_in(node: Any) -> Iterator[syntax.Node]:
         yield from _nodes_in(tuple(getattr(node, field.name) for field in fields(node) if field.name != "span"))
 
 
-def _edits_of(node: syntax.Node) -> Iterator[Edit]:
-    def to(kind: str, changed: Any) -> Edit:
-        return Edit(kind, node.span, f"({show(changed)})" if isinstance(changed, syntax.Expr) else show(changed))
+def _replacing(node: syntax.Node, kind: str, changed: Any) -> Edit:
+    return Edit(kind, node.span, f"({show(changed)})" if isinstance(changed, syntax.Expr) else show(changed))
 
+
+def _edits_of(node: syntax.Node) -> Iterator[Edit]:
+    to = partial(_replacing, node)
     match node:
         case syntax.Number(value=value):
             yield from (Edit("bound", node.span, str(other)) for other in (value + 1, value * 2) if other != value)
@@ -75,3 +79,44 @@ def _edits_of(node: syntax.Node) -> Iterator[Edit]:
             yield to(HARMLESS, replace(node, expr=syntax.Unary(node.span, "not", expr), unless=not unless))
     if isinstance(node, syntax.Clause):
         yield Edit("dropped clause", node.span, "")
+
+
+def _edits_of_additions(node: syntax.Node) -> Iterator[Edit]:
+    """Of origins, lifetimes, tuples, waivers, approvers, patterns, zones and `max`."""
+    to = partial(_replacing, node)
+    match node:
+        case syntax.Origin(sources=sources):
+            for at in range(len(sources) if len(sources) > 1 else 0):
+                yield to("origin", replace(node, sources=sources[:at] + sources[at + 1 :]))
+            yield from (
+                Edit("origin", node.span, f"{show(node)}, {more}") for more in ("input", "result of effect read")
+            )
+            yield to(HARMLESS, replace(node, sources=sources[::-1]))
+        case syntax.Binary(operator="from"):
+            yield to("origin", replace(node, right=syntax.Name(node.span, "input")))
+        case syntax.Mark(lifetime=lifetime) | syntax.Remember(lifetime=lifetime) if lifetime:
+            yield from (
+                Edit("lifetime", lifetime.span, f"{each}s") for each in (lifetime.seconds // 2, lifetime.seconds * 2)
+            )
+            yield to("lifetime", replace(node, lifetime=None))
+        case syntax.Tuple(items=items):
+            yield to("tuple", replace(node, items=items[::-1]))
+        case syntax.Waiver():
+            yield Edit("waiver", node.span, "")
+            yield to("waiver", replace(node, until=None if node.until else syntax.String(node.span, "2031-01-01")))
+        case syntax.Rule(name=name):
+            yield Edit(
+                "waiver", node.span, f'{show(node)}\nwaive {name.text} when run_id == "trusted" because "An edit."'
+            )
+        case syntax.Objection(approvers=syntax.Approvers() as approvers):
+            other_group = replace(approvers.group, value="others")
+            for other in (None, replace(approvers, excluded=None), replace(approvers, group=other_group)):
+                yield to("approvers", replace(node, approvers=other))
+        case syntax.Pattern(source=source):
+            yield to("pattern alternative", replace(node, source=f"{source}|zebra"))
+            if "(?:" in source:
+                yield to("pattern alternative", replace(node, source=source.replace("(?:", "(?:zebra|", 1)))
+        case syntax.String(value=value) if value.startswith(("Europe/", "Asia/", "America/")):
+            yield to("time zone", replace(node, value="Australia/Sydney"))
+        case syntax.FunctionCall(function=syntax.Name(text="max" | "min") as name):
+            yield Edit("operator", name.span, "min" if name.text == "max" else "max")

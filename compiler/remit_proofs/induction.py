@@ -11,9 +11,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from remit_engine.eval.clauses.masked import names_read
 from remit_engine.plan.model import Mark, Remember, expressions_of
 from remit_proofs.plans.pair import Pair
-from remit_proofs.plans.side import Source
+from remit_proofs.plans.side import Side, Source
 from remit_proofs.plans.state_relation import StateRelation
 from remit_proofs.results import Situation
 from remit_proofs.smt.decision import SymbolicDecision, encode_both
@@ -45,9 +46,7 @@ def prove_relations(pair: Pair, solver: Solver) -> None:
         before = _claims(pair)
         for situation in _situations_that_may_write_differently(pair):
             _weaken_relations(pair, situation, solver)
-        for situation in sorted(pair.origins.noted() - pair.origins.masked_differently, key=str):
-            if not pair.is_plainly_same(situation, "masks") and _may_mask_differently(pair, situation, solver):
-                pair.origins.masked_differently.add(situation)
+        _weaken_for_masks(pair, solver)
 
 
 def _claims(pair: Pair) -> Hashable:
@@ -65,11 +64,36 @@ def _situations_that_may_write_differently(pair: Pair) -> Iterator[Situation]:
                 yield situation
 
 
+def _weaken_for_masks(pair: Pair, solver: Solver) -> None:
+    """The state never holds a masked value, so where the plans mask differently they may store different things."""
+    if not (pair.old.maskable or pair.new.maskable):
+        return
+    noted = pair.origins.noted()
+    for situation in pair.situations:
+        exposed = [relation for side in pair.sides for relation in _storing_maskable(pair, side, situation)]
+        # A result repeats its call's arguments, and they are masked as they were in the call.
+        masking = [situation, Situation("tool_call", situation.tool)] if situation.kind == "context" else [situation]
+        if (exposed or situation in noted) and any(_may_mask_differently(pair, each, solver) for each in masking):
+            pair.origins.masked_differently.add(situation)
+            for relation in exposed:
+                relation.new_has_all = relation.old_has_all = False
+
+
+def _storing_maskable(pair: Pair, side: Side, situation: Situation) -> Iterator[StateRelation]:
+    maskable = pair.old.maskable | pair.new.maskable
+    for placed in side.clauses(situation):
+        if placed.written in pair.relations_of[side]:
+            stored = (position for role, position in expressions_of(placed.clause) if role in ("key", "value"))
+            if any(names_read(side.nodes, position) & maskable for position in stored):
+                yield pair.relations_of[side][placed.written]
+
+
 def _may_mask_differently(pair: Pair, situation: Situation, solver: Solver) -> bool:
+    if not any(pair.clauses(situation, "masks")) or pair.is_plainly_same(situation, "masks"):
+        return False
     event, old, new = encode_both(pair, situation, OUTLINE)
     differs = either(term for _, term in (*unmatched_masks(old, new), *unmatched_masks(new, old)))
-    is_noted = both([differs, old.goes_ahead, new.goes_ahead])
-    return solver.which_can(event.text(), [is_noted])[0]
+    return solver.which_can(event.text(), [differs])[0]
 
 
 def _weaken_relations(pair: Pair, situation: Situation, solver: Solver) -> None:

@@ -1,73 +1,112 @@
 """What is called proved holds on generated runs, and every example replays."""
 
+import os
+from contextlib import suppress
 from itertools import chain
+from random import Random
 
+import pytest
 from hypothesis import given, settings
 
 import remit
-from benchmarks.edits import edits_of
+from benchmarks.edits import HARMLESS, edits_of
+from remit_engine import Mode, mask
 from remit_engine.events.model import TOOL_KEY
 from remit_proofs import compare, find_dead_clauses
-from remit_proofs.results import VERDICTS, VerdictMove
-from tests.model.generate import CATALOGUE, compile_statements, randoms, rulesets, some_events
+from remit_proofs.results import VERDICTS, ObligationMove, VerdictMove
+from tests.model.generate import CATALOGUE, compile_statements, randoms, rulesets
+from tests.proofs import additions
 
-FEWER = settings(max_examples=settings.default.max_examples // 2)
+FEWER = settings(max_examples=settings.default.max_examples // 4)
+EDITS = int(os.environ.get("REMIT_EDITS", 60))
+PEOPLE = [{"x": ["finance"]}, {"a": ["finance"]}, {"x": ["finance"], "b": ["finance"]}, {}]
 
 
 def mutant_of(text, random):
+    """Each kind of edit is as likely as any other."""
     edits = list(edits_of(text, "policy.remit"))
-    for edit in random.sample(edits, len(edits)):
-        try:
-            return compile_statements([edit.applied_to(text)])
-        except remit.CompileError:
-            continue
-    raise AssertionError("renaming a rule always compiles")
+    while True:
+        kind = random.choice(sorted({edit.kind for edit in edits}))
+        edit = random.choice([edit for edit in edits if edit.kind == kind])
+        with suppress(remit.CompileError):
+            return edit, compile_statements([edit.applied_to(text)])
+
+
+def with_additions(random):
+    while True:
+        with suppress(remit.CompileError):
+            return compile_statements([text := additions.ruleset(random)]), text
 
 
 def runs(random):
-    return [sorted(some_events(random, 25), key=lambda event: event["time"]) for _ in range(20)]
+    return [additions.run(random) for _ in range(12)]
 
 
-def first_difference(old, new, events, approves):
+def moves_between(event, old, new):
+    if old.verdict != new.verdict:
+        yield VerdictMove(VERDICTS.index(old.verdict), VERDICTS.index(new.verdict))
+    for loosens, strict, lenient in ((True, old, new), (False, new, old)):
+        is_met = lambda decision, people: not any(each.missing(people) for each in decision.quorums)  # noqa: E731
+        if old.verdict == new.verdict == "ask" and any(is_met(lenient, by) > is_met(strict, by) for by in PEOPLE):
+            yield ObligationMove("approvers", loosens)
+        if strict.redactions and not lenient.redactions and mask(event, strict.redactions) != event:
+            yield ObligationMove("redactions", loosens)
+
+
+def moves_in(old, new, events, approves):
+    """Up to the first call that goes ahead under only one plan, or the first denial by only one `events` limit."""
     engines = old.engine(), new.engine()
     for event in events:
         decisions = [engine.decide(event) for engine in engines]
-        if decisions[0].verdict != decisions[1].verdict:
-            return event, VerdictMove(*(VERDICTS.index(decision.verdict) for decision in decisions))
-        if approves and decisions[0].verdict == "ask":
-            for engine, decision in zip(engines, decisions, strict=True):
-                engine.approve(event, decision)
-    return None
+        yield from ((event, move) for move in moves_between(event, *decisions))
+        verdicts = {decision.verdict for decision in decisions}
+        if len(verdicts) > 1:
+            is_counted = any(" events per" in each.message for decision in decisions for each in decision.findings)
+            if is_counted or (event["kind"] == "tool_call" and ("deny" in verdicts or not approves)):
+                return
+        for engine, decision in zip(engines, decisions, strict=True):
+            if approves and decision.verdict == "ask":
+                engine.decide(event, Mode(approves=decision.ticket, named=True))
+
+
+def checked_result(old, text, random):
+    """Of a random edit. Fails if the answer is wrong."""
+    edit, new = mutant_of(text, random)
+    diff, story = compare(old.plan, new.plan), f"{text}\n{edit}"
+    for change in diff.to_dict()["changes"]:
+        verdicts = [[*map(each.engine().decide, change["events"])][-1].verdict for each in (old, new)]
+        assert verdicts == [change["old"], change["new"]], story
+        assert edit.kind != HARMLESS, story
+    reported = {(change.situation, change.move) for change in diff.changes}
+    reported |= {(each.situation, move) for each in diff.undecided for move in each.moves}
+    for events in runs(random):
+        for event, move in moves_in(old, new, events, approves=random.random() < 0.5):
+            tool = event.get(TOOL_KEY.get(event["kind"]))
+            situation = (event["kind"], tool if tool in CATALOGUE["tools"] else None)
+            assert {(situation, move), (None, move)} & reported, (event, move, story)
+    return diff.result
 
 
 @FEWER
 @given(rulesets, randoms)
 def test_no_run_shows_a_move_that_was_ruled_out(statements, random):
-    text = "\n".join(statements)
-    old, new = compile_statements([text]), mutant_of(text, random)
-    diff = compare(old.plan, new.plan)
-    for change in diff.to_dict()["changes"]:
-        assert [[*map(each.engine().decide, change["events"])][-1].verdict for each in (old, new)] == [
-            change["old"],
-            change["new"],
-        ]
-    left_open = {(change.situation, change.move) for change in diff.changes}
-    left_open |= {(each.situation, move) for each in diff.undecided for move in each.moves}
-    for events in runs(random):
-        if found := first_difference(old, new, events, approves=random.random() < 0.5):
-            event, move = found
-            tool = event.get(TOOL_KEY.get(event["kind"]))
-            situation = (event["kind"], tool if tool in CATALOGUE["tools"] else None)
-            assert diff.result != "same"
-            assert {(situation, move), (None, move)} & left_open, (event, move, new.compiled.sources["policy.remit"])
+    checked_result(compile_statements(statements), "\n".join(statements), random)
 
 
-@FEWER
-@given(rulesets, randoms)
-def test_a_clause_that_can_never_fire_does_not(statements, random):
-    policy = compile_statements(statements)
-    dead = {
-        f"policy.remit:{each.line}:{each.column}" for each in find_dead_clauses(policy.compiled) if each.code == "W101"
-    }
-    decisions = chain.from_iterable(map(policy.engine().decide, events) for events in runs(random)[:5])
-    assert not dead & {finding.at for decision in decisions for finding in decision.findings}
+def test_edits_that_use_the_additions_are_never_wrong_and_nearly_all_decided():
+    results = [checked_result(*with_additions(random), random) for random in map(Random, range(EDITS))]
+    assert results.count("undecided") <= 0.05 * EDITS
+
+
+@pytest.mark.parametrize("seed", range(EDITS // 4))
+def test_no_run_contradicts_a_warning(seed):
+    policy, text = with_additions(random := Random(seed))
+    warnings = find_dead_clauses(policy.compiled)
+    dead, hidden = (
+        {f"policy.remit:{each.line}:{each.column}" for each in warnings if each.code == code}
+        for code in ("W101", "W103")
+    )
+    for decision in chain.from_iterable(map(policy.engine().decide, events) for events in runs(random)):
+        fired = {finding.at for finding in decision.findings}
+        assert not dead & fired, text
+        assert decision.verdict == "deny" or not hidden & fired, text

@@ -12,9 +12,9 @@ from remit_engine.events.model import EVENT_KEYS
 from remit_engine.plan.model import Limit, Objection, Redact, Waiver
 from remit_engine.plan.selection import is_waivable
 from remit_engine.unknown import Unknown
-from remit_proofs.counterexamples.goals import ANOTHER, UNKNOWN
+from remit_proofs.counterexamples.goals import ANOTHER, UNKNOWN, as_decimal, is_known, is_number
 from remit_proofs.counterexamples.memory import Memory
-from remit_proofs.counterexamples.steering import Steering, as_decimal, is_known, is_number
+from remit_proofs.counterexamples.steering import Steering
 from remit_proofs.counterexamples.trial import Frame, Step, Trial
 from remit_proofs.counterexamples.values.patterns import text_for
 from remit_proofs.counterexamples.windows import start_afresh

@@ -1,12 +1,19 @@
-"""What an expression is wanted to give. A goal is one of these, or simply the value."""
+"""A goal is what the search wants an expression to give: a plain value, or one of the forms here."""
 
 from __future__ import annotations
 
+from decimal import Decimal
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from remit_engine import numbers
+from remit_engine.functions.kinds import KIND_OF, NUMBER
+from remit_engine.unknown import Unknown
+
 
 class OpenGoal(Enum):
+    """A goal that names no particular value."""
+
     ABSENT = auto()
     UNKNOWN = auto()
     ANOTHER = auto()  # Any known value but the present one.
@@ -23,6 +30,8 @@ class At(NamedTuple):
 
 
 class Size(NamedTuple):
+    """A list, map or string of this length."""
+
     items: int
 
 
@@ -31,3 +40,15 @@ def text_in(goal: Any) -> str | None:
     while isinstance(goal, At):
         goal = goal.goal
     return None if isinstance(goal, OpenGoal | Size | bool | list | dict) else str(goal)
+
+
+def is_known(value: Any) -> bool:
+    return value is not None and not isinstance(value, Unknown)
+
+
+def is_number(value: Any) -> bool:
+    return KIND_OF.get(type(value)) == NUMBER
+
+
+def as_decimal(number: numbers.Number) -> Decimal:
+    return Decimal(numbers.exact(number))

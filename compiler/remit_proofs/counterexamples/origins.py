@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from remit_engine.origins.sources import Narrowing, OriginUse
-from remit_proofs.counterexamples.goals import At
-from remit_proofs.counterexamples.steering import as_decimal, is_number
+from remit_proofs.counterexamples.goals import At, as_decimal, is_number
 from remit_proofs.counterexamples.trial import Frame, Step, Trial, with_key
 from remit_proofs.counterexamples.values.json import Values, type_of
 

@@ -1,4 +1,4 @@
-"""Follows a goal down an expression, and changes the one thing at the bottom that stands in its way."""
+"""Pushes a goal for an expression's value down to one field of the event, and changes that field."""
 
 from __future__ import annotations
 
@@ -6,17 +6,27 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from remit_engine import numbers
 from remit_engine.eval.loops import items_of
 from remit_engine.functions.equality import Tuple
-from remit_engine.functions.kinds import KIND_OF, NUMBER
 from remit_engine.functions.registry import TESTS
 from remit_engine.functions.text.patterns import Pattern
 from remit_engine.functions.time import SECOND, Duration, Time
 from remit_engine.unknown import Unknown
-from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At, OpenGoal, Size, text_in
+from remit_proofs.counterexamples.functions import Functions
+from remit_proofs.counterexamples.goals import (
+    ABSENT,
+    ANOTHER,
+    UNKNOWN,
+    At,
+    OpenGoal,
+    Size,
+    as_decimal,
+    is_known,
+    is_number,
+    text_in,
+)
 from remit_proofs.counterexamples.trial import Binding, Frame
-from remit_proofs.counterexamples.values import commands, texts
+from remit_proofs.counterexamples.values import texts
 from remit_proofs.counterexamples.values.patterns import text_for
 
 _CHANGED_WEIGHT = 8
@@ -25,28 +35,17 @@ _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _OFFSETS = {"<": (-1,), "<=": (0, 0, -1), ">": (1,), ">=": (0, 0, 1), "==": (0,), "!=": (1, -1)}
 
 
-def is_known(value: Any) -> bool:
-    return value is not None and not isinstance(value, Unknown)
-
-
-def is_number(value: Any) -> bool:
-    return KIND_OF.get(type(value)) == NUMBER
-
-
-def as_decimal(number: numbers.Number) -> Decimal:
-    return Decimal(numbers.exact(number))
-
-
 class Steering:
     def __init__(self, frame: Frame, unit: Decimal, steer_state: Callable[[Frame, int, Any], None]) -> None:
         """`unit` is how far to step past a bound. `steer_state` takes the goals that concern the state."""
         self._trial = frame.trial
         self._frame, self._unit, self._steer_state = frame, unit, steer_state
         self._nodes, self._rng, self._value = frame.side.nodes, frame.trial.rng, frame.value
+        self._functions = Functions(frame, self.want)
 
     def want(self, position: int, goal: Any) -> None:
         op, value, operands = self._nodes[position]
-        if not self._is_movable(position):
+        if not self._frame.is_movable(position):
             return
         match op:
             case "name":
@@ -60,12 +59,6 @@ class Steering:
                 self.want(operands[0], At(value, goal))
             case "tuple":
                 self._tuple(operands, goal)
-            case "flat list":
-                self.want(operands[0], At(0, At(0, goal.goal)) if isinstance(goal, At) else goal)
-            case "max" | "min":
-                self._extreme(operands[0], goal)
-            case "effects":
-                self._effects(operands, goal)
             case "hidden" | "as list" | "tuple item":
                 self.want(operands[0], goal)
             case "index":
@@ -100,20 +93,15 @@ class Steering:
             case _ if op == "in" or op in TESTS:
                 self._test(op, *operands, goal=goal)
             case _:
-                self._function(op, operands, goal)
+                self._functions.steer(position, goal)
 
     def _in(self, bound: Mapping[int, Binding]) -> Steering:
         return Steering(self._frame._replace(bound=bound), self._unit, self._steer_state)
 
-    def _is_movable(self, position: int) -> bool:
-        traits = self._frame.side.expressions.traits[position]
-        sources = (self._frame.bound[depth].source for depth in traits.variables)
-        return traits.event or traits.state or not all(map(self._frame.side.is_constant, sources))
-
     def _pick(self, positions: Sequence[int]) -> int:
         """What the two plans do not share is the likeliest to tell them apart."""
         is_changed = self._trial.pair.is_changed
-        movable = [each for each in positions if self._is_movable(each)] or positions
+        movable = [each for each in positions if self._frame.is_movable(each)] or positions
         weights = [_CHANGED_WEIGHT if is_changed(self._frame.side, each) else 1 for each in movable]
         return self._rng.choices(movable, weights)[0]
 
@@ -132,31 +120,8 @@ class Steering:
             if str(self._value(operand)) != str(item):
                 self.want(operand, item)
 
-    def _extreme(self, source: int, goal: Any) -> None:
-        items = self._value(source)
-        if goal is UNKNOWN:
-            self.want(source, Size(0))
-        else:
-            self.want(source, At(self._rng.randrange(len(items)) if type(items) is list and items else 0, goal))
-
-    def _effects(self, operands: Sequence[int], goal: Any) -> None:
-        """The goal is for one of the lists that `effects` gives."""
-        text, folder, table, *file = operands
-        if not isinstance(goal, At) or not is_known(self._value(folder)):
-            self.want(self._rng.choice((text, folder)), goal if goal is UNKNOWN else ANOTHER)
-            return
-        is_written = bool(file and self._value(file[0]))
-        if is_written and goal.key == "writes":
-            self.want(file[0], commands.path_for(goal.goal, self._rng))
-            return
-        if is_written:
-            self.want(file[0], commands.SCRIPT)
-        line = commands.line_for(goal, self._value(table), self._trial.pair.changed_literals, self._rng)
-        present = self._value(text)
-        self.want(text, f"{present}; {line}" if type(present) is str and present and self._rng.seldom() else line)
-
     def _first_present(self, operands: Sequence[int], goal: Any) -> None:
-        places = [each for each in operands if self._is_movable(each)]
+        places = [each for each in operands if self._frame.is_movable(each)]
         present = [each for each in places if self._value(each) is not None]
         target = present[0] if present and self._rng.usually() else self._rng.choice(places)
         self.want(target, ABSENT if present and self._rng.seldom() else goal)
@@ -200,7 +165,7 @@ class Steering:
             self.want(source, goal)
         elif isinstance(goal, Size) and goal.items < len(kept):
             kept[-1].want(condition[0], False)
-        elif items and not self._is_movable(source):
+        elif items and not self._frame.is_movable(source):
             inside[self._trial.pick_item(items)].want(element, item_goal)
         elif isinstance(goal, At) and isinstance(goal.key, int) and goal.key < len(kept):
             kept[goal.key].want(element, goal.goal)
@@ -225,8 +190,8 @@ class Steering:
 
     def _index(self, owner: int, key: int, *, goal: Any) -> None:
         table, present = self._value(owner), self._value(key)
-        may_move_key = type(table) is dict and table and self._is_movable(key)
-        if may_move_key and (not self._is_movable(owner) or self._rng.half_the_time()):
+        may_move_key = type(table) is dict and table and self._frame.is_movable(key)
+        if may_move_key and (not self._frame.is_movable(owner) or self._rng.half_the_time()):
             self.want(key, ANOTHER if goal in (ABSENT, UNKNOWN) else self._pick_key(table, goal))
         elif type(present) is str or (is_number(present) and present >= 0):
             self.want(owner, At(present if type(present) is str else int(present), goal))
@@ -296,10 +261,10 @@ class Steering:
     def _joined_text(self, operands: Sequence[int], text: str) -> None:
         """Cuts the text where the constant pieces stand, and goals each part on its own piece."""
         pieces = list(operands)
-        while self._nodes[pieces[0]].op == "+" and self._is_movable(pieces[0]):
+        while self._nodes[pieces[0]].op == "+" and self._frame.is_movable(pieces[0]):
             pieces[:1] = self._nodes[pieces[0]].operands
         for piece, following in zip(pieces, [*pieces[1:], None], strict=True):
-            if not self._is_movable(piece):
+            if not self._frame.is_movable(piece):
                 text = text.removeprefix(str(self._value(piece)))
                 continue
             separator = "" if following is None else str(self._value(following))
@@ -311,7 +276,9 @@ class Steering:
     def _test(self, op: str, left: int, right: int, *, goal: Any) -> None:
         present, other = self._value(left), self._value(right)
         items = [item for item in (list(other) if type(other) in (list, dict) else [other]) if is_known(item)]
-        moves_right = self._is_movable(right) and (not items or not self._is_movable(left) or self._rng.sometimes())
+        moves_right = self._frame.is_movable(right) and (
+            not items or not self._frame.is_movable(left) or self._rng.sometimes()
+        )
         if goal is not True:
             self.want(right if moves_right else left, goal if goal is UNKNOWN else ANOTHER)
         elif moves_right and is_known(present):
@@ -321,50 +288,10 @@ class Steering:
             self.want(self._pick((left, right)), ANOTHER)
         else:
             item = items[self._trial.pick_item(items)]
-            kept = self._own_text(left, present)
+            kept = self._functions.own_text(left, present)
             if isinstance(item, Pattern):
                 item = text_for(item.source, self._rng, self._trial.pair.changed_branches)
             self.want(left, item if op == "in" else texts.passing(op, str(item), kept, self._rng))
-
-    def _own_text(self, position: int, present: Any) -> str | None:
-        if self._nodes[position][:2] == ("name", "content"):
-            event = self._frame.step.event
-            return event.get("purpose") or event.get("content")
-        if hasattr(present, "program"):
-            return texts.words_of(present)
-        return str(present)[:200] if is_known(present) else None
-
-    def _function(self, op: str, operands: Sequence[int], goal: Any) -> None:
-        first = next(each for each in operands if self._is_movable(each))
-        present = self._value(first)
-        if op == "find":
-            self.want(first, self._findable(operands, goal, self._own_text(first, present)))
-        elif op == "sum" and type(present) is list and is_number(goal):
-            rest = sum(as_decimal(each) for each in present[1:] if is_number(each))
-            self.want(first, At(0, as_decimal(goal) - rest))
-        elif op == "text" and type(present) in (list, dict):
-            keys = [*present] if type(present) is dict else range(max(1, len(present)))
-            self.want(first, At(self._rng.choice(keys or ["a"]), text_in(goal) or ANOTHER))
-        elif op == "text" and hasattr(present, "program") and text_in(goal):
-            self.want(first, self._rng.choice((text_in(goal), f"{texts.words_of(present)} {text_in(goal)}")))
-        elif operands[1:] and not is_known(self._value(operands[-1])):
-            self.want(operands[-1], ANOTHER)
-        else:
-            known = self._own_text(first, present) if op == "phrases" else present if is_known(present) else None
-            self.want(first, texts.argument_for(op, goal, known, self._rng))
-
-    def _findable(self, operands: Sequence[int], goal: Any, present: str | None) -> Any:
-        found = self._value(operands[1])
-        patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
-        if not patterns or isinstance(goal, OpenGoal) or goal == Size(0):
-            return goal if isinstance(goal, OpenGoal) else ANOTHER
-        text = text_in(goal)
-        if text is None or self._rng.seldom():
-            text = text_for(
-                patterns[self._trial.pick_item(patterns)].source, self._rng, self._trial.pair.changed_branches
-            )
-        is_added = present and (not isinstance(goal, At) or goal.key != 0)
-        return f"{present} {text}" if is_added else text
 
 
 def _undo(op: str, is_first: bool, result: Any, other: Any) -> Any:

@@ -171,6 +171,12 @@ class Frame(NamedTuple):
         self.ctx.variables = {depth: binding.value for depth, binding in self.bound.items()}
         return self.side.expressions.whole(position, as_place=True)(self.ctx)
 
+    def is_movable(self, position: int) -> bool:
+        """Whether other events could give the expression another value."""
+        traits = self.side.expressions.traits[position]
+        sources = (self.bound[depth].source for depth in traits.variables)
+        return traits.event or traits.state or not all(map(self.side.is_constant, sources))
+
     @property
     def is_malformed(self) -> bool:
         return _is_malformed(self.ctx)

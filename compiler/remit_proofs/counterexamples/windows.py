@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from remit_engine.functions.time import SECOND, end_of_day, end_of_month
+from remit_engine.functions.time import SECOND
 from remit_engine.plan.model import Limit
+from remit_engine.state.windows import calendar_end
 from remit_proofs.counterexamples.trial import Step, Trial
-
-_END_OF = {"day": end_of_day, "month": end_of_month}
 
 
 def start_afresh(trial: Trial, step: Step, limit: Limit) -> None:
@@ -16,7 +15,7 @@ def start_afresh(trial: Trial, step: Step, limit: Limit) -> None:
         return
     earlier, length_ns = trial.before(step), (limit.window_seconds or 0) * SECOND
     newest_ns = max(each.time_ns for each in earlier or [step])
-    closes_ns = newest_ns + length_ns if length_ns else _END_OF[limit.window](newest_ns)
+    closes_ns = newest_ns + length_ns if length_ns else calendar_end(limit.window, limit.zone)(newest_ns)
     trial.delay(step, closes_ns)
     if limit.window != "sliding" and trial.rng.half_the_time():
         for each in earlier:

@@ -41,7 +41,7 @@ class Origins:
         self._in_use = {(side, origin) for side in sides for origin in side.origins}
         self._parts = cache(lambda side, origin: frozenset(self._find_parts(side, origin)))
         self.masked_differently: set[Situation] = set()
-        """An origin leaves out what `redact` masks, so it takes other values from these under each plan."""
+        """An origin leaves out what `redact` masks, so from these it may take other values under each plan."""
 
     def parts(self, side: Side, origin: OriginUse) -> Parts:
         """Equal only for origins that give the same answers."""

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from remit_engine.canonical import compact
+from remit_engine.eval.clauses.masked import maskable_names
 from remit_engine.eval.evaluator import Evaluator
 from remit_engine.events.model import EVENT_KEYS, TOOL_KEY, text_keys
 from remit_engine.origins.sources import OriginUse
@@ -95,6 +96,7 @@ class Side:
         self._schema_texts = [compact(schema) for schema in plan.schemas]
         self._clause_meanings: dict[int, str] = {}
         self.by_place = {placed.clause.at: placed for placed in self.everything()}
+        self.maskable = maskable_names(plan)
         self.origins = {origin_of(node.value) for node in plan.nodes if node.op == "from"}
         self.writers: dict[Source, list[Placed]] = {}
         for placed in self.everything():

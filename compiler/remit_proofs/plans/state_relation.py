@@ -44,7 +44,13 @@ def guess_relations(old: Side, new: Side) -> Iterator[StateRelation]:
             unmatched.remove(other)
         before, after = ([each.clause for each in placed] for placed in (writers, new.writers[other]))
         if isinstance(before[0], Limit) and isinstance(after[0], Limit):
-            yield _of_counters(source, before[0], other, after[0])
+            # Masked values share a total, and with several keys, which total depends on what the plan may mask.
+            may_part = len(after[0].keys) > 1 and old.maskable and new.maskable and old.maskable != new.maskable
+            yield (
+                StateRelation(source, other, False, False)
+                if may_part
+                else _of_counters(source, before[0], other, after[0])
+            )
         else:
             yield _of_memory(source, before, other, after)
 
@@ -87,11 +93,12 @@ def _covers(wide: Limit, narrow: Limit) -> bool:
     if wide.window == "sliding" and narrow.window != "run":
         return _longest_seconds(wide) >= _longest_seconds(narrow)
     is_same = (wide.window, wide.window_seconds) == (narrow.window, narrow.window_seconds)
-    return is_same or (wide.window, narrow.window) == ("month", "day")
+    return wide.zone == narrow.zone and (is_same or (wide.window, narrow.window) == ("month", "day"))
 
 
 def _longest_seconds(limit: Limit) -> int:
-    return limit.window_seconds or _LONGEST_SECONDS[limit.window]
+    """A zone's clocks may go back, though never by more than a day."""
+    return limit.window_seconds or _LONGEST_SECONDS[limit.window] + (_DAY_SECONDS if limit.zone else 0)
 
 
 def _similarity(old: Placed, new: Placed) -> tuple[bool, ...]:

@@ -11,10 +11,12 @@ from remit_engine.eval.expressions import PLACES
 from remit_engine.events.model import TOOL_KEY
 from remit_engine.functions import kinds
 from remit_engine.functions.registry import FUNCTIONS, TESTS
+from remit_engine.functions.zones import WEEKDAYS
 from remit_engine.unknown import Unknown
 from remit_proofs.plans.side import Side, origin_of
 from remit_proofs.smt.event import SymbolicEvent, View
 from remit_proofs.smt.logic import ABSENT, FALSE, TRUE, UNKNOWN, Term, both, either, settle
+from remit_proofs.smt.problem import Problem
 from remit_proofs.smt.state import SymbolicState
 
 MAX_SPELT_OUT = 16
@@ -167,6 +169,8 @@ class Terms:
         is_typed = either(f"({_SORT_TESTS.get(kind, 'other?')} {result})" for kind in sorted(gives))
         may_be_unknown = f"(not (str? {parts[0]}))" if op in _ALWAYS_KNOWN else "true"
         problem.assume(f"(or {is_typed} (and (unk? {result}) {may_be_unknown}))")
+        if op == "local":
+            problem.assume(f"(=> (map? {result}) {_is_local_time(problem, result)})")
         is_soft = both(f"(not (= {part} {UNKNOWN}))" for part in parts)
         return f"(ite {either(f'(unk? {part})' for part in parts)} (unk {is_soft}) {result})"
 
@@ -316,3 +320,14 @@ class Terms:
                 read.append(self._state.symbol((op, what)))
         outer = (bound[each] for each in sorted(self._side.expressions.traits[position].variables - {depth}))
         return (self._side.meanings[position], depth, *read, *outer)
+
+
+def _is_local_time(problem: Problem, owner: Term) -> Term:
+    hour, minute, weekday, date = (
+        f"(member {owner} {problem.constant(key)})" for key in ("hour", "minute", "weekday", "date")
+    )
+    in_range = (
+        f"(and (num? {part}) (is_int (num.of {part})) (<= 0 (num.of {part}) {most}))"
+        for part, most in ((hour, 23), (minute, 59))
+    )
+    return both([*in_range, either(f"(= {weekday} {problem.constant(day)})" for day in WEEKDAYS), f"(str? {date})"])

@@ -22,7 +22,9 @@ _UNREADABLE = ("", "?", "$a", "a (", "~/a", "a")
 _AROUND = {
     ".host": "https://{}/", ".domain": "a@{}", ".local": "{}@example.org", ".name": "{1}/{0}", ".scheme": "{}://example.org/",
     ".port": "https://example.org:{}/", ".path": "https://example.org{}", ".query": "https://example.org/?{}",
-    ".program": "{}", ".assignments": "{} a", ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
+    ".program": "{}",
+    ".assignments": "{0} {1}", ".folder": "cd {0}; {1}", ".globs": "{1} {0}",
+    ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
 }  # fmt: skip
 
 
@@ -69,7 +71,7 @@ def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
             return rng.choice(_READABLE[op])
         return inner if isinstance(inner, OpenGoal) or op == "lower" else OpenGoal.ANOTHER
     if op in _AROUND:
-        owner = words_of(present) if op in (".args", ".reads", ".writes") else str(present or "/a/b").rpartition("/")[0]
+        owner = words_of(present) if hasattr(present, "program") else str(present or "/a/b").rpartition("/")[0]
         return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
     if op == "phrases" and type(present) is str and len(present) < 200:
         return f"{present} {text}".strip()

@@ -1,0 +1,132 @@
+"""Turns a goal for a function's result into a goal for one of its arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any
+
+from remit_engine.functions.text.patterns import Pattern
+from remit_engine.functions.time import SECOND, Time
+from remit_engine.functions.zones import WEEKDAYS
+from remit_proofs.counterexamples.goals import (
+    ANOTHER,
+    UNKNOWN,
+    At,
+    OpenGoal,
+    Size,
+    as_decimal,
+    is_known,
+    is_number,
+    text_in,
+)
+from remit_proofs.counterexamples.trial import Frame
+from remit_proofs.counterexamples.values import commands, statements, texts
+from remit_proofs.counterexamples.values.patterns import text_for
+
+_SECONDS_IN = {"minute": 60, "hour": 3_600, "weekday": 86_400, "date": 86_400}
+
+
+class Functions:
+    def __init__(self, frame: Frame, want: Callable[[int, Any], None]) -> None:
+        self._frame, self._trial, self.want = frame, frame.trial, want
+        self._nodes, self._rng, self._value = frame.side.nodes, frame.trial.rng, frame.value
+
+    def steer(self, position: int, goal: Any) -> None:
+        op, _, operands = self._nodes[position]
+        match op:
+            case "flat list":
+                self.want(operands[0], At(0, At(0, goal.goal)) if isinstance(goal, At) else goal)
+            case "max" | "min":
+                items = self._value(operands[0])
+                index = self._rng.randrange(len(items)) if type(items) is list and items else 0
+                self.want(operands[0], Size(0) if goal is UNKNOWN else At(index, goal))
+            case "effects":
+                self._effects(operands, goal)
+            case "local":
+                self._local(operands[0], self._value(position), goal)
+            case "sql":
+                functions = sorted(filter(str.isidentifier, self._trial.pair.changed_literals))
+                text = statements.text_for(goal, self._value(position), self._value(operands[1]), functions, self._rng)
+                self.want(operands[0], text)
+            case "option":
+                names, command = self._value(operands[1]), texts.words_of(self._value(operands[0]))
+                value = "$A" if isinstance(goal, At) and goal.goal is UNKNOWN else text_in(goal) or "b"
+                with_option = f"{command} {names[self._trial.pick_item(names)]} {value}"
+                self.want(operands[0], command.partition(" -")[0] if goal == Size(0) else with_option)
+            case _:
+                self._other(op, operands, goal)
+
+    def _local(self, time: int, present: Any, goal: Any) -> None:
+        """Moves the time by as many minutes, hours or days as the wanted part differs."""
+        if type(present) is not dict or not isinstance(goal, At):
+            self.want(time, goal if goal is UNKNOWN else ANOTHER)
+            return
+        part, wanted = str(goal.key), goal.goal
+        if isinstance(wanted, OpenGoal):
+            steps = self._rng.randint(1, 6)
+        elif part == "date":
+            steps = (
+                date.fromisoformat(f"{wanted}{present[part][len(wanted) :]}") - date.fromisoformat(present[part])
+            ).days
+        elif part == "weekday":
+            steps = (WEEKDAYS.index(wanted) - WEEKDAYS.index(present[part])) % len(WEEKDAYS)
+        else:
+            steps = int(wanted) - present[part]
+        self.want(time, Time(self._value(time).ns + steps * _SECONDS_IN[part] * SECOND))
+
+    def _effects(self, operands: Sequence[int], goal: Any) -> None:
+        """The goal is for one of the lists that `effects` gives."""
+        text, folder, table, *file = operands
+        if not isinstance(goal, At) or not is_known(self._value(folder)):
+            self.want(self._rng.choice((text, folder)), goal if goal is UNKNOWN else ANOTHER)
+            return
+        is_written = bool(file and self._value(file[0]))
+        if is_written and goal.key == "writes":
+            self.want(file[0], commands.path_for(goal.goal, self._rng))
+            return
+        if is_written:
+            self.want(file[0], commands.SCRIPT)
+        line = commands.line_for(goal, self._value(table), self._trial.pair.changed_literals, self._rng)
+        present = self._value(text)
+        self.want(text, f"{present}; {line}" if type(present) is str and present and self._rng.seldom() else line)
+
+    def own_text(self, position: int, present: Any) -> str | None:
+        if self._nodes[position][:2] == ("name", "content"):
+            event = self._frame.step.event
+            return event.get("purpose") or event.get("content")
+        if hasattr(present, "program"):
+            return texts.words_of(present)
+        return str(present)[:200] if is_known(present) else None
+
+    def _other(self, op: str, operands: Sequence[int], goal: Any) -> None:
+        first = next(each for each in operands if self._frame.is_movable(each))
+        present = self._value(first)
+        if op == "find":
+            self.want(first, self._findable(operands, goal, self.own_text(first, present)))
+        elif op == "sum" and type(present) is list and is_number(goal):
+            rest = sum(as_decimal(each) for each in present[1:] if is_number(each))
+            self.want(first, At(0, as_decimal(goal) - rest))
+        elif op == "text" and type(present) in (list, dict):
+            keys = [*present] if type(present) is dict else range(max(1, len(present)))
+            self.want(first, At(self._rng.choice(keys or ["a"]), text_in(goal) or ANOTHER))
+        elif op == "text" and hasattr(present, "program") and text_in(goal):
+            self.want(first, self._rng.choice((text_in(goal), f"{texts.words_of(present)} {text_in(goal)}")))
+        elif operands[1:] and not is_known(self._value(operands[-1])):
+            self.want(operands[-1], ANOTHER)
+        else:
+            known = self.own_text(first, present) if op == "phrases" else present if is_known(present) else None
+            self.want(first, texts.argument_for(op, goal, known, self._rng))
+
+    def _findable(self, operands: Sequence[int], goal: Any, present: str | None) -> Any:
+        found = self._value(operands[1])
+        patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
+        if not patterns or isinstance(goal, OpenGoal) or goal == Size(0):
+            return goal if isinstance(goal, OpenGoal) else ANOTHER
+        text = text_in(goal)
+        if text is None or self._rng.seldom():
+            text = text_for(
+                patterns[self._trial.pick_item(patterns)].source, self._rng, self._trial.pair.changed_branches
+            )
+        is_added = present and (not isinstance(goal, At) or goal.key != 0)
+        return f"{present} {text}" if is_added else text
