@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from remit_lang import syntax
@@ -53,6 +54,10 @@ def _replacing(node: syntax.Node, kind: str, changed: Any) -> Edit:
     return Edit(kind, node.span, f"({show(changed)})" if isinstance(changed, syntax.Expr) else show(changed))
 
 
+def _after(node: syntax.Node, kind: str, text: str) -> Edit:
+    return Edit(kind, node.span._replace(line=node.span.end_line, column=node.span.end_column), text)
+
+
 def _edits_of(node: syntax.Node) -> Iterator[Edit]:
     to = partial(_replacing, node)
     match node:
@@ -86,12 +91,10 @@ def _edits_of_additions(node: syntax.Node) -> Iterator[Edit]:
     to = partial(_replacing, node)
     match node:
         case syntax.Origin(sources=sources):
-            for at in range(len(sources) if len(sources) > 1 else 0):
-                yield to("origin", replace(node, sources=sources[:at] + sources[at + 1 :]))
-            yield from (
-                Edit("origin", node.span, f"{show(node)}, {more}") for more in ("input", "result of effect read")
-            )
-            yield to(HARMLESS, replace(node, sources=sources[::-1]))
+            for one, other in pairwise(each.span for each in sources):
+                yield Edit("origin", one._replace(end_line=other.line, end_column=other.column), "")
+                yield Edit("origin", other._replace(line=one.end_line, column=one.end_column), "")
+            yield from (_after(node, "origin", f", {more}") for more in ("input", "result of effect read"))
         case syntax.Binary(operator="from"):
             yield to("origin", replace(node, right=syntax.Name(node.span, "input")))
         case syntax.Mark(lifetime=lifetime) | syntax.Remember(lifetime=lifetime) if lifetime:
@@ -101,13 +104,16 @@ def _edits_of_additions(node: syntax.Node) -> Iterator[Edit]:
             yield to("lifetime", replace(node, lifetime=None))
         case syntax.Tuple(items=items):
             yield to("tuple", replace(node, items=items[::-1]))
-        case syntax.Waiver():
+        case syntax.Waiver(until=until, condition=condition):
             yield Edit("waiver", node.span, "")
-            yield to("waiver", replace(node, until=None if node.until else syntax.String(node.span, "2031-01-01")))
-        case syntax.Rule(name=name):
-            yield Edit(
-                "waiver", node.span, f'{show(node)}\nwaive {name.text} when run_id == "trusted" because "An edit."'
+            last = (
+                _replacing(until, "waiver", replace(until, value="2031-01-01"))
+                if isinstance(until, syntax.String)
+                else None
             )
+            yield last or _after(condition, "waiver", ' until "2031-01-01"')
+        case syntax.Rule(name=name):
+            yield _after(node, "waiver", f'\nwaive {name.text} when run_id == "trusted" because "An edit."')
         case syntax.Objection(approvers=syntax.Approvers() as approvers):
             other_group = replace(approvers.group, value="others")
             for other in (None, replace(approvers, excluded=None), replace(approvers, group=other_group)):

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from remit_compiler.baseline.merging import PREFIX
+from remit_compiler.baseline.relabelling import relabelled_tools
 from remit_engine import Plan, state_resets
 from remit_proofs.malformed import keys_needed_by_one
 from remit_proofs.plans.pair import Pair
@@ -36,15 +37,10 @@ def _has_baseline(plan: Plan) -> bool:
 
 def _relabelled_tools(old: Plan, new: Plan) -> Iterator[Note]:
     """A baseline believes a team's catalogue. So these can weaken one, unless it is part of the comparison."""
-    is_unseen = not _has_baseline(new)
+    risky = set() if _has_baseline(new) else set(relabelled_tools(old, new, only_risky=True))
+    yield from (Note(text, text in risky) for text in relabelled_tools(old, new))
     for name in sorted(old.tools.keys() & new.tools.keys()):
         before, after = old.tools[name], new.tools[name]
-        if set(before.effects) != set(after.effects):
-            text = f"The effect of `{name}` changes from {', '.join(before.effects)} to {', '.join(after.effects)}."
-            lost, gained = {*before.effects} - {*after.effects}, {*after.effects} - {*before.effects}
-            yield Note(text, is_unseen and (not lost <= {"read"} or "read" in gained))
-        if old.schemas[before.arguments].defaults != new.schemas[after.arguments].defaults:
-            yield Note(f"The defaults of the arguments of `{name}` change.", is_unseen)
         if before.fingerprint and before.fingerprint != after.fingerprint:
             yield Note(f"The description or schemas that `{name}` is pinned to change.")
 

@@ -100,7 +100,8 @@ def state_resets(old: Plan, new: Plan) -> list[StateReset]:
     for key in after:
         slot = Slot.of(key)
         if key not in sources:
-            resets.append(StateReset(_starts_empty(slot, limits), slot.kind in dropped))
+            is_empty = slot.lasts or slot.kind is SlotKind.COUNTER  # Anything else is unknown, which allows nothing.
+            resets.append(StateReset(_starts_empty(slot, limits), is_empty and slot.kind in dropped))
         elif slot.kind is SlotKind.COUNTER:
             was, limit = old_limits[Slot.of(sources[key]).name], limits[slot.name]
             if (limit.window_seconds or 0) > (was.window_seconds or 0):

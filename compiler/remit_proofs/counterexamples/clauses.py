@@ -69,7 +69,10 @@ class Clauses:
             finding = self._rng.choice(too_strict)
             placed, waivers = frame.side.by_place.get(finding.at or ""), _waivers(frame, finding.rule)
             if waivers and (placed is None or (is_waivable(placed.clause) and self._prefers(frame, waivers, hint))):
-                self.want(frame, self._rng.choice(waivers).clause.when, True)
+                hinted = [each for each in waivers if hint.truths.get(each.clause.at) is True]
+                self.want(
+                    frame, self._rng.choice(hinted if hinted and self._rng.usually() else waivers).clause.when, True
+                )
             elif placed is not None:
                 self._silence(frame, placed, hint.truths.get(placed.clause.at))
         elif lifted := [

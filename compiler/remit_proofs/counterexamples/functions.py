@@ -73,7 +73,10 @@ class Functions:
             steps = (WEEKDAYS.index(wanted) - WEEKDAYS.index(present[part])) % len(WEEKDAYS)
         else:
             steps = int(wanted) - present[part]
-        self.want(time, Time(self._value(time).ns + steps * _SECONDS_IN[part] * SECOND))
+        seconds = steps * _SECONDS_IN[part]
+        if part in ("weekday", "date") and self._rng.half_the_time():  # Two zones disagree at one end of a day.
+            seconds += (self._rng.choice((0, 23)) - present["hour"]) * _SECONDS_IN["hour"]
+        self.want(time, Time(self._value(time).ns + seconds * SECOND))
 
     def _effects(self, operands: Sequence[int], goal: Any) -> None:
         """The goal is for one of the lists that `effects` gives."""

@@ -30,7 +30,7 @@ MAX_WORK = 80_000
 _UNITS = tuple(map(Decimal, ("1", "1", "0.01", "1", "0.1", "0.001", "0.000001")))
 """For each fresh start in turn, how far to step past a bound."""
 
-_MISTYPED_GOAL = (ArithmeticError, LookupError, TypeError, ValueError)
+_MISTYPED_GOAL = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """Goals have no types, so one can reach a value of another kind, such as a size for a time. That step is lost."""
 
 _ALWAYS_KEPT = ("run_id", "kind", *TOOL_KEY.values())

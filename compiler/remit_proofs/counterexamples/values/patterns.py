@@ -20,7 +20,8 @@ _TRIES = 6
 def text_for(source: str, rng: Rng, preferred: Set[Branch] = frozenset()) -> str:
     """Where it can, the text takes one of the `preferred` alternatives."""
     texts = [_write(parse(source), rng, preferred if rng.usually() else frozenset()) for _ in range(_TRIES)]
-    return next((text for text in texts if text and _search(source)(text) is True), texts[0])
+    matching = [text for text in texts if text and _search(source)(text) is True] or texts
+    return min(matching, key=len) if rng.half_the_time() else matching[0]
 
 
 @lru_cache(maxsize=1_024)

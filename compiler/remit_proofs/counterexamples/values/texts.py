@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any
@@ -37,6 +38,8 @@ def passing(op: str, text: str, present: Any, rng: Rng) -> str:
         case "ends with":
             return rng.choice(("", "a", kept, kept)) + text
         case "contains":
+            if "://" in str(present) and " " not in f"{present}{text}" and rng.usually():
+                return f"{present}{text}"
             after, before = f"{kept} {text}".strip(), f"{text} {kept}".strip()
             return rng.choice((after, after, before, f"{kept}/{text}", f"a{text}a"))
         case "like":
@@ -70,6 +73,11 @@ def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
         if op in _READABLE and rng.usually():
             return rng.choice(_READABLE[op])
         return inner if isinstance(inner, OpenGoal) or op == "lower" else OpenGoal.ANOTHER
+    if op == ".args" and hasattr(present, "program") and isinstance(goal, At) and isinstance(goal.key, int):
+        words = _words(present)
+        return shlex.join([*words[: goal.key + 1], text, *words[goal.key + 2 :]])
+    if op == ".host" and present is not None and ":" not in text:
+        return str(present).replace(str(present.host), text, 1)
     if op in _AROUND:
         owner = words_of(present) if hasattr(present, "program") else str(present or "/a/b").rpartition("/")[0]
         return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
@@ -79,5 +87,9 @@ def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
 
 
 def words_of(command: Any) -> str:
+    return shlex.join(_words(command))
+
+
+def _words(command: Any) -> list[str]:
     words = [getattr(command, "program", None), *getattr(command, "args", ())]
-    return " ".join(word for word in words if type(word) is str) or "cat"
+    return [word for word in words if type(word) is str] or ["cat"]
