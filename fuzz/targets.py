@@ -6,11 +6,13 @@ A target raises if Remit crashes on the input, or allows what it must not. Shell
 from __future__ import annotations
 
 import json
+import sqlite3
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
+from random import Random
 from tempfile import NamedTemporaryFile
 from typing import Any
 
@@ -102,6 +104,37 @@ def shell_lines(text: str) -> None:
     assert not allowed or "<<" in text.replace("\\\n", "")  # Only a here-document can swallow the last line.
 
 
+@cache
+def _analyst(dialect: str) -> remit.Policy:
+    rule = f"""rule r on input {{
+        deny unless all(q.kind == "select" and "customers" not in q.tables and "email" not in q.columns
+                        for q in sql(content, "{dialect}"))
+    }}"""
+    return remit.compile_sources({"policy.remit": rule})
+
+
+def sql_statements(text: str) -> None:
+    """SQLite only prepares what is allowed, and must see nothing forbidden in it."""
+    from remit_engine.functions.sql.dialects import DIALECTS
+    from tests.engine.functions.sql.databases import sqlite_sees
+    from tests.engine.functions.sql.generate import SCHEMA
+
+    event = {"run_id": "r", "kind": "input", "content": text}
+    _allows(_analyst(sorted(DIALECTS)[len(text) % len(DIALECTS)]).engine(), event)
+    if _allows(_analyst("sqlite").engine(), event):
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript(";".join(SCHEMA))
+            tables, columns, writes = sqlite_sees(database, text) or ((), (), ())
+        assert not writes and "customers" not in map(str.lower, tables) and "email" not in columns
+
+
+def _sql_seeds() -> list[str]:
+    from tests.engine.functions.sql.generate import Writer
+
+    writers = [Writer(Random(1), *extensions) for extensions in (["sqlite"], ["postgres", "postgres writes"])]
+    return [text for writer in writers for _ in range(60) if len(text := writer["statement"]) < 300]
+
+
 def logs(text: str) -> None:
     from remit.logs import FORMATS, read_events
 
@@ -171,6 +204,7 @@ TARGETS: dict[str, tuple[Callable[[str], None], Callable[[], list[str]]]] = {
     "plans": (plans, lambda: [_shipped(SUPPORT).to_json()]),
     "events": (events, lambda: EVENTS),
     "shell-lines": (shell_lines, lambda: _SHELL),
+    "sql-statements": (sql_statements, _sql_seeds),
     "logs": (logs, lambda: [EVENTS[0], *_LOGS]),
     "proxy-frames": (proxy_frames, lambda: [_FRAMES]),
 }

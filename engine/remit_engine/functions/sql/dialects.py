@@ -14,6 +14,10 @@ _DOLLARS = r"(?P<tag>\$(?:[^\W\d]\w*+)?\$).*?(?P=tag)"
 _POSTGRES = rf"[eE]{_ESCAPED}(?!\s*+(?:'|--))|(?:[bBnNxX]|[uU]&)?{_PLAIN}|{_DOLLARS}"
 _POSTGRES_REFUSED = r"[eE]'|[uU]&\"|\$(?!\d)"
 _BIGQUERY = r"[rRbB]{0,2}(?P<quote>'''|\"\"\"|'|\")(?:\\.|(?!(?P=quote))[^\\])*+(?P=quote)"
+_NAMES_IN_SQLITE = frozenset({
+    "any", "array", "current_user", "fetch", "interval", "lateral", "qualify", "rlike", "some", "struct", "tablesample",
+    "unnest", "xor",
+})  # fmt: skip
 
 
 class Dialect(NamedTuple):
@@ -30,6 +34,7 @@ class Dialect(NamedTuple):
     tables_mind_case: bool = False  # They do, or may, with or without quotes.
     has_whole_rows: bool = False  # A table's name, used as a value, is its row.
     has_string_aliases: bool = False  # `date 'x'` may be the column `date` under the name `x`.
+    plain_words: frozenset[str] = frozenset()  # Keywords to sqlglot, but only names to the database.
 
 
 _LIKE_POSTGRES = Dialect("postgres", _POSTGRES, refused=_POSTGRES_REFUSED, nests_comments=True, has_whole_rows=True)
@@ -57,13 +62,13 @@ DIALECTS = {
             tables_mind_case=True,
             has_string_aliases=True,
         ),
-        _LIKE_POSTGRES._replace(folds_to="lower"),
+        _LIKE_POSTGRES._replace(folds_to="lower", plain_words=frozenset({"qualify", "regexp", "rlike"})),
         _LIKE_POSTGRES._replace(name="redshift", string=r"'(?:[^'\\]|\\[^']|'')*+'"),
         Dialect(
             "snowflake",
             rf"[xX]?{_ESCAPED}|\$\$.*?\$\$",
             line_comment="--|//",
-            refused=r"[$@]|->>",
+            refused=r"[$@]|->>|\.\s*+\.",
             refused_comment=r"/\*.*/\*",
             folds_to="upper",
         ),
@@ -71,14 +76,15 @@ DIALECTS = {
             "sqlite",
             rf"[xX]?{_PLAIN}",
             rf"{_DOUBLE}|{_BACKTICKS}|\[[^]]*+\]",
-            refused=r"[#{]|::|[$@:][^\s(,)]*+\(",  # A parameter such as `$a(…)` takes in any quote.
+            refused=r"[#{]|::|\$\$|[$@:](?:[\w$]|[^\0-\x7f])*+\(",  # A parameter such as `$a(…)` takes in any quote.
+            plain_words=_NAMES_IN_SQLITE,
             has_string_aliases=True,
         ),
         Dialect(
             "tsql",
             rf"N?{_PLAIN}",
             rf"{_DOUBLE}|\[(?:[^]]|\]\])*+\]",
-            refused=r"[${]|::",
+            refused=r"[${]|::|\.\s*+\.",
             nests_comments=True,
             has_string_aliases=True,
         ),

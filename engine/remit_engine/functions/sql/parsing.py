@@ -18,7 +18,7 @@ from remit_engine.functions.sql.names import Part
 from remit_engine.functions.sql.scanning import Token, TokenType, Unreadable
 from remit_engine.functions.sql.vocabulary import BEFORE_BRACKETS
 
-NODES_FOR_A_TOKEN = 12
+NODES_FOR_A_TOKEN = 4
 """sqlglot backtracks, on some texts without end. It is stopped once it has made this many nodes for each token."""
 
 _LONGEST_POSTGRES_NAME = 63
@@ -41,15 +41,20 @@ class Parsed:
     def key_at(self, position: int) -> str:
         return self.tokens[position].key if 0 <= position < len(self.tokens) else ""
 
+    def is_string(self, position: int) -> bool:
+        return position < len(self.tokens) and self.tokens[position].type is TokenType.STRING
+
     def _shown(self, position: int) -> str:
         token, before = self.tokens[position], self.key_at(position - 1)
         if token.type is TokenType.SYMBOL:
             opens_comment = before + token.key in ("--", "{#", "//")
-            return " " * (token.spaced or opens_comment) + token.text
+            is_open_slice = before + token.key == "[:"  # sqlglot takes the `:n` of `a[:n]` for a parameter.
+            return " " * (token.spaced or opens_comment) + "1" * is_open_slice + token.text
         if token.type is TokenType.STRING:
-            return f" '{self._hide(token)}' "
-        is_syntax = before in ("as", "::") or (token.key in BEFORE_BRACKETS and before != ".")
-        if token.key and (is_syntax or self.key_at(position + 1) != "("):
+            # Or sqlglot would take `date(a) 'x'` for a literal with a type.
+            is_alias = self.dialect.has_string_aliases and before == ")" and self.key_at(position - 4) != "top"
+            return f"{' AS' * is_alias} '{self._hide(token)}' "
+        if token.key and not self._is_surely_a_name(position):
             self.words.append(position)
             return " " * token.spaced + token.text
         parts = [token]
@@ -58,12 +63,23 @@ class Parsed:
         opening, closing = self._grammar.IDENTIFIER_START, self._grammar.IDENTIFIER_END
         return " " + ".".join(f"{opening}{self._hide(part)}{closing}" for part in parts) + " "
 
+    def _is_surely_a_name(self, position: int) -> bool:
+        before, word, after = map(self.key_at, range(position - 1, position + 2))
+        if before in ("as", "::", "tablesample"):  # It may be a type, or a method.
+            return False
+        if word in self.dialect.plain_words:
+            return True
+        if after == "(":
+            return before == "." or word not in BEFORE_BRACKETS
+        needs_more = self.dialect.name == "postgres" and word in ("interval", "values") and before != "default"
+        return needs_more and not self.is_string(position + 1)
+
     def _hide(self, token: Token) -> int:
         self._hidden.append(token)
         return len(self._hidden) - 1
 
     def _parse(self, text: str) -> exp.Expr | None:
-        parser = self._grammar.parser(max_nodes=NODES_FOR_A_TOKEN * len(self.tokens) + 1_000)
+        parser = self._grammar.parser(max_nodes=NODES_FOR_A_TOKEN * len(self.tokens) + 200)
         parsing = _is_parsing.set(True)
         try:
             (tree,) = parser.parse(self._grammar.tokenize(text), text)

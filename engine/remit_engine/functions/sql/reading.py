@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from remit_engine.functions.sql.names import Part, SqlName
 from remit_engine.functions.sql.parsing import Parsed
-from remit_engine.functions.sql.scanning import TokenType, Unreadable
+from remit_engine.functions.sql.scanning import Unreadable
 from remit_engine.functions.sql.vocabulary import HARMLESS, ROW_FUNCTIONS, ROW_IDS, SYNTAX, TSQL_STATEMENTS, TYPES
 from remit_engine.unknown import Unknown
 
@@ -27,6 +27,10 @@ _NOT_COLUMNS = (
     exp.Table, exp.TableAlias, exp.DataType, exp.Placeholder, exp.Parameter, exp.SessionParameter, exp.Window,
     exp.Index, exp.IndexTableHint, exp.Constraint,
 )  # fmt: skip
+_SOURCES = (exp.Table, exp.Subquery, exp.Lateral, exp.Unnest, exp.Values, exp.TableFromRows)
+_TYPED_LITERALS = TYPES | {"array", "boolean", "interval", "range", "struct", "unknown"}
+_LOOK_LIKE_CALLS = {"all", "glob", "like", "offset", "regexp", "row", "some", "values"}
+_MAX_DOTS = 16
 _SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
 
 _Visible: TypeAlias = tuple[tuple[dict[str, int], int], ...]
@@ -45,7 +49,9 @@ class Reading:
         self._whole_rows: set[str] = set()  # The names that, used as a value, stand for a table's row.
         self._bare_columns: set[str] = set()
         self._qualified_columns: set[tuple[str, str]] = set()
-        self._function_rows: dict[str, set[str]] = {}  # The columns that are sure to exist, by alias.
+        self._function_rows: dict[str, set[str]] = {
+            "unnest": {"unnest"}
+        }  # The columns that are sure to exist, by alias.
         self._sorted_by_alias: set[int] = set()
         waiting: list[tuple[exp.Expr, _Visible]] = [(tree, ())]
         while waiting:  # A long chain of `OR` is too deep for recursion.
@@ -107,8 +113,8 @@ class Reading:
                 self._select(node)
             case exp.Dot():
                 self._dot(node)
-            case exp.Join():
-                self.reads_whole_rows |= node.method == "NATURAL"
+            case exp.From() | exp.Join() | exp.Lateral() | exp.TableFromRows():
+                self._source(node)
             case exp.Pivot():
                 self.reads_whole_rows = True
             case exp.NextValueFor():
@@ -128,9 +134,9 @@ class Reading:
             self._words_seen[node.name.lower()] += 1
             if self._dialect.name == "tsql" and node.name.lower() in TSQL_STATEMENTS:
                 raise Unreadable("it has statements with no semicolon between them")
-        is_value = isinstance(parent, exp.Window) and role in ("this", "partition_by") and parent.args.get("over")
         is_other = role == "alias" or isinstance(parent, (exp.Column, *_NOT_COLUMNS)) or _is_in_a_name(node)
-        if is_value or not is_other:
+        is_absolute_value = isinstance(parent, exp.Parameter) and self._dialect.has_whole_rows  # `@n`
+        if is_absolute_value or not is_other:
             self._add_column(self._parsed.part(node))
 
     def _add_column(self, part: Part) -> None:
@@ -173,6 +179,13 @@ class Reading:
             if is_bare and self._parsed.part(key.this) in aliases:
                 self._sorted_by_alias.add(id(key))
 
+    def _source(self, node: exp.Expr) -> None:
+        self.reads_whole_rows |= isinstance(node, exp.Join) and node.method == "NATURAL"
+        is_joined = isinstance(node, exp.From | exp.Join)
+        source = node.this.expression if isinstance(node.this, exp.Dot) else node.this
+        if not isinstance(source, _SOURCES if is_joined else (exp.Subquery, exp.Anonymous, exp.Unnest)):
+            raise Unreadable("it does not name each of its tables")
+
     def _table(self, node: exp.Table, visible: _Visible) -> None:
         name = node.this
         if node.arg_key == "indexed" or isinstance(node.parent, exp.Lock) or node.args.get("rows_from"):
@@ -180,6 +193,8 @@ class Reading:
         if isinstance(name, exp.Anonymous):
             if self._dialect.name == "sqlite":  # There it is a virtual table.
                 self._add_table([name.this], ())
+            return
+        if self._dialect.name == "mysql" and not node.db and name and not name.quoted and name.name.lower() == "dual":
             return
         owner = node.parent.parent if isinstance(node.parent, exp.Schema) else node.parent
         is_target = isinstance(owner, (*WRITING, exp.Into)) and node.arg_key in ("this", "tables")
@@ -206,7 +221,9 @@ class Reading:
         owner = node.parent
         alias = "" if node.this is None else self._parsed.part(node.this).text
         self._row_names.add(alias)
-        is_function = isinstance(owner, exp.Unnest) or (owner is not None and isinstance(owner.this, exp.Func))
+        is_function = isinstance(owner, exp.Unnest) or (
+            owner is not None and (isinstance(owner.this, exp.Func | exp.Dot) or bool(owner.args.get("rows_from")))
+        )
         if is_function:
             named = [each.this if isinstance(each, exp.ColumnDef) else each for each in node.columns]
             sure = {alias, "key", "value", "ordinality", *(self._parsed.part(each).text for each in named)}
@@ -218,7 +235,8 @@ class Reading:
 
     def _call(self, node: exp.Anonymous) -> None:
         if not isinstance(node.this, exp.Identifier):  # A word of the syntax, or a type.
-            self.calls_unlisted |= node.name.lower() not in SYNTAX
+            word = node.name.lower()
+            self.calls_unlisted |= word not in _LOOK_LIKE_CALLS and not self._is_harmless([Part(word)])
             return
         parent = node.parent
         names: list[exp.Expr] = [node.this]
@@ -250,14 +268,15 @@ class Reading:
     def _words_left_out(self) -> Iterator[str]:
         parsed, written = self._parsed, Counter[str]()
         for position in parsed.words:
-            word, before, after = parsed.key_at(position), parsed.key_at(position - 1), position + 1
+            word, before = parsed.key_at(position), parsed.key_at(position - 1)
             in_type = before in ("::", "as", "signed", "unsigned")
-            labels_string = after < len(parsed.tokens) and parsed.tokens[after].type is TokenType.STRING
-            if word[0] in "#@" or before in ("@", ":", "$", "%", "collate") or in_type:
+            labels_string = parsed.is_string(position + 1)
+            is_parameter = before in ("@", ":", "%") or (before, word) == (")", "s")  # As `%(name)s`.
+            if word[0] in "#@" or before == "collate" or in_type or is_parameter:
                 continue
             written[word] += 1
             if labels_string and self._dialect.has_string_aliases:
-                if word not in SYNTAX or (word in TYPES | {"interval"} and self._dialect.name != "mysql"):
+                if word not in SYNTAX or (word in _TYPED_LITERALS and self._dialect.name != "mysql"):
                     yield word
             elif not labels_string and word not in SYNTAX and written[word] > self._words_seen[word]:
                 yield word
@@ -265,10 +284,14 @@ class Reading:
 
 def _is_in_a_name(node: exp.Expr) -> bool:
     """Whether it is a part of the name of a function, a type, a table or a collation."""
-    while isinstance(parent := node.parent, exp.Dot):
+    for _ in range(_MAX_DOTS):
+        if not isinstance(parent := node.parent, exp.Dot):
+            break
         if isinstance(parent.expression, exp.Anonymous) and isinstance(node, exp.Identifier | exp.Dot):
             return True
         node = parent
+    else:
+        raise Unreadable(f"it has a name of more than {_MAX_DOTS} parts")
     if isinstance(parent, exp.Anonymous | exp.Collate):
         return node.arg_key == ("this" if isinstance(parent, exp.Anonymous) else "expression")
     return isinstance(parent, exp.DataType | exp.Table) and isinstance(node, exp.Identifier | exp.Dot)

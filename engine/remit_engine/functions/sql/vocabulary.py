@@ -50,13 +50,13 @@ BEFORE_BRACKETS = TYPES | _words("""
 SYNTAX = BEFORE_BRACKETS | _words("""
     abort asc at bernoulli boolean both century collate constraint cross current current_catalog current_date
     current_datetime current_role current_schema current_time current_timestamp current_user day days decade delete
-    desc div do dow doy duplicate end epoch exclude fail false fetch following force full grouping groups hour hours
-    ignore indexed inner into is isnull isodow isoyear last leading left localtime localtimestamp lock locked matched
-    merge microsecond microseconds millisecond milliseconds minute minutes mod mode month months natural no nolock
-    nothing notnull nowait null nulls of only order ordinality others outer output overwrite percent preceding quarter
-    recursive repeatable replace respect right rollback rows second seconds separator session_user share similar skip
-    source system target temp temporary ties trailing true unbounded unknown unlogged update use week weeks within
-    without xor year years
+    desc div do dow doy duplicate end epoch exclude fail false fetch following force full grouping groups holdlock hour
+    hours ignore indexed inner into is isnull isodow isoyear last leading left localtime localtimestamp lock locked
+    matched merge microsecond microseconds millisecond milliseconds minute minutes mod mode month months natural no
+    nolock nothing notnull nowait null nulls of only order ordinality others outer output overwrite percent preceding
+    quarter recursive repeatable replace respect right rollback rows second seconds separator session_user share
+    similar skip source system target temp temporary ties trailing true unbounded unknown unlogged update updlock use
+    week weeks within without xlock xor year years
 """)
 """The words of a query that need not show as names in its tree."""
 
@@ -107,7 +107,7 @@ HARMLESS = _words("""
 
     array_append array_cat array_contains array_dims array_length array_lower array_position array_positions
     array_prepend array_remove array_replace array_size array_to_json array_to_string array_upper cardinality daterange
-    generate_array generate_date_array generate_series generate_subscripts int4range int8range isempty numrange
+    flatten generate_array generate_date_array generate_series generate_subscripts int4range int8range isempty numrange
     safe_offset tsrange tstzrange
 
     json json_agg json_array json_array_elements json_array_elements_text json_array_length json_arrayagg
