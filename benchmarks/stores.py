@@ -17,6 +17,9 @@ from remit.gate.gate import Gate
 from remit.policy import Policy
 
 EVENTS_PER_RUN = 20
+ORDER = "A-1041"
+"""Each copied run has another order in its place, so that the index of words has rare ones too."""
+
 _COPIED = "agent, time, kind, tool, status, verdict, incident, facet, size, body, event"
 
 
@@ -33,8 +36,9 @@ def fill(path: Path, policy: Policy, agent: str, count: int, events: Sequence[di
             tx.connection.executemany(
                 "INSERT INTO runs VALUES ('run:' || lower(hex(randomblob(16))))", [()] * (count // EVENTS_PER_RUN)
             )
+            varied = _COPIED.replace("event", f"replace(event, '{ORDER}', 'A-' || (runs.rowid + 10000))")
             tx.execute(
-                f"INSERT INTO remit_records (id, run, {_COPIED}) SELECT lower(hex(randomblob(16))), name, {_COPIED} "
+                f"INSERT INTO remit_records (id, run, {_COPIED}) SELECT lower(hex(randomblob(16))), name, {varied} "
                 "FROM runs CROSS JOIN (SELECT * FROM remit_records WHERE run = ? LIMIT -1)",
                 (scope,),
             )
@@ -47,3 +51,5 @@ def fill(path: Path, policy: Policy, agent: str, count: int, events: Sequence[di
             sql = "SELECT id, status, verdict FROM remit_records WHERE position > ?"
             for id, status, verdict in tx.execute(sql, (last,)):
                 audit.log(tx, "host", "decide", id, f"{status} {verdict} {policy.digest}")
+            while tx.index_words(5_000):
+                pass

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,7 @@ from tempfile import TemporaryDirectory
 import remit
 from benchmarks import stores
 from benchmarks.speed.gate import RULES, TOOLS, TURN
-from benchmarks.timing import Figure, side_by_side
+from benchmarks.timing import Figure, seconds, side_by_side
 from remit.client import Client, Connection, Executor
 
 CLIENTS = 64
@@ -35,6 +36,13 @@ listener = running.listen("127.0.0.1", 0)
 print(f"REMIT_URL={running.url_of(listener)}", flush=True)
 running.run(Starlette(routes=[Route("/v1/runtime/events", empty, methods=["POST"])]), listener)
 """
+
+LISTS = (
+    *("verdict=deny", "verdict=ask", "status=pending", "status=consumed", "incident=open", "kind=usage"),
+    *("tool=web.fetch", "tool=none", "rule=size", "rule=none", "warn=true", "warn=false&rule=size&order=oldest"),
+    *("until=2001-01-01T00:00:00Z", "since=2001-01-01T00:00:00Z&verdict=allow", "run_id=none&verdict=deny"),
+    *("search=refund", "search=A-10077", "search=nowhere", "search=parcel+delivered", "search=parcel&verdict=deny"),
+)
 
 Printed = dict[str, str]
 
@@ -100,8 +108,8 @@ def beside_empty(
 def with_agents(server: Printed, agents: int) -> Printed:
     """The server, with the tokens of so many new agents in place of its first agent's."""
     with Connection(server["REMIT_URL"], server["REMIT_ADMIN_TOKEN"]) as admin:
-        body = {"name": "one of many", "plan": remit.compile_sources(SOURCES).to_json()}
-        ids = [admin.request("POST", "/platform/agents", body)["id"] for _ in range(agents)]
+        plan = remit.compile_sources(SOURCES).to_json()
+        ids = [admin.request("POST", "/platform/agents", {"name": f"#{n}", "plan": plan})["id"] for n in range(agents)]
         tokens = [admin.request("POST", f"/platform/agents/{id}/keys/agent")["token"] for id in ids]
     return {**server, "REMIT_AGENT_TOKEN": " ".join(tokens)}
 
@@ -125,6 +133,17 @@ def through_the_client(server: Printed, empty: Printed, calls: int = 100) -> Fig
     return Figure(what, taken / calls, "four empty requests", reference / calls)
 
 
+def listing(what: str, server: Printed) -> Iterator[Figure]:
+    """The slowest of `LISTS`, and the totals that count records, beside a page of the newest records."""
+    with Connection(server["REMIT_URL"], server["REMIT_ADMIN_TOKEN"]) as admin:
+        paths = [f"/platform/decisions?{filters}" for filters in ("", *LISTS)]
+        newest, *taken = side_by_side([partial(admin.request, "GET", path) for path in paths])
+        slowest, filters = max(zip(taken, LISTS, strict=True))
+        yield Figure(f"{what}: the slowest list, `{filters}`", slowest, "the newest page", newest)
+        summary = seconds(partial(admin.request, "GET", "/platform/summary"))
+        yield Figure(f"{what}: the summary", summary, "the newest page", newest)
+
+
 def measure(data: Path | None) -> Iterator[Figure]:
     from tests.postgres import Cluster, programs
 
@@ -142,6 +161,7 @@ def measure(data: Path | None) -> Iterator[Figure]:
         with serving(*serve, f"{folder}/remit.db") as restarted:
             what = f"SQLite with 1,000,000 records, {CLIENTS} clients"
             yield beside_empty(what, [server | restarted], empty, CLIENTS, 3_000, 1 / 4)
+            yield from listing("SQLite with 1,000,000 records", server | restarted)
         if programs() is not None:
             with Cluster(fsync=True) as cluster, serving(*serve, url := cluster.new_url()) as one:
                 yield beside_empty(f"PostgreSQL, one server, {CLIENTS} clients", [one], empty, CLIENTS, 1_000)

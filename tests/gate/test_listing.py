@@ -6,13 +6,14 @@ import pytest
 
 from remit.gate import Gate, Query, open_database
 from remit.gate.clock import DAY, HOUR
-from remit.gate.stores.sql import listing
+from remit.gate.stores.sql import searching
 from tests.gate.shop import call, let_pass, page, pay, policy
 
 
-@pytest.mark.parametrize("few", [0, listing.FEW])
+@pytest.mark.parametrize("few", [0, searching.FEW])
 def test_any_filters_give_the_records_that_they_select_page_by_page(database_url, clock, few, monkeypatch):
-    monkeypatch.setattr(listing, "FEW", few)
+    for name, value in {"FEW": few, "STRETCH": 5, "SECONDS": 0}.items():
+        monkeypatch.setattr(searching, name, value)
     rng, start, warning = random.Random(few), clock.now, policy("rule round on pay { warn when args.amount == 200 }")
     with open_database(database_url, clock=clock, durable=False) as store:
         gates = [Gate(warning, store, agent=agent) for agent in "ab"]

@@ -55,7 +55,7 @@ class Query(NamedTuple):
 
 class Page(NamedTuple):
     records: list[Record]
-    next: int | None  # `None` on the last page.
+    next: int | None  # `None` on the last page. Another may be short, and a search's even empty.
 
 
 def words_of(record: Record) -> set[str]:

@@ -20,7 +20,7 @@ from remit.gate.records.query import Query
 from remit.gate.records.status import Status
 from remit.gate.settings import Quota, Settings
 from remit.gate.stores.base import OWN
-from remit.gate.stores.sql import listing
+from remit.gate.stores.sql import listing, searching
 from remit.gate.stores.sql.store import SqlStore
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
@@ -265,7 +265,7 @@ class Agents:
     def index_words(self) -> bool:
         """Add a batch of each agent's new records to the index that searches use. True if they are far behind."""
         with self.store.read() as tx:
-            behind = listing.unindexed(tx)
+            behind = searching.unindexed(tx)
         indexed = [0]
         for agent, _ in behind:
             with self.store.write(agent) as tx:

@@ -91,3 +91,10 @@ def rewrite_cells(connection: Connection, now: int) -> None:
         if seen - oldest > retention.DEFAULT_RETENTION + DAY:  # It was longer than the default, by an unknown amount.
             tx.apply({OWN: {retention.RETENTION: retention.retention_of(retention.MAX_RETENTION_DAYS)}})
         tx.end()
+
+
+def index_words(connection: Connection, now: int) -> None:
+    for (agent,) in connection.execute("SELECT DISTINCT agent FROM remit_facets").fetchall():
+        tx = SqlTransaction(connection, CellTable(agent), now, writes=False)
+        while tx.index_words(_BATCH):
+            pass

@@ -2,25 +2,20 @@
 
 A run's records, and an agent's unfiltered ones, are read in the order in which they came. Other filters choose facets
 (see `rows.Facet`), and each facet's records are read by time and merged. So a page costs the same however rare its
-records are. A search goes through the index of words, which a server fills in the background.
+records are.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from heapq import merge
-from itertools import islice
 from typing import Any
 
 from remit.gate.records.model import APPROVAL_WAIT
-from remit.gate.records.query import DEFAULT_PAGE, Query, words_in
+from remit.gate.records.query import DEFAULT_PAGE, Query
 from remit.gate.records.status import Status
 from remit.gate.stores.sql import rows
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit_engine import run_scope
-
-FEW = 2_000
-"""So many records can be looked through in place of an index."""
 
 _NEVER = 1 << 62
 
@@ -29,31 +24,29 @@ Place = tuple[int, int]  # A record's time and position.
 
 
 def positions(tx: SqlTransaction, query: Query) -> list[int]:
-    """Those of the page's records and of one more, in order."""
-    if query.search is not None:
-        return list(islice(_found_by_words(tx, query), query.limit + 1))
+    """Those of the page's records and of one more, in order. The query has no `search`."""
     by_order = query._replace(agents=None, oldest_first=False, cursor=None, limit=DEFAULT_PAGE) == Query()
     if query.run_id is not None or (by_order and (query.agents is None or len(query.agents) == 1)):
-        sql, values = _select("position", "remit_records", query, _row_conditions(query, tx.now))
+        sql, values = ordered_select("position", "remit_records", query, row_conditions(query, tx.now))
         return [position for (position,) in tx.execute(f"{sql} LIMIT ?", (*values, query.limit + 1))]
-    places = (place for part in _by_stored_status(query, tx.now) for place in _found_by_facets(tx, part))
+    places = (place for part in by_stored_status(query, tx.now) for place in _found_by_facets(tx, part))
     return [position for _, position in sorted(places, reverse=not query.oldest_first)[: query.limit + 1]]
 
 
 def count(tx: SqlTransaction, query: Query, *by: str) -> list[tuple[Any, ...]]:
     """How many records a query selects, after these columns of their facets. It has no `run_id` or `search`."""
     counts = []
-    for part in _by_stored_status(query, tx.now):
-        where, values = _where(_facet_conditions(part))
+    for part in by_stored_status(query, tx.now):
+        where, values = joined(facet_conditions(part))
         inner = "SELECT count(*) FROM remit_records WHERE facet = f.id AND time >= ? AND time < ?"
         sql = f"SELECT {', '.join([*by, f'({inner})'])} FROM remit_facets f WHERE {where}"
-        counts += [row for row in tx.execute(sql, (*_times(part), *values)) if row[-1]]
+        counts += [row for row in tx.execute(sql, (*time_range(part), *values)) if row[-1]]
     return counts
 
 
-def _by_stored_status(query: Query, now: int) -> list[Query]:
+def by_stored_status(query: Query, now: int) -> list[Query]:
     """A row stays `pending` for a while after its wait has run out."""
-    (since, until), overdue = _times(query), now - APPROVAL_WAIT + 1
+    (since, until), overdue = time_range(query), now - APPROVAL_WAIT + 1
     if query.status == Status.PENDING:
         return [query._replace(since=max(since, overdue))]
     if query.status == Status.EXPIRED:
@@ -61,11 +54,11 @@ def _by_stored_status(query: Query, now: int) -> list[Query]:
     return [query]
 
 
-def _times(query: Query) -> tuple[int, int]:
+def time_range(query: Query) -> tuple[int, int]:
     return -_NEVER if query.since is None else query.since, _NEVER if query.until is None else query.until
 
 
-def _facet_conditions(query: Query) -> Iterator[Condition]:
+def facet_conditions(query: Query) -> Iterator[Condition]:
     for column, values in (("agent", query.agents), ("kind", query.kinds)):
         if values is not None:
             yield (f"f.{column} IN ({rows.marks(values)})" if values else "1 = 0", *values)
@@ -80,34 +73,34 @@ def _facet_conditions(query: Query) -> Iterator[Condition]:
         yield (f"warned {'<>' if query.warn else '='} ''",)
 
 
-def _row_conditions(query: Query, now: int) -> Iterator[Condition]:
+def row_conditions(query: Query, now: int) -> Iterator[Condition]:
     """Every filter but `search`, for a statement that reads rows in the order of their positions."""
     if query.run_id is not None:
         yield "run = ?", run_scope(query.run_id)
     elif query.search is None and query.agents is not None:
         yield "agent = ?", *query.agents
     choices, values = [], []
-    for part in _by_stored_status(query, now):
-        where, some = _where(_facet_conditions(part))
+    for part in by_stored_status(query, now):
+        where, some = joined(facet_conditions(part))
         # `+ 0` keeps the database from reading by facet instead, and then having to sort.
         choices.append(
             f"time >= ? AND time < ? AND EXISTS (SELECT 1 FROM remit_facets f WHERE f.id = facet + 0 AND {where})"
         )
-        values += [*_times(part), *some]
+        values += [*time_range(part), *some]
     yield f"({' OR '.join(choices)})", *values
 
 
-def _where(conditions: Iterable[Condition]) -> tuple[str, list[Any]]:
+def joined(conditions: Iterable[Condition]) -> tuple[str, list[Any]]:
     parts = list(conditions)
     values = [rows.searchable(str(value)) if isinstance(value, str) else value for _, *some in parts for value in some]
     return " AND ".join(sql for sql, *_ in parts) or "1 = 1", values
 
 
-def _select(
+def ordered_select(
     columns: str, tables: str, query: Query, conditions: Iterable[Condition], position: str = "position"
 ) -> tuple[str, list[Any]]:
     past_cursor = [] if query.cursor is None else [(f"{position} {'>' if query.oldest_first else '<'} ?", query.cursor)]
-    where, values = _where([*conditions, *past_cursor])
+    where, values = joined([*conditions, *past_cursor])
     return f"SELECT {columns} FROM {tables} WHERE {where} ORDER BY {position} {_direction(query)}", values
 
 
@@ -116,14 +109,14 @@ def _direction(query: Query) -> str:
 
 
 def _found_by_facets(tx: SqlTransaction, query: Query) -> list[Place]:
-    wanted, (since, until), way = query.limit + 1, _times(query), _direction(query)
+    wanted, (since, until), way = query.limit + 1, time_range(query), _direction(query)
     after, before = (since, -1), (until, -1)
     if query.cursor is not None:
         row = tx.execute("SELECT time FROM remit_records WHERE position = ?", (query.cursor,)).fetchone()
         cursor = (-_NEVER if row is None else row[0], query.cursor)  # Only the oldest records are ever deleted.
         after, before = (max(after, cursor), before) if query.oldest_first else (after, min(before, cursor))
     within = f"(time, position) > (?, ?) AND (time, position) < (?, ?) ORDER BY time {way}, position {way}"
-    where, values = _where(_facet_conditions(query))
+    where, values = joined(facet_conditions(query))
     first = f"SELECT position FROM remit_records WHERE facet = f.id AND {within} LIMIT 1"
     firsts = (
         f"SELECT f.id, r.time, r.position FROM remit_facets f JOIN remit_records r ON r.position = ({first}) "
@@ -141,65 +134,8 @@ def _found_by_facets(tx: SqlTransaction, query: Query) -> list[Place]:
     return found
 
 
-def _found_by_words(tx: SqlTransaction, query: Query) -> Iterator[int]:
-    """SQL narrows the candidates, and `Query.selects` has the last word."""
-    words = words_in(query.search)
-    conditions = list(_row_conditions(query, tx.now))
-    conditions += [("lower(event) || lower(body) LIKE ?", f"%{word}%") for word in words if word.isascii()]
-    statements = [
-        _select("r.position", tables, query, [*conditions, *more], position)
-        for tables, more, position in _places_to_search(tx, query, words)
-    ]
-    for (position,) in merge(*(_batches(tx, *each, query) for each in statements), reverse=not query.oldest_first):
-        row = tx.execute(f"SELECT {rows.COLUMNS} FROM remit_records WHERE position = ?", (position,)).fetchone()
-        if query.selects(rows.record_of(row).at(tx.now)):
-            yield position
-
-
-def _places_to_search(tx: SqlTransaction, query: Query, words: set[str]) -> Iterator[tuple[str, list[Condition], str]]:
-    """Tables, conditions and the column to order by. No record is in two of these places."""
-    if query.run_id is not None:
-        yield "remit_records r", [], "r.position"
-        return
-    if len(few := _few_candidates(tx, query)) <= FEW:
-        yield "remit_records r", [(f"r.position IN ({', '.join(map(str, few)) or 'NULL'})",)], "r.position"
-        return
-    uses = "SELECT count(*) FROM (SELECT 1 FROM remit_words WHERE word = ? LIMIT ?) AS uses"
-    rarest = min(sorted(words), key=lambda word: tx.execute(uses, (word, 10 * FEW)).fetchone()[0])
-    yield "remit_words w CROSS JOIN remit_records r", [("word = ? AND r.position = w.position", rarest)], "w.position"
-    for agent, indexed in unindexed(tx):
-        if query.agents is None or agent in query.agents:
-            yield "remit_records r", [("agent = ? AND r.position > ?", agent, indexed)], "r.position"
-
-
-def _few_candidates(tx: SqlTransaction, query: Query) -> list[int]:
-    found: list[int] = []
-    for part in _by_stored_status(query, tx.now):
-        where, values = _where([*_facet_conditions(part), ("facet = f.id AND time >= ? AND time < ?", *_times(part))])
-        sql = f"SELECT position FROM remit_facets f CROSS JOIN remit_records WHERE {where} LIMIT ?"
-        found += [position for (position,) in tx.execute(sql, (*values, FEW + 1))]
-    return found
-
-
-def _batches(tx: SqlTransaction, sql: str, values: list[Any], query: Query) -> Iterator[tuple[int]]:
-    """A statement's rows, of which the first page's worth is nearly always enough."""
-    size, done = query.limit + 1, 0
-    while True:
-        batch = tx.execute(f"{sql} LIMIT ? OFFSET ?", (*values, size, done)).fetchall()
-        yield from batch
-        if len(batch) < size:
-            return
-        size, done = 2 * size, done + size
-
-
 def newest(tx: SqlTransaction) -> dict[str, int]:
     """The position of each agent's latest record."""
     latest = "SELECT position FROM remit_records WHERE agent = a.agent ORDER BY position DESC LIMIT 1"
     found = tx.execute(f"SELECT agent, ({latest}) FROM (SELECT DISTINCT agent FROM remit_facets) AS a")
     return {agent: position for agent, position in found if position is not None}
-
-
-def unindexed(tx: SqlTransaction) -> list[tuple[str, int]]:
-    """Each agent with records whose words are not in the index, and the position up to which they are."""
-    indexed = dict(tx.execute("SELECT agent, position FROM remit_indexed").fetchall())
-    return [(agent, indexed.get(agent, 0)) for agent, last in newest(tx).items() if last > indexed.get(agent, 0)]

@@ -59,6 +59,7 @@ _SECOND = (
     format_1.rewrite_cells,
     "CREATE TABLE remit_words (word {key} NOT NULL, position BIGINT NOT NULL, PRIMARY KEY (word, position)) {compact}",
     "CREATE TABLE remit_indexed (agent {key} PRIMARY KEY, position BIGINT NOT NULL)",
+    format_1.index_words,
     # The rest is the server's.
     "ALTER TABLE remit_people ADD COLUMN group_names TEXT NOT NULL DEFAULT '[]'",
     """CREATE TABLE remit_revisions (

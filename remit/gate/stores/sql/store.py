@@ -22,7 +22,7 @@ from remit.gate.errors import StoreError
 from remit.gate.records.model import Record
 from remit.gate.records.query import MAX_PAGE, Page, Query
 from remit.gate.stores.base import Store
-from remit.gate.stores.sql import listing, rows, schema
+from remit.gate.stores.sql import listing, rows, schema, searching
 from remit.gate.stores.sql.cells import CellTable
 from remit.gate.stores.sql.connection import Connection
 from remit.gate.stores.sql.transaction import SqlTransaction
@@ -243,16 +243,18 @@ class SqlStore(Store):
 
     def _page(self, query: Query) -> Page:
         with self.read() as tx:
-            found = listing.positions(tx, query)
+            found, stopped_at = (
+                (listing.positions(tx, query), None) if query.search is None else searching.positions(tx, query)
+            )
             if not found:
-                return Page([], None)
+                return Page([], stopped_at)
             sql = f"SELECT position, size FROM remit_records WHERE position IN ({rows.marks(found)})"
             sizes = dict(tx.execute(sql, found).fetchall())
             fitting = bisect_right([*accumulate(sizes[at] for at in found[: query.limit])], MAX_PAGE_CHARACTERS)
             positions = found[: fitting or 1]
             sql = f"SELECT position, {rows.COLUMNS} FROM remit_records WHERE position IN ({rows.marks(positions)})"
             records = {row[0]: rows.record_of(row[1:]).at(tx.now) for row in tx.execute(sql, positions)}
-        return Page([records[at] for at in positions], positions[-1] if len(found) > len(positions) else None)
+        return Page([records[at] for at in positions], positions[-1] if len(found) > len(positions) else stopped_at)
 
     def newest_positions(self) -> dict[str, int]:
         """The position of each agent's latest record."""
