@@ -37,6 +37,7 @@ CATALOGUE = {
 }
 TEXTS = ["a", "b", "ab", "A b", "", "5", "/a", "/a/b", "/a/../b", "/ab"]
 NUMBERS = [0, 1, 2, 5, 20.5, 0.1, 0.2, -1]
+START = 1_801_439_900  # Just before the end of a month.
 WINDOWS = ["run", "run", "60s", "fixed 60s", "day", "month"]
 
 # For each target, the strings, numbers, lists of strings, truth values and untyped values that it offers.
@@ -163,7 +164,8 @@ class Writer:
             *['risk == "high"', 'risk < "high"'] * self.may_read_scores,
         ]
         if depth <= 0 or self.random.random() < 0.4:
-            return self.pick(*simple)
+            test = self.pick(*simple)
+            return test.replace('"A b"', '"a b"') if test.startswith("lower(") else test  # Or it would not compile.
         inner = lambda: self.truth(depth - 1)  # noqa: E731
         return self.pick(
             lambda: f"({inner()} and {inner()})",
@@ -245,7 +247,7 @@ def _event(random):
 
 
 def _in_time(steps):
-    events, now = [], 1_801_439_900  # Just before the end of a month.
+    events, now = [], START
     for event, pause in steps:
         now += pause
         events.append({**event, "time": now})

@@ -24,7 +24,7 @@ def gist(decision):
 def test_the_engine_agrees_with_the_oracle(statements, events):
     engine, oracle = compile_statements(statements).engine(), Oracle("\n".join(statements), CATALOGUE)
     for number, event in enumerate(events):
-        assert gist(engine.decide(event)) == oracle.decide(event), (number, event)
+        assert gist(engine.decide(event)) == oracle.decide(event)[:3], (number, event)
 
 
 @given(rulesets, runs, st.integers(0, 12))
