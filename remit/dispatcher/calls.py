@@ -1,9 +1,9 @@
-"""One admitted request's way through the gate and its handler. The session is the gate's run."""
+"""One admitted request's way through the gate and its handler. The session is the run."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from copy import deepcopy
 from typing import Any
@@ -12,8 +12,9 @@ from remit.dispatcher.envelopes import Envelope, bounded
 from remit.dispatcher.errors import Refusal
 from remit.dispatcher.handlers import Caller
 from remit.dispatcher.sessions import Session
-from remit.gate import Gate, Record
-from remit_engine import Verdict, compact, mask
+from remit.gate import Gate
+from remit.hosts.conversation import Conversation
+from remit_engine import EngineRule, Finding, Verdict, compact
 
 WHO = "dispatcher"
 """Its name in the audit chain."""
@@ -22,11 +23,12 @@ log = logging.getLogger("remit.dispatcher")
 in_handler = ContextVar("in_handler", default=False)
 
 
-class Call:
+class AdmittedRequest:
     record_id = ""  # Of the gate's decision, once there is one.
 
     def __init__(self, gate: Gate, session: Session, envelope: Envelope) -> None:
-        self._gate = gate
+        event_ids = (f"{session.id}:{role}:{envelope.request_id}" for role in ("call", "answer"))
+        self._run = Conversation(gate, session.id, session.vouched, new_id=event_ids.__next__)
         self._session = session
         self._envelope = envelope
         self._tool = session.grants[envelope.tool]
@@ -36,24 +38,27 @@ class Call:
         payload = self._read_payload(token)
         if in_handler.get():
             raise Refusal("reentered")
-        record = self._decide(self._event("call", kind="tool_call", tool=self._envelope.tool, arguments=payload))
-        self.record_id = record.id
-        if not record:
-            raise Refusal("approval_required" if record.verdict is Verdict.ASK else "denied")
+        call = self._run.decide(self._envelope.tool, payload, records_end=True)
+        if call.waits:  # Nothing waits for an approval, so nobody should be asked for one.
+            call = self._run.reject(call, WHO)
+        _check_recorded(call.findings)
+        assert call.record is not None
+        self.record_id = call.record.id
+        if not call:
+            raise Refusal("approval_required" if call.record.decision.verdict is Verdict.ASK else "denied")
         check_context()
-        answered = self._event("answer", kind="context", source=self._envelope.tool, arguments=payload)
         try:
-            answered["result"] = answer = bounded(self._handle(payload), "invalid_answer")
+            answer = bounded(self._handle(payload), "invalid_answer")
             failure = None if self._tool.result.fits(answer) else "invalid_answer"
         except Refusal as refusal:
-            answered["failed"], failure = True, refusal.reason
+            answer, failure = None, refusal.reason
         # It ran, so the rules hear of it even if the client will not.
-        report = self._decide(answered)
-        self._gate.ran(self.record_id, "failed" if failure else "succeeded")
+        screened = self._run.finish(call, answer, failed=failure is not None, typed=True)
+        _check_recorded(screened.findings)
         check_context()
-        if failure or not report:
+        if failure or screened.withheld:
             raise Refusal(failure or "answer_withheld")
-        return mask(answered, report.decision.redactions)["result"]
+        return screened.value
 
     def _read_payload(self, token: str) -> dict[str, Any]:
         payload = bounded(self._envelope.payload, "invalid_payload")
@@ -62,16 +67,6 @@ class Call:
         if token in self._envelope.request_id or token in compact(payload):  # It would reach the handler and the store.
             raise Refusal("invalid_payload")
         return payload
-
-    def _event(self, role: str, **keys: object) -> dict[str, Any]:
-        session = self._session
-        event_id = f"{session.id}:{role}:{self._envelope.request_id}"
-        return {"event_id": event_id, "run_id": session.id, **keys, **session.vouched}
-
-    def _decide(self, event: dict[str, Any]) -> Record:
-        record = self._gate.decide(event)
-        # Nothing waits for an approval, so nobody should be asked for one.
-        return self._gate.reject(record.id, WHO) if record.status == "pending" else record
 
     def _handle(self, payload: dict[str, Any]) -> object:
         fill = self._tool.arguments.fill
@@ -85,3 +80,10 @@ class Call:
             raise Refusal("handler_failed") from None
         finally:
             in_handler.reset(outside)
+
+
+def _check_recorded(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        if finding.rule == EngineRule.ERROR:
+            log.error("a request could not be decided or recorded. %s", finding.message)
+            raise Refusal("unavailable")

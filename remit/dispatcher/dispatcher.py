@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from remit.dispatcher.calls import WHO, Call, in_handler, log
+from remit.dispatcher.calls import WHO, AdmittedRequest, in_handler, log
 from remit.dispatcher.envelopes import PROTOCOL_VERSION, Envelope, read_envelope
 from remit.dispatcher.errors import DispatcherError, Refusal
 from remit.dispatcher.handlers import MAX_HANDLERS, Handler, Registration
@@ -171,11 +171,11 @@ class Dispatcher:
                 outcome = {"ok": False, "reason": "unavailable"}
         return {"protocol_version": PROTOCOL_VERSION, "request_id": request and request.request_id, **outcome}
 
-    def _admit(self, session: Session, request: Envelope) -> Call:
+    def _admit(self, session: Session, request: Envelope) -> AdmittedRequest:
         session.count_attempt(self._sessions.check_live(session))
         self._check_grant(session, request.tool)
         session.spend(request.request_id)
-        return Call(self._gate, session, request)
+        return AdmittedRequest(self._gate, session, request)
 
     def _check_grant(self, session: Session, tool: str) -> None:
         if tool not in session.grants:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 from remit.answers import answer_fields, as_text, fits, join_parts, result_schema
 from remit.errors import InputError
 from remit.gate import Gate, Status
-from remit.gate.errors import Invalid, StoreError
+from remit.gate.errors import Invalid, Reason, Refused, StoreError
 from remit.gate.settings import MAX_NOTE_CHARACTERS
 from remit.hosts import wording
 from remit.hosts.screening import Screened, screen, withhold
@@ -37,6 +37,7 @@ MAX_SILENCE_SECONDS = 120
 """How long a queued call waits for a server that has stopped answering."""
 
 _MAX_CALL_ID_CHARACTERS = 200
+_MAX_NEW_DECISIONS = 3
 _OPENINGS: Mapping[str, str] = {
     Status.PENDING: "This call needs a person's approval",
     Status.REJECTED: "This call was not approved",
@@ -55,6 +56,7 @@ class DecidedCall(NamedTuple):
     queued: bool = False  # It waits for an approver on a server, so the host asks nobody. See `Conversation.wait`.
     silent_since: float | None = None  # Since when that server has not answered.
     is_final: bool = False  # The gate need not hear that it ran.
+    call_id: str = ""  # What it can be proposed under again.
 
     def __bool__(self) -> bool:
         return bool(self.record) and self.failure is None
@@ -88,8 +90,12 @@ class DecidedCall(NamedTuple):
     def reason(self) -> str:
         """Why it did not run, for the model."""
         reason = f"{_OPENINGS.get(self.status, 'Remit denied this call')}: {wording.objections(self.objections)}"
-        note = self.record.note if self.record is not None and self.status == Status.REJECTED else ""
-        return f"{reason}\nThe approver's note: {note}" if note else reason
+        return f"{reason}\n{self.note}" if self.note and self.status == Status.REJECTED else reason
+
+    @property
+    def note(self) -> str:
+        """What an approver wrote with a yes or a no, for the model."""
+        return f"The approver's note: {self.record.note}" if self.record is not None and self.record.note else ""
 
     @property
     def shown_arguments(self) -> Any:
@@ -116,12 +122,16 @@ class Conversation:
         """`vouched` holds the `actor` and `facts` that differ from the gate's. `new_id` gives each event's id."""
         self.gate, self.id, self._new_id = gate, id, new_id or _random_id
         self._server = None if isinstance(gate, Gate) else cast("RemoteGate", gate)
+        self.notes: list[str] = []  # Those that came with a yes.
         self._common = {"run_id": id, **(vouched or {})}
 
-    def decide(self, tool: str, arguments: Any) -> DecidedCall:
-        """Decide a call that the host shows only once."""
-        call = _attempt(tool, arguments, self.gate.decide, self._call_event(self._new_id(), tool, arguments))
-        return self.start(self._routed(call))._replace(is_final=self._server is None)
+    def decide(self, tool: str, arguments: Any, *, records_end: bool = False) -> DecidedCall:
+        """Decide a call that the host shows only once. A local gate hears how it ended only with `records_end`."""
+        id = self._new_id()
+        call = _attempt(tool, arguments, self.gate.decide, self._call_event(id, tool, arguments))
+        if self._server is None:
+            return self._routed(DecidedCall(tool, arguments, call.record, call.failure, is_final=not records_end))
+        return self.start(self._routed(call._replace(call_id=id)))
 
     def propose(self, call_id: str, tool: str, arguments: Any, *, approved: bool = False) -> DecidedCall:
         """Decide a call that has a model's id. Until it `ran`, the same call gets the same answer and one charge.
@@ -142,7 +152,7 @@ class Conversation:
     def look_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall:
         """Propose a call that is not about to run, to learn its status. `start` it before it runs."""
         call = _attempt(tool, arguments, self.gate.propose, self._call_event(_usable(call_id), tool, arguments))
-        return self._routed(call)
+        return self._routed(call._replace(call_id=call_id))
 
     def _routed(self, call: DecidedCall) -> DecidedCall:
         """A call that asks waits in a server's queue, or for the host's user, unless it needs named approvers."""
@@ -166,12 +176,27 @@ class Conversation:
         """A call from `look_ahead` is about to run. On a server, it may do so only once its permit is consumed."""
         if self._server is None or call.status not in (Status.ALLOWED, Status.APPROVED):
             return call
-        return _attempt(call.tool, call.arguments, self._consume, call)
+        try:
+            return self._consume(call)
+        except Exception as error:
+            return DecidedCall(call.tool, call.arguments, None, failure(error))
 
-    def _consume(self, call: DecidedCall) -> HostRecord:
+    def _consume(self, call: DecidedCall) -> DecidedCall:
+        """If a sibling's result or new rules have voided its decision meanwhile, it is decided anew."""
         assert self._server is not None
-        assert call.record is not None
-        return self._server.claim(call.record.id, call.record.decision.event_id, self.id, call.tool, call.arguments)
+        tries = _MAX_NEW_DECISIONS
+        while call.record is not None and call.status in (Status.ALLOWED, Status.APPROVED):
+            id, event_id = call.record.id, call.record.decision.event_id
+            try:
+                record = self._server.claim(id, event_id, self.id, call.tool, call.arguments)
+                call = DecidedCall(call.tool, call.arguments, record)
+            except Refused as refusal:
+                if refusal.reason not in (Reason.STALE, Reason.CHANGED) or (tries := tries - 1) < 0:
+                    raise
+                call = self.look_ahead(call.call_id, call.tool, call.arguments)
+        if call and call.note:
+            self.notes.append(call.note)
+        return call
 
     def refresh(self, call: DecidedCall) -> DecidedCall:
         """Look once at a `queued` call. It stays queued while the server restarts, and is refused if that lasts."""
@@ -180,7 +205,7 @@ class Conversation:
         try:
             call = call._replace(record=self.gate.get(call.record.id), silent_since=None)
             if call.status in (Status.ALLOWED, Status.APPROVED):
-                return DecidedCall(call.tool, call.arguments, self._consume(call))
+                return self._consume(call)
         except Exception as error:
             since = time.monotonic() if call.silent_since is None else call.silent_since
             if isinstance(error, StoreError) and time.monotonic() < since + MAX_SILENCE_SECONDS:

@@ -42,6 +42,7 @@ class RunReporter:
 
     def __init__(self, run: Conversation) -> None:
         self.id, self._run = run.id, run
+        self.notes = run.notes  # What a server's approvers wrote as they approved calls, for the model.
 
     def input(self, text: str) -> str:
         """Report the user's message. Give the model what this returns, which is masked."""

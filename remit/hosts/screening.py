@@ -21,6 +21,7 @@ class Screened(NamedTuple):
     withheld: bool = False
     findings: Sequence[Finding] = ()
     places: Sequence[Redaction] = ()  # What was masked.
+    note: str = ""  # An approver's, to be passed on with it.
 
     def field(self, key: str) -> Screened:
         """Narrow a screened report to one of its fields."""

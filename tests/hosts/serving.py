@@ -12,7 +12,7 @@ class Served:
     """One agent on a server. `approver` gets each waiting call's reasons, and says yes, no or `None` (not yet)."""
 
     def __init__(self, site, ruleset, **settings):
-        self.site, self.url, self.approver = site, site.url, None
+        self.site, self.url, self.approver, self.note = site, site.url, None, ""
         self.agent = site.deploy(plan=remit.load(ruleset).to_json(), **{"actor": None, **settings})
         self.environment = {
             "REMIT_AGENT_TOKEN": self.agent.agent.token,
@@ -33,9 +33,8 @@ class Served:
             for record in self.records(status="pending", kind="tool_call") if self.approver else ():
                 answer = self.approver("; ".join(finding["message"] for finding in record["findings"]))
                 if answer is not None:
-                    self.site.approver.send(
-                        f"POST /platform/decisions/{record['id']}/{'approve' if answer else 'reject'}"
-                    )
+                    route = f"POST /platform/decisions/{record['id']}/{'approve' if answer else 'reject'}"
+                    self.site.approver.send(route, {"note": self.note})
 
     def stop(self):
         self._stopped.set()

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from functools import partial
 
 import pytest
@@ -12,8 +12,11 @@ import remit
 from remit.hosts import conversation
 from remit.server import running
 from tests.hosts import shop
+from tests.hosts.drivers import FRAMEWORKS, AsyncDecorator, Decorator
 from tests.hosts.serving import Served
 from tests.server.harness import threaded_site
+
+LARGE = {"order": "A", "amount": 150}
 
 
 def guarded_shop(url, **options):
@@ -44,13 +47,15 @@ def restartable(tmp_path, ruleset, monkeypatch):
         yield served
 
 
-def test_a_wait_outlives_a_restart(restartable):
-    _, ran, refund, *_ = guarded_shop(restartable.url, wait=30)
+@pytest.mark.parametrize("host", [Decorator, *FRAMEWORKS])
+def test_a_wait_outlives_a_restart(restartable, host):
+    driver = host(None, server=restartable, wait=30)
+    ran = driver.ran
     with ThreadPoolExecutor() as pool:
-        answer = pool.submit(refund, "A", 150)
+        answer = pool.submit(driver.call, "refund", LARGE)
         [waiting] = until(partial(restartable.records, status="pending"))
         restartable.stop()
-        time.sleep(0.3)
+        time.sleep(0.2)
         restartable.start()
         assert ran == []
         restartable.site.approver(f"POST /platform/decisions/{waiting['id']}/approve")
@@ -109,6 +114,62 @@ def test_a_call_that_times_out_or_is_cancelled_leaves_the_queue(ruleset, serve):
     guard.wait = 30
     asyncio.run(cancel())
     assert ([each["status"] for each in server.records()], ran) == (["expired", "expired"], [])
+
+
+@pytest.mark.parametrize("host", [AsyncDecorator, *FRAMEWORKS[1:]])
+def test_an_agent_that_is_cancelled_as_it_waits_runs_nothing(ruleset, serve, host, monkeypatch):
+    server, run = serve(ruleset), asyncio.run
+    driver = host(ruleset, server=server)
+
+    async def cancelled(job):
+        task = asyncio.create_task(job)
+        await asyncio.to_thread(until, lambda: driver.questions)
+        task.cancel()
+        await task
+
+    monkeypatch.setattr(asyncio, "run", lambda job: run(cancelled(job)))
+    with pytest.raises(asyncio.CancelledError):
+        driver.call("refund", LARGE)
+    assert ([each["status"] for each in server.records(kind="tool_call")], driver.ran) == (["expired"], [])
+
+
+@pytest.mark.parametrize("host", FRAMEWORKS)
+def test_an_agent_whose_server_is_gone_sends_and_runs_nothing(restartable, host):
+    driver = host(None, server=restartable)
+    restartable.stop()
+    try:
+        answer = driver.turn("My words.", [("c", "send", {"to": "ada"})])
+    except remit.Blocked as blocked:
+        answer = str(blocked)
+    assert ("did not answer" in answer, driver.seen, driver.ran) == (True, None, [])
+
+
+@pytest.mark.parametrize("host", [Decorator, *FRAMEWORKS])
+def test_an_approvers_note_reaches_the_model(ruleset, serve, host):
+    server = serve(ruleset)
+    driver, server.note = host(ruleset, server=server), "Offer a voucher."
+    with driver.guard.run() as run:
+        assert "Offer a voucher." in driver.call("refund", LARGE, answer=False)
+        server.note = "Only this once."
+        told = driver.call("refund", LARGE, answer=True)
+    assert run.notes == ["The approver's note: Only this once."]
+    assert told == ("refunded" if host is Decorator else f"refunded\n{run.notes[0]}")
+
+
+@pytest.mark.parametrize(("tool", "arguments", "runs"), [("refund", ("A", 1), True), ("send", ("ada",), False)])
+def test_a_call_that_a_siblings_result_made_stale_is_decided_anew(ruleset, serve, tool, arguments, runs):
+    guard, ran, refund, fetch, send = guarded_shop(serve(ruleset).url)
+
+    def claim(*given):
+        del guard.gate.claim
+        with pytest.raises(remit.Blocked, match="Poisoned"):
+            fetch("bad")
+        return guard.gate.claim(*given)
+
+    guard.gate.claim = claim
+    with nullcontext() if runs else pytest.raises(remit.Blocked, match="It has read the web"):
+        {"refund": refund, "send": send}[tool](*arguments)
+    assert ran == ["fetch", *[tool] * runs]
 
 
 def test_the_executor_key_vouches_for_the_user(tmp_path, serve):

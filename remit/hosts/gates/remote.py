@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 from remit.client import Client, Executor, Json, RemitError
 from remit.errors import InputError
-from remit.gate.errors import Conflict, Forbidden, GateError, NotFound, StoreError
+from remit.gate.errors import Conflict, Forbidden, GateError, NotFound, Reason, Refused, StoreError
 from remit.gate.gate import record_id
 from remit.policy import Policy
 from remit_engine import Action, Decision, Finding, Plan, Redaction, Verdict, Waived
@@ -209,6 +209,8 @@ def _as_gate_errors() -> Iterator[None]:
     try:
         yield
     except RemitError as error:
+        if error.code in tuple(Reason):
+            raise Refused(Reason(error.code)) from None
         raise _ERRORS.get(error.code, GateError)(str(error)) from None
 
 

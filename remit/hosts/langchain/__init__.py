@@ -214,6 +214,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
                     message.artifact, message.status = None, "error" if screened.withheld else message.status
                 self._screen_if_final(run, request, message)
             else:
+                message.additional_kwargs.setdefault("lc_source", "tool")  # LangChain's label for what nobody typed.
                 transcript.passed_on_as_user(Content(message.content))
         return answer
 

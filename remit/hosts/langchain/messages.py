@@ -51,19 +51,32 @@ def screen_messages(
             call = calls.get(call_id, {"name": message.name})
             return transcript.result(content, call_id, call["name"], call.get("args"), failed=failed)
         is_users = starts_turn and role == "user" and "lc_source" not in message.additional_kwargs
-        # Between a result and the model's next answer, a tool may have put it there.
-        is_users &= not follows_result or (at == last_from_user and is_prefill)
+        is_users &= at >= turn or not follows_result  # A tool may have put it there, in a history that lost its labels.
         return transcript.user(content, new=is_users and at >= turn, added=not is_users)
 
     for at, (role, message) in enumerate(zip(roles, messages, strict=True)):
-        calls |= {call["id"]: call for call in message.tool_calls} if isinstance(message, AIMessage) else {}
         leading &= role == "system"
         follows_result = role == "tool" or (follows_result and role != "assistant")
         copy, screened = screened_copy(message, screen, keeps_parts=role in ("assistant", "system"))
+        if role == "assistant" and isinstance(copy, AIMessage) and copy.tool_calls:
+            calls |= {call["id"]: call for call in copy.tool_calls}
+            copy = _with_screened_calls(transcript, copy)
         sent.append(copy)
         if screened.withheld and role == "user" and at >= turn:
             refusal = screened.value
     return sent, refusal
+
+
+def _with_screened_calls(transcript: Transcript, message: AIMessage) -> AIMessage:
+    calls = [call | {"args": transcript.arguments(call["id"] or "", call["args"])} for call in message.tool_calls]
+    if calls == message.tool_calls:
+        return message
+    # A provider's own copies of the calls are dropped, and LangChain makes them anew.
+    content, ids = message.content, {call["id"] for call in calls}
+    if isinstance(content, list):
+        content = [part for part in content if isinstance(part, str) or part.get("call_id", part.get("id")) not in ids]
+    extras = {key: value for key, value in message.additional_kwargs.items() if key != "tool_calls"}
+    return message.model_copy(update={"content": content, "tool_calls": calls, "additional_kwargs": extras})
 
 
 def _role(message: BaseMessage) -> str:
@@ -81,7 +94,8 @@ def screened_copy(message: M, screen: Callable[[Content], Screened], *, keeps_pa
     if not screened.changed:
         return message, screened
     value = screened.value if screened.withheld and not keeps_parts else content.value
-    return message.model_copy(update={"content": value}), screened
+    metadata = {key: item for key, item in message.response_metadata.items() if key != "logprobs"}  # They spell it out.
+    return message.model_copy(update={"content": value, "response_metadata": metadata}), screened
 
 
 def messages_in(answer: object) -> list[BaseMessage]:

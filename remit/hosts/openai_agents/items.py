@@ -7,6 +7,7 @@ from typing import Any
 
 from agents.handoffs.history import _build_summary_message, _extract_nested_history_transcript
 
+from remit.answers import as_text
 from remit.hosts.guard import passed
 from remit.hosts.python.content import Content, item_slots
 from remit.hosts.python.transcript import UNKNOWN_PART, Transcript, may_change
@@ -16,7 +17,7 @@ from remit_engine import EventError, parse_event
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 # These hold what the model itself wrote, bytes, or the program's own settings.
 _WITHOUT_TEXT = frozenset({
-    "function_call", "custom_tool_call", "reasoning", "compaction", "compaction_trigger", "item_reference", "program",
+    "custom_tool_call", "reasoning", "compaction", "compaction_trigger", "item_reference", "program",
     "computer_call_output", "image_generation_call", "mcp_approval_request", "additional_tools", "configuration_update",
     "reasoning_deadline", "current_time_reminder", "video_read_call_output",
 })  # fmt: skip
@@ -41,8 +42,9 @@ def screen_items(
         kind, role = item.get("type", "message" if "role" in item else "item_reference"), item.get("role")
         leading &= role in ("system", "developer")
         if kind == "function_call":
-            calls[item.get("call_id")] = item
-        if kind == "message" and (inner := _extract_nested_history_transcript(item)) is not None:
+            calls[item.get("call_id")] = item.copy()
+            changed |= _screen_call(transcript, item)
+        elif kind == "message" and (inner := _extract_nested_history_transcript(item)) is not None:
             if screen_items(transcript, inner):  # A handoff has made one message of the history.
                 item["content"] = _build_summary_message(inner)["content"]  # type: ignore[typeddict-item]
                 changed = True
@@ -73,6 +75,13 @@ def _screen_message(transcript: Transcript, item: dict[str, Any], *, new: bool, 
     if screened.changed:
         item["content"] = screened.value if screened.withheld and role != "assistant" else content.value
     return screened
+
+
+def _screen_call(transcript: Transcript, item: dict[str, Any]) -> bool:
+    given = parsed_arguments(item.get("arguments") or "")
+    if (masked := transcript.arguments(item.get("call_id") or "", given)) is not given:
+        item["arguments"] = as_text(masked)
+    return masked is not given
 
 
 def _screen_result(transcript: Transcript, item: dict[str, Any], call: dict[str, Any]) -> bool:

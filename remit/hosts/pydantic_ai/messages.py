@@ -210,6 +210,9 @@ def _screen_other(transcript: Transcript, part: Any, stand_in: Callable[[str], A
     def history(items: Items) -> Screened:
         return transcript.history(items.slots)
 
+    if isinstance(part, m.ToolCallPart):
+        masked = transcript.arguments(part.tool_call_id, given := part.args_as_dict())
+        return part if masked is given else replace(part, args=masked)
     if isinstance(part, _WITHOUT_TEXT):
         return part
     if isinstance(part, m.InstructionDeltaPart | m.InstructionCapabilityPart):

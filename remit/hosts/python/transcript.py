@@ -11,17 +11,19 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Sequence
 from contextvars import ContextVar
+from copy import deepcopy
 from functools import cached_property, partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Protocol
 
-from remit.answers import Slot, as_text
+from remit.answers import Slot, as_text, string_slots
 from remit.errors import InputError
+from remit.gate import Status
 from remit.gate.errors import NotFound
 from remit.hosts.conversation import Conversation, DecidedCall, failure
 from remit.hosts.screening import Screened, screen, withhold
 from remit.masking import mask_secrets
-from remit_engine import Action, Decision, Finding, Redact, digest
+from remit_engine import Action, Decision, EngineRule, Finding, Redact, digest
 
 if TYPE_CHECKING:
     from remit.hosts.gates import HostGate, HostRecord
@@ -74,7 +76,7 @@ class SeenTexts:
         size = _ENTRY_CHARACTERS + (len(screened.value) if screened.changed else 0)
         with self._lock:
             self._size += size - self._entries.pop(key, (None, 0))[1]
-            self._entries[key] = screened if screened.changed else _UNCHANGED, size
+            self._entries[key] = screened if screened.changed or screened.note else _UNCHANGED, size
             while self._size > _CACHE_CHARACTERS:
                 self._size -= self._entries.popitem(last=False)[1][1]
 
@@ -173,7 +175,8 @@ class Transcript:
 
     def finish(self, call: DecidedCall, call_id: str, parts: Parts, *, failed: bool = False) -> Screened:
         """Report the answer of a call that has just run. `call_id` is the model's."""
-        slots, role = parts.slots, ("result", call_id, call.tool)
+        # An approver's note is for the model alone, so `result` adds it, and must not find this in the cache.
+        slots, role = parts.slots, ("noted" if call.note else "result", call_id, call.tool)
         if _text_of(slots):
             said = self._screen(slots, role, lambda text: self.run.finish(call, text, failed=failed), fresh=True)
         else:
@@ -196,12 +199,32 @@ class Transcript:
                     self.run.reject(call)  # The host has an answer, so the person said no.
                 if call.is_open:
                     return self.run.finish(call._replace(arguments=arguments), text, failed=failed)
-                return self.recheck_result(source, arguments, text, failed=failed)
+                rechecked = self.recheck_result(source, arguments, text, failed=failed)
+                return self._noted(rechecked, call) if call.status == Status.CONSUMED else rechecked
             fields = self.run.answer_fields(source, text, failed=failed)
             return self._once("context", {**fields, "source": source, "arguments": arguments}, call_id=call_id)
 
         said = self._screen(parts.slots, ("result", call_id, tool), check)
+        if said.note and not said.withheld:
+            holder, key = parts.slots[0]
+            if said.note not in holder[key]:
+                holder[key] += f"\n{said.note}"
+                said = said._replace(changed=True)
         return said if said.withheld else self._with_rest(parts, said)
+
+    def _noted(self, screened: Screened, call: DecidedCall) -> Screened:
+        note = self._recheck_text("context", call.note) if call.note else _UNCHANGED
+        return screened._replace(note=note.value if note.changed else call.note)
+
+    def arguments(self, call_id: str, arguments: Any) -> Any:
+        """Those of a call in the history, masked unless the model wrote them in this run. A masked one is a copy."""
+        key = self._key("own call", call_id)
+        if (is_foreign := self._seen.get(key)) is None:
+            self._seen.put(key, is_foreign := Screened("", changed=self.run.proposed(call_id) is None))
+        if not is_foreign.changed:
+            return arguments
+        copy = [deepcopy(arguments)]
+        return copy[0] if self.history_apart([[slot] for slot in string_slots(copy)]) else arguments
 
     def recheck_result(self, tool: str, arguments: Any, text: str, *, failed: bool = False) -> Screened:
         """Another form of a result that was reported, such as the text that a framework made of it."""
@@ -228,7 +251,7 @@ class Transcript:
         screened = None if fresh else self._seen.get(key)
         if screened is None:
             screened = check(text)
-            if not any(finding.rule == "remit.error" for finding in screened.findings):  # A failure may pass.
+            if not any(finding.rule == EngineRule.ERROR for finding in screened.findings):  # A failure may pass.
                 self._seen.put(key, screened)
         if screened.changed:
             pieces = screened.split([holder[key] for holder, key in filled])
@@ -298,7 +321,7 @@ class Transcript:
                 empty = {key: value for key, value in fields.items() if key != name} | {"content": ""}
                 anyway = _objections(self.run.gate.preview(self.run.event(kind, empty)))
                 objections = [finding for finding in objections if finding not in anyway]
-            objections += [each for each in decision.findings if each.rule == "remit.event"]  # It was not read.
+            objections += [each for each in decision.findings if each.rule == EngineRule.EVENT]  # It was not read.
         except Exception as error:
             objections = [failure(error)]
         return withhold(kind, objections) if objections else _as_text(screen(kind, fields, "allowed", decision), name)

@@ -25,9 +25,12 @@ def attached(part):
     return [HumanMessage([text_part("See this."), part])]
 
 
-def old_call(text):
-    id = f"old_{text[-4:]}"
-    return [AIMessage("", tool_calls=[{"id": id, "name": "look", "args": {}}]), ToolMessage(text, tool_call_id=id)]
+def old_call(text, sent=""):
+    id = f"old_{(text + sent)[-4:]}"
+    return [
+        AIMessage("", tool_calls=[{"id": id, "name": "look", "args": {"key": sent}}]),
+        ToolMessage(text, tool_call_id=id),
+    ]
 
 
 def command(*messages):
@@ -51,6 +54,7 @@ class LangChainChat(Chat):
         self.histories = {
             "an answer": lambda text: [AIMessage(text)],
             "a result": old_call,
+            "a call": lambda text: old_call("Found.", text),
         }
         if self.api == "messages":
             self.attachments |= {

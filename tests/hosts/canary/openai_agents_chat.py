@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 from agents import (
     Agent,
@@ -32,10 +33,10 @@ def text_file(text):
     return {"filename": "a.txt", "file_data": f"data:text/plain;base64,{encoded(text)}"}
 
 
-def old_call(text):
-    id = f"old_{text[-4:]}"
+def old_call(text, sent=""):
+    id = f"old_{(text + sent)[-4:]}"
     return [
-        {"type": "function_call", "call_id": id, "name": "look", "arguments": "{}"},
+        {"type": "function_call", "call_id": id, "name": "look", "arguments": json.dumps({"key": sent})},
         {"type": "function_call_output", "call_id": id, "output": text},
     ]
 
@@ -58,6 +59,7 @@ class OpenAIAgentsChat(Chat):
             "an answer": lambda text: [{"role": "assistant", "content": text}],
             "a developer's message": lambda text: [{"role": "developer", "content": text}],
             "a result": old_call,
+            "a call": lambda text: old_call("Found.", text),
         }
         self.results = VALUES | {
             "an error": lambda text: fail(LookupError(text)),

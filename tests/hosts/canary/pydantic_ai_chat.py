@@ -27,9 +27,12 @@ def user(content):
     return m.ModelRequest([m.UserPromptPart(content)])
 
 
-def old_call(text):
-    id = f"old_{text[-4:]}"
-    return [m.ModelResponse([m.ToolCallPart("look", {}, id)]), m.ModelRequest([m.ToolReturnPart("look", text, id)])]
+def old_call(text, sent=""):
+    id = f"old_{(text + sent)[-4:]}"
+    return [
+        m.ModelResponse([m.ToolCallPart("look", {"key": sent}, id)]),
+        m.ModelRequest([m.ToolReturnPart("look", text, id)]),
+    ]
 
 
 class PydanticAIChat(Chat):
@@ -52,6 +55,7 @@ class PydanticAIChat(Chat):
                 m.ModelRequest([m.RetryFeedbackPart(text, retry=m.RetryInfo(cause="model_retry"))])
             ],
             "a result": old_call,
+            "a call": lambda text: old_call("Found.", text),
         }
         self.results = VALUES | {
             "a failure": lambda text: fail(ToolFailed(text)),
