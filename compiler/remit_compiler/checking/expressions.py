@@ -17,10 +17,10 @@ from remit_compiler.checking.origins import Origins
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.checking.tuples import item_types, make_tuple
-from remit_compiler.checking.type_env import TypeEnv
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
 from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems, quoted
+from remit_compiler.type_env import TypeEnv
 from remit_compiler.types import BOOL, NUMBER, Type, fits
 from remit_engine import numbers
 from remit_engine.eval.expressions import PLACES

@@ -7,8 +7,8 @@ from dataclasses import replace
 from remit_compiler import types
 from remit_compiler.checking.functions import attributes_of, call
 from remit_compiler.checking.terms import Builder, Term, Written
-from remit_compiler.checking.type_env import EVERY_FIELD, TypeEnv
 from remit_compiler.problems import quoted
+from remit_compiler.type_env import EVERY_FIELD, TypeEnv
 from remit_compiler.types import ANY, Type, fits, maybe, present
 from remit_engine.functions import kinds
 from remit_lang.diagnostics.model import Diagnostic, Span, did_you_mean

@@ -5,9 +5,9 @@ from __future__ import annotations
 from remit_compiler import types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Term
-from remit_compiler.checking.type_env import TypeEnv
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, built_in_functions
 from remit_compiler.problems import listed
+from remit_compiler.type_env import TypeEnv
 from remit_engine.functions import kinds
 from remit_lang import syntax
 from remit_lang.diagnostics.model import did_you_mean

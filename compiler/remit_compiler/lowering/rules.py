@@ -12,11 +12,11 @@ from remit_compiler.checking.expressions import Checker, Ruleset
 from remit_compiler.checking.memory import Slot, SlotType, Use, infer_slot_types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Written
-from remit_compiler.checking.type_env import TypeEnv, TypeEnvs
 from remit_compiler.lowering.clauses import Clauses
 from remit_compiler.lowering.targets import Targets, how_to_list
 from remit_compiler.lowering.waivers import check_waived_rule, lower_waiver, unlisted_tools_rule
 from remit_compiler.problems import Problems, quoted
+from remit_compiler.type_env import TypeEnv, TypeEnvs
 from remit_engine.decision import EngineRule
 from remit_engine.plan import model as plan
 from remit_engine.plan.digest import with_expressions
