@@ -75,7 +75,8 @@ def install(options: HookOptions, dialect: type[Dialect], path: Path, *, for_use
         write_atomically(file, _PROJECT_FILE.encode())
         lines.append(f"Made {_shown(file)}, which imports the {plans.DEFAULT_RULESET} ruleset. Exceptions go there.")
     ruleset = options.server or _shown(plans.locate(options.ruleset, options.project))
-    lines.append(f"New sessions of {dialect.title} follow {ruleset}, and `remit log` shows what is decided.")
+    log = "its console" if options.server else "`remit log`"
+    lines.append(f"New sessions of {dialect.title} follow {ruleset}, and {log} shows what is decided.")
     lines += wording.blind_spots(plan, session.KINDS, f"in {dialect.title}")
     if settings.get("disableAllHooks"):
         lines.append("That file sets `disableAllHooks`, so no hook runs until you remove it.")
