@@ -449,7 +449,7 @@ class Gate:
 
 
 def _check_object(event: object) -> None:
-    if not isinstance(event, Mapping):
+    if type(event) is not dict and not isinstance(event, Mapping):
         raise Invalid("an event must be a JSON object")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -40,6 +39,8 @@ from remit_engine import (
 _STATUSES = {Verdict.ALLOW: Status.ALLOWED, Verdict.ASK: Status.PENDING, Verdict.DENY: Status.DENIED}
 _PAUSED = Finding("remit.paused", "deny", None, "the agent is paused")
 _OBSERVING = Mode(ran=True)
+# On Python 3.11, naming an enum's member costs as much as calling a function.
+_OBSERVE, _DENY, _ALLOWED, _PENDING = GateMode.OBSERVE, Verdict.DENY, Status.ALLOWED, Status.PENDING
 
 
 class Judgement(NamedTuple):
@@ -75,12 +76,14 @@ def judge(
     With no `mode`, the event is new. `waits_as` is the id of its record, if it is being approved.
     """
     if settings.needs_time or "time" in event:
-        event = {**event, "time": tx.now / SECOND}
+        event = {**event, **added, "time": tx.now / SECOND}
+    elif added:
+        event = {**event, **added}
     kind, run_id = event.get("kind"), event.get("run_id")
     kind = kind if type(kind) is str and kind in KEYS else None
     scope = run_scope(run_id) if kind and type(run_id) is str else None
     current = evaluator, state, _ = current_state(tx, settings.evaluator, scope)
-    ctx = evaluator.read({**event, **added} if added else event)
+    ctx = evaluator.read(event)
     counts_holds = waits_as is not None or (mode is None and settings.hold_asks and not _is_observing(settings))
     if mode is None:
         mode = _OBSERVING if _is_observing(settings) else FIRST_TIME
@@ -105,7 +108,7 @@ def judge(
 
 def _is_observing(settings: Settings) -> bool:
     """A pause stops an agent in either mode."""
-    return settings.mode is GateMode.OBSERVE and not settings.paused
+    return settings.mode is _OBSERVE and not settings.paused
 
 
 def apply_changes(tx: Transaction, judgement: Judgement) -> None:
@@ -140,22 +143,22 @@ def record_first(
         tx.now,
         status,
         decision,
-        _content_of(tx, settings, arrival, judgement, whole=status is Status.PENDING),
+        _content_of(tx, settings, arrival, judgement, whole=status is _PENDING),
         settings.plan.digest,
         settings.epoch,
         tx.now,
-        ReadSet(runs.stamp(tx), (*read,)) if status is Status.ALLOWED else None,
-        Incident.OPEN if verdict is Verdict.DENY else None,
+        ReadSet(runs.stamp(tx), (*read,)) if status is _ALLOWED else None,
+        Incident.OPEN if verdict is _DENY else None,
         (*scores,),
-        quorums.progress(decision.quorums) if status is Status.PENDING else (),
+        quorums.progress(decision.quorums) if status is _PENDING else (),
     )
     tx.add(record)
-    if status is Status.PENDING:
+    if status is _PENDING:
         scored = {"scores": added["scores"]} if "scores" in added else {}
-        waiting.keep(tx, id, {**json.loads(sent.text), **scored}, decision)
+        waiting.keep(tx, id, {**sent.as_json()[0], **scored}, decision)
         if settings.hold_asks and kind == "tool_call":
             holds.hold(tx, id, ctx.scope, current.evaluator.amounts(ctx, tx))
-    audit.log(tx, who, "decide", id, f"{status} {verdict} {record.plan}")
+    audit.log(tx, who, "decide", id, f"{status!s} {verdict!s} {record.plan}")
     return record
 
 
@@ -164,7 +167,7 @@ def _content_of(
 ) -> RawContent:
     decision = judgement.decision
     # Without a run and a kind no rule was consulted, and if the engine failed it may not have come to `redact`.
-    failed = decision.verdict is Verdict.DENY and any(each.rule == EngineRule.ERROR for each in decision.findings)
+    failed = decision.verdict is _DENY and any(each.rule == EngineRule.ERROR for each in decision.findings)
     unseen = judgement.scope is None or failed
     places = None if unseen else places_to_mask(tx, settings, arrival.event, arrival.added, decision)
     return RawContent(arrival.sent, tx.now, arrival.added, places, whole)

@@ -48,7 +48,7 @@ def retention_of(days: float | None) -> int | None:
 def commit(tx: Transaction, changes: Changes) -> None:
     """Make the changes, and queue each timed counter that they start."""
     for scope, cells in changes.items():
-        if (end := _runs_down(cells)) is not None and _runs_down(tx.get(scope)) is None:
+        if expires_at(tx.get(scope)) is None and (end := _runs_down(cells)) is not None:
             tx.enqueue(COUNTER, end, scope)
     tx.apply(changes)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from remit_engine.state.cells import LASTING, MEMORY_CELLS, Cells, Changes, State
+from remit_engine.state.cells import COUNTER, LASTING, MEMORY_CELLS, Cells, Changes, State
 
 
 class Address(NamedTuple):
@@ -43,8 +43,9 @@ class ReadLog:
         self._state = state
         self.read: dict[Address, None] = {}  # In order, each once.
 
-    def get(self, scope: str, /) -> Cells:
-        return _LoggedCells(scope, self._state.get(scope), self.read)
+    def get(self, scope: str, /) -> Cells | None:
+        cells = self._state.get(scope)
+        return cells if scope.startswith(COUNTER) else _LoggedCells(scope, cells, self.read)
 
 
 class _LoggedCells:

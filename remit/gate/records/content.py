@@ -8,6 +8,7 @@ reads the record.
 from __future__ import annotations
 
 import json
+import marshal
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -46,30 +47,46 @@ class Digests(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """An event as it arrived, in a form that cannot change."""
+    """An event as it arrived, in a form that cannot change. `marshal` is by far the quickest way to copy one."""
 
-    text: str  # JSON, with `NOT_JSON` for each value that JSON cannot hold.
-    unfit: tuple[str, ...]  # The keys of those values.
+    frozen: bytes
+    unfit: tuple[str, ...] = ()  # The keys whose values it already holds as `NOT_JSON`.
+
+    def as_json(self) -> tuple[dict[str, Any], list[str]]:
+        """The event with `NOT_JSON` for each value that JSON cannot hold, and the keys of those values."""
+        event, unfit = _as_json(marshal.loads(self.frozen))
+        return event, [*self.unfit, *unfit]
 
     @property
     def digests(self) -> Digests:
-        rest = {key: value for key, value in json.loads(self.text).items() if value is not None and key != "meta"}
+        event, unfit = self.as_json()
+        rest = {key: value for key, value in event.items() if value is not None and key != "meta"}
         call = rest.pop("event_id", None), rest.pop("run_id", None), rest.pop("tool", None), rest.pop("arguments", {})
         binding = _digest(call)
-        return Digests(_digest((binding, rest, sorted(self.unfit))), binding)
+        return Digests(_digest((binding, rest, sorted(unfit))), binding)
+
+
+def _as_json(event: Mapping[Any, Any]) -> tuple[dict[str, Any], list[str]]:
+    kept, unfit = {}, []
+    for key, value in event.items():
+        name = readable(str(key))
+        try:
+            kept[name] = value if type(value) is str and value.isascii() else plain(value, _BOUNDS)
+        except NotPlain:
+            kept[name] = NOT_JSON
+            unfit.append(name)
+    return kept, unfit
 
 
 def copy_event(given: Mapping[Any, Any]) -> tuple[dict[Any, Any], Snapshot]:
     """A copy for the engine to decide, and one to keep. What is not JSON is passed on as it is, to be denied."""
-    event, kept, unfit = dict(given), {}, []
-    for key, value in event.items():
-        name = readable(str(key))
-        try:
-            kept[name] = event[key] = value if type(value) is str and value.isascii() else plain(value, _BOUNDS)
-        except NotPlain:
-            kept[name] = NOT_JSON
-            unfit.append(name)
-    return event, Snapshot(encode(kept), tuple(unfit))
+    try:
+        frozen = marshal.dumps(given)  # type: ignore[arg-type]
+    except ValueError:  # It holds a type that is not built in, such as an enum, or is nested very deep.
+        kept, unfit = _as_json(given)
+        event = {key: value if (name := readable(str(key))) in unfit else kept[name] for key, value in given.items()}
+        return event, Snapshot(marshal.dumps(kept), (*unfit,))
+    return marshal.loads(frozen), Snapshot(frozen)
 
 
 def digests_of(event: Mapping[Any, Any]) -> Digests:
@@ -140,16 +157,17 @@ class RawContent(NamedTuple):
         return self.sent.digests
 
     def masked(self) -> Content:
-        event, added = json.loads(self.sent.text), {**self.added, "time": spell_time(self.time)}
-        replaced = list(self.sent.unfit)
-        if len(self.sent.text) > MAX_STORED_CHARACTERS and not self.whole:
+        (event, replaced), added = self.sent.as_json(), {**self.added, "time": spell_time(self.time)}
+        text = encode(event | added)
+        if len(text) > MAX_STORED_CHARACTERS and not self.whole:
             replaced += _shorten(event)
         safe, paths = mask_event(event | added, self.redactions)
         if paths or replaced:
             meta = safe.get("meta")
             kept = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
             safe["meta"] = {**kept, "masked": sorted({*paths, *(pointer("", key) for key in replaced)})}
+            text = encode(safe)
         is_as_sent = not paths and not replaced and event.keys().isdisjoint(added)
         # A secret in what no digest covers, such as the default `actor`, is no reason to erase the digests.
         hides_secrets = bool({path[1:].partition("/")[0] for path in paths} - {"meta", *added})
-        return Content(readable(encode(safe)), (*added,), None if is_as_sent else self.digests, hides_secrets)
+        return Content(readable(text), (*added,), None if is_as_sent else self.digests, hides_secrets)

@@ -125,7 +125,7 @@ class _Agent:
 
     def add(self, record: Record) -> None:
         content = record.content
-        size = len(content.sent.text) if isinstance(content, RawContent) else len(content.event)
+        size = len(content.sent.frozen) if isinstance(content, RawContent) else len(content.event)
         if size > MAX_STORED_CHARACTERS:
             content = content.masked()
             record, size = record._replace(content=content), len(content.event)

@@ -96,7 +96,8 @@ class PostgresStore(SqlStore):
         """The wait is always the session's `lock_timeout`."""
         assert isinstance(connection, _Connection)
         if lock is None:
-            steps = ["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"]
+            # The best plan for a list depends on how common its filters' values are.
+            steps = ["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET LOCAL plan_cache_mode = force_custom_plan"]
         else:
             # A snapshot taken before the lock would miss what the writer before this one did.
             steps = ["BEGIN ISOLATION LEVEL READ COMMITTED", f"SELECT pg_advisory_xact_lock({_lock_key(lock)})"]
