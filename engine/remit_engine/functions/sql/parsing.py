@@ -89,16 +89,16 @@ class Parsed:
             _is_parsing.reset(parsing)
         return None if isinstance(tree, exp.Command) else tree
 
-    def part(self, node: exp.Expr, *, of_table: bool = False) -> Part:
+    def part(self, node: object, *, of_table: bool = False) -> Part:
         """The name that an identifier stands for, or a string where SQLite takes one for a name."""
+        if not isinstance(node, exp.Identifier | exp.Literal):
+            raise Unreadable("it has a name that is computed")
         text, is_quoted, dialect = node.name, False, self.dialect
         if node.args.get("quoted") or node.is_string:
             if not (text.isdigit() and int(text) < len(self._hidden)):
                 raise Unreadable("it has a name that cannot be read")
             token = self._hidden[int(text)]
             text, is_quoted = token.text, token.type is not TokenType.WORD
-        elif not isinstance(node, exp.Identifier):
-            raise Unreadable("it has a name that is computed")
         if is_quoted:
             text = self._unquoted(text)
         if dialect.name == "postgres" and len(text.encode(errors="replace")) > _LONGEST_POSTGRES_NAME:

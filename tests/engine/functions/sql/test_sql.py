@@ -55,6 +55,7 @@ postgres  | CREATE EXTENSION x; ROLLBACK TO SAVEPOINT a                 | create
 postgres  | COPY (DELETE FROM t RETURNING a) TO STDOUT                  |
 postgres  | SELECT U&"em\0061il" FROM t                                 |
 sqlite    | SELECT $a(') , email, $b(') FROM t                          |
+sqlite    | SELECT a FROM table(SELECT 1)                               |
 sqlite    | SELECT a FROM t lımıt 1                                     |
 """
 
