@@ -24,8 +24,14 @@ from remit_engine import MASK, readable
 
 UNKNOWN_PART = "Remit withheld a part of a kind that it does not know."
 
-_PART_KINDS = ("text", "image", "audio", "resource", "resource_link")
-_ANSWER_KEYS = ("content", "structuredContent")
+_PART_KEYS = {  # The kinds of part, and what each must have.
+    "text": ("text",),
+    "image": ("data",),
+    "audio": ("data",),
+    "resource": ("resource",),
+    "resource_link": ("uri", "name"),
+}
+_ANSWER_KEYS = ("content", "structuredContent", "isError")
 
 # Under these keys, a short single value is the protocol's own: a kind, a count, a time or a flag.
 _SETTINGS = frozenset((
@@ -155,13 +161,14 @@ class Screener:
     def _extras(self, call: DecidedCall, result: Message, reported: list[_Slot], *, drop: bool) -> None:
         """What stands beside an answer, such as `_meta`. If the answer was masked, this may hold a copy, so it goes."""
         seen = {(id(slot.holder), slot.key) for slot in reported}
-        parts = result.get("content") if isinstance(result.get("content"), list) else []
         if drop:
-            for holder, kept in ((result, (*_ANSWER_KEYS, "isError")), *((part, _PART_KEYS) for part in parts or [])):
-                for key in [key for key in holder if key not in kept and key not in _SETTINGS]:
-                    if (id(holder), key) not in seen or key == "_meta":
+            parts = wire.items(result, "content", "type")
+            for holder, kept in ((result, _ANSWER_KEYS), *((part, _PART_KEYS[part["type"]]) for part in parts)):
+                for key, item in list(holder.items()):
+                    is_needed = key in kept or (key in _SETTINGS and _is_plumbing(key, item))
+                    if not is_needed and ((id(holder), key) not in seen or key == "_meta"):
                         del holder[key]
-            return
+            seen |= {(id(part), "text") for part in parts if part["type"] == "text"}  # It may have been written anew.
         found = _slots(result, without="structuredContent")
         extras = [slot for slot in found if slot.is_key or (id(slot.holder), slot.key) not in seen]
         self._as_answers_to([call], [slot for slot in extras if slot.text != UNKNOWN_PART])
@@ -242,7 +249,6 @@ class Screener:
             message["content"] = parts if isinstance(content, list) else parts[0]
 
 
-_PART_KEYS = ("text", "data", "resource", "uri", "name")
 _SAMPLING_KINDS = ("tool_use", "tool_result")
 
 
@@ -262,7 +268,7 @@ def _answering(call: DecidedCall) -> dict[str, Any]:
 
 
 def _is_known(part: object) -> bool:
-    return wire.part(part).get("type") in _PART_KINDS and is_parts([part])
+    return str(wire.part(part).get("type")) in _PART_KEYS and is_parts([part])
 
 
 def _text_part(text: str) -> Message:

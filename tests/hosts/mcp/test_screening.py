@@ -49,6 +49,20 @@ RESULTS = [
     {"content": text("SECRET"), "isError": True},
     {"content": text("No."), "structuredContent": {"cause": "SECRET"}, "isError": True},
 ]
+# Beside an answer that is masked, which takes another path.
+RESULTS += [
+    {**answer, "content": [*text("SECRET"), part]}
+    for answer in ({}, {"structuredContent": {"a": "SECRET"}})
+    for part in (
+        {"type": "resource_link", "uri": "x://SECRET", "name": "SECRET", "title": "SECRET"},
+        {
+            "type": "resource",
+            "resource": {"uri": "x://SECRET", "text": "fine", "_meta": {"a": "SECRET"}, "b": "SECRET"},
+        },
+        {**PICTURE, "name": "SECRET", "uri": "SECRET", "resource": "SECRET", "status": ["SECRET"]},
+        {**text("fine")[0], "data": "SECRET", "mimeType": f"{'x' * 40} SECRET"},
+    )
+]
 ERRORS = [{"code": 7, "message": "SECRET"}, {"code": 7, "message": "No.", "data": {"type": "SECRET"}}]
 QUESTION = {"method": "elicitation/create", "params": {"message": "SECRET"}}
 SAMPLING = {"messages": [{"role": "user", "content": text("SECRET")[0]}]}
