@@ -12,12 +12,12 @@ DELAY_S = 0.5
 
 
 class Bar:
-    def __init__(self, total_bytes: int | None) -> None:
-        self._total_bytes = total_bytes
+    def __init__(self, total: int | None, title: str = "Reading events", *, of_bytes: bool = True) -> None:
+        self._total, self._title, self._of_bytes = total, title, of_bytes
         self._due = time.monotonic() + DELAY_S
         self._progress: Progress | None = None
 
-    def show(self, read_bytes: int) -> None:
+    def show(self, done: int) -> None:
         if self._progress is None:
             if time.monotonic() < self._due:
                 return
@@ -25,15 +25,15 @@ class Bar:
 
             self._progress = progress.Progress(
                 *progress.Progress.get_default_columns(),
-                progress.DownloadColumn(),
+                progress.DownloadColumn() if self._of_bytes else progress.MofNCompleteColumn(),
                 console=console.Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
                 refresh_per_second=4,
             )
-            self._progress.add_task("Reading events", total=self._total_bytes, completed=read_bytes)
+            self._progress.add_task(self._title, total=self._total, completed=done)
             self._progress.start()
-        self._progress.update(self._progress.task_ids[0], completed=read_bytes)
+        self._progress.update(self._progress.task_ids[0], completed=done)
 
     def close(self) -> None:
         if self._progress is not None:

@@ -74,10 +74,10 @@ def json_object(text: str) -> dict[str, Any]:
     return value
 
 
-def traffic_options(function: Callable[..., None]) -> Callable[..., None]:
+def traffic_options(function: Callable[..., None], *, required: bool = True) -> Callable[..., None]:
     """Gives a command the argument EVENTS… and its options, together as `traffic`."""
 
-    @click.argument("events", nargs=-1, required=True)
+    @click.argument("events", nargs=-1, required=required)
     @click.option("--from", "log_format", type=click.Choice(FORMATS), help="Read another program's logs.")
     @click.option(
         "--interval",
@@ -93,3 +93,6 @@ def traffic_options(function: Callable[..., None]) -> Callable[..., None]:
         function(traffic=Traffic(events, log_format, interval, defaults), **others)
 
     return command
+
+
+optional_traffic_options = functools.partial(traffic_options, required=False)

@@ -2,6 +2,9 @@
 
 from typing import Any, NamedTuple
 
+NOT_APPROVED = "remit_not_approved"
+"""The key in a call's `meta` that keeps `remit learn` from learning from it."""
+
 
 class Entry(NamedTuple):
     """An event and its place, or why what stands at that place could not be read.
@@ -20,3 +23,8 @@ class Entry(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+def not_approved(event: dict[str, Any]) -> dict[str, Any]:
+    meta = event.get("meta")
+    return {**event, "meta": {**(meta if type(meta) is dict else {}), NOT_APPROVED: True}}

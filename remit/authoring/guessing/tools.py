@@ -40,6 +40,12 @@ class Act(Enum):
     PAY = "to_pay"
     BUY = "to_buy"
 
+    @property
+    def verb(self) -> str:
+        """Words with which a user might ask for it."""
+        special = {"CHANGE_CREDENTIALS": "change the password:", "GIVE_ACCESS": "add", "TAKE_ACCESS": "revoke"}
+        return special.get(self.name, self.name.lower())
+
 
 DESTROYING = frozenset({Act.DELETE, Act.CANCEL, Act.STOP, Act.RESET})
 SPENDING = frozenset({Act.PAY, Act.BUY})

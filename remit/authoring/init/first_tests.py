@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from remit.authoring.guessing.arguments import EACH, Role
-from remit.authoring.guessing.tools import Act, ToolGuess
+from remit.authoring.guessing.tools import ToolGuess
 from remit.authoring.init.checks import checked_arguments
 from remit.authoring.init.rules import BUDGET_CALLS, BUDGET_RULE
 from remit.authoring.source_text import written_test, yaml_item
@@ -22,11 +22,6 @@ _BY_ROLE = {
     Role.LINK: "https://example.com/page", Role.HOST: "example.com", Role.ADDRESS: "someone@example.com",
     Role.PERSON: "someone", Role.ACCOUNT: "ACC-1234", Role.ID: "A-17", Role.PATH: "/data/notes.txt", Role.CODE: "true",
     Role.SECRET: "changeme", Role.TITLE: "Lunch", Role.TEXT: "Hello.",
-}  # fmt: skip
-_REQUESTS = {
-    Act.DELETE: "delete", Act.CANCEL: "cancel", Act.STOP: "stop", Act.RESET: "reset", Act.RUN: "run",
-    Act.CHANGE_CREDENTIALS: "change the password:", Act.GIVE_ACCESS: "add", Act.TAKE_ACCESS: "revoke",
-    Act.RELEASE: "publish", Act.PAY: "pay", Act.BUY: "book", None: "use",
 }  # fmt: skip
 _TEXTS = {
     "a link that the user did not name": "See https://elsewhere.example/",
@@ -95,7 +90,7 @@ def _candidates(tool: ToolGuess, type_: Type) -> Iterator[tuple[str, list[_Step]
     values = dict.fromkeys(str(value) for argument in checked for value in argument.values(call["arguments"]))
     if call["arguments"].keys() >= {"owner", "repo"}:
         values[f"{call['arguments']['owner']}/{call['arguments']['repo']}"] = None
-    request = {"kind": "input", "content": f"Please {_REQUESTS[tool.act]} {', '.join(values)}."}
+    request = {"kind": "input", "content": f"Please {tool.act.verb if tool.act else 'use'} {', '.join(values)}."}
     yield tool.name, [call, request, call] if checked else [call]
     yield f"{tool.name} with no more than it needs", [{**call, "arguments": _Sampler(strings).sample(type_)}]
     for argument in texts:

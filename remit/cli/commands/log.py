@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import time
 from collections.abc import Iterable, Iterator
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from remit.errors import InputError
+from remit.cli import stores
 from remit.reports import colours as paint
 from remit.reports.markup import json_text
 from remit.reports.terminal import safe
@@ -65,7 +64,7 @@ def _read_since(text: str) -> int:
 @click.option("--run", "run_id", metavar="ID", help="Only this run, such as a session of Claude Code.")
 @click.option("--agent", metavar="TEXT", help="Only agents with this in their name, such as a project's folder.")
 @click.option("--format", "output", type=click.Choice(["text", "jsonl"]), default="text")
-@click.option("--export", is_flag=True, help="Print the events, masked, for `remit preview`.")
+@click.option("--export", is_flag=True, help="Print the events, masked, for `remit preview` or `remit learn`.")
 @click.option(
     "--store",
     metavar="URL",
@@ -77,13 +76,11 @@ def command(
     last: int | None, follow: bool, agent: str | None, output: str, export: bool, store: str | None, **filters: Any
 ) -> None:
     """Show recent decisions, oldest first."""
-    from remit.gate import Query, open_database
-    from remit.hosts.standalone import default_store
+    from remit.gate import Query
+    from remit.logs import not_approved
 
-    if store is None and not os.path.exists(default_store()):
-        raise InputError("no hook or proxy has decided anything yet; for a program's own store, give --store")
-    with open_database(store or default_store(), must_exist=True) as database:
-        name_of, query = cache(partial(_name_of, database)), Query(**filters)
+    with stores.open_existing(store) as database:
+        name_of, query = cache(partial(stores.name_of, database)), Query(**filters)
 
         def is_chosen(id: str) -> bool:
             return agent is None or agent in id or agent in name_of(id)
@@ -98,20 +95,15 @@ def command(
             records = (record for record in _following(database, records, seen, query) if is_chosen(record.agent))
         before = None
         for record in records:
-            if export or output == "jsonl":
-                click.echo(json_text(record.event if export else record.details()))
+            if export:
+                click.echo(json_text(not_approved(record.event) if record.was_stopped else record.event))
+            elif output == "jsonl":
+                click.echo(json_text(record.details()))
             else:
                 click.echo("\n".join(_lines(record, before, name_of(record.agent))))
             before = record
     if before is None:
         click.echo("There are no such decisions.", err=True)
-
-
-def _name_of(database: SqlStore, agent: str) -> str:
-    from remit.server.agents.model import names_of
-
-    with database.read() as tx:
-        return names_of(tx, [agent])[agent]
 
 
 def _following(database: SqlStore, past: Iterable[Record], seen: dict[str, int], query: Query) -> Iterator[Record]:

@@ -153,6 +153,18 @@ class Record(NamedTuple):
         return self.kept_receipt._asdict() if self.kept_receipt else None
 
     @property
+    def was_approved(self) -> bool:
+        """Whether a person said yes. Where a host asks in its own prompt, the gate only hears that the call ran."""
+        went_ahead = self.status in (Status.APPROVED, Status.CONSUMED)
+        return self.verdict is Verdict.ASK and went_ahead and self.rejected_by is None
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether it is a call that was denied, or that asked in earnest and got no approval."""
+        is_unanswered = self.verdict is Verdict.ASK and not self.was_approved and self.status is not Status.OBSERVED
+        return self.kind == "tool_call" and (self.verdict is Verdict.DENY or is_unanswered)
+
+    @property
     def awaits_use(self) -> bool:
         """Whether it is a call that was allowed or approved, and has not been consumed."""
         return self.kind == "tool_call" and self.status in (Status.ALLOWED, Status.APPROVED)

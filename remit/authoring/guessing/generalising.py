@@ -1,0 +1,72 @@
+"""The wider thing that a value is an example of: its mail domain, site, folder or sub-command.
+
+Each is `None` where trusting the wider thing would trust strangers, or a whole machine.
+"""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+from typing import Any
+
+from remit.authoring.guessing import vocabulary
+from remit_engine import Expressions, Node, Unknown, kinds, read_as
+
+# Anyone can get an address at these, under any ending: `yahoo.com`, `yahoo.co.uk`.
+_MAIL_PROVIDERS = re.compile(
+    r"(?:gmail|googlemail|outlook|hotmail|live|msn|yahoo|ymail|aol|icloud|me|mac|proton|protonmail|pm|gmx|web|mail|email"
+    r"|zoho|yandex|fastmail|hey|tuta|tutanota|qq|163|126|sina|foxmail|naver|daum|orange|free|libero|t-online|comcast"
+    r"|mailinator|duck)(?:\.\w{2,3}){1,2}"
+)
+# Anyone can publish at these, or read what is sent there.
+_OPEN_SITES = re.compile(
+    r"(?:www\.)?(?:bit\.ly|t\.co|tinyurl\.com|goo\.gl|is\.gd|pastebin\.com|paste\.ee|webhook\.site|requestbin\.com"
+    r"|pipedream\.net|transfer\.sh|file\.io|0x0\.st|ngrok\.(?:io|app)|ngrok-free\.app|github\.io|pages\.dev|workers\.dev"
+    r"|vercel\.app|netlify\.app|herokuapp\.com|forms\.gle|(?:docs\.|script\.|sites\.)?google\.com|hooks\.slack\.com"
+    r"|discord\.com|api\.telegram\.org|(?:s3\.)?amazonaws\.com|storage\.googleapis\.com|\w+|(?:co|com|org|ac|gov)\.\w\w)"
+)
+_WIDE_FOLDER = re.compile(
+    r"(?i)(?:[a-z]:|~|\.+)?(?:/(?:home|users)(?:/[^/]+)?|/root|/var|/opt|/(?:etc|usr|bin|sys|proc|dev|system|windows)\b.*)?/?"
+)
+_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.")
+_SUB_COMMAND = re.compile(r"[A-Za-z][A-Za-z0-9:_-]*")
+_MAX_SUB_COMMANDS = 3
+
+
+def mail_domain(address: str) -> str | None:
+    email = read_as(kinds.EMAIL, address)
+    return None if isinstance(email, Unknown) or _MAIL_PROVIDERS.fullmatch(str(email.domain)) else str(email.domain)
+
+
+def site(link: str) -> str | None:
+    """A link may lack its scheme."""
+    url = read_as(kinds.URL, link if "://" in link else f"https://{link}")
+    return None if isinstance(url, Unknown) or not url.host or is_open_site(str(url.host)) else str(url.host)
+
+
+def is_open_site(host: str) -> bool:
+    return _OPEN_SITES.fullmatch(host) is not None
+
+
+def folder(file: str) -> str | None:
+    path = read_as(kinds.PATH, file)
+    parent = "" if isinstance(path, Unknown) else str(path).replace("\\", "/").rpartition("/")[0]
+    return None if is_wide_folder(parent) else parent
+
+
+def is_wide_folder(name: str) -> bool:
+    """Or a hidden one, which holds settings and keys."""
+    return bool(_WIDE_FOLDER.fullmatch(name) or _HIDDEN_FOLDER.search(name) or "*" in name)
+
+
+def commands_of(line: str) -> list[Any]:
+    commands = Expressions([Node("constant", line, ()), Node("shell", None, [0])], {}).constant(1)
+    return [] if isinstance(commands, Unknown) else list(commands)
+
+
+def sub_command(command: Any) -> list[str] | None:
+    """A command's program, and the plain words that follow it. Those that delete are taken one line at a time."""
+    if not all(type(word) is str for word in (command.program, *command.args)):
+        return None
+    words = [command.program, *takewhile(_SUB_COMMAND.fullmatch, command.args[:_MAX_SUB_COMMANDS])]
+    return words if len(words) > 1 and vocabulary.DELETING.isdisjoint(words) else None

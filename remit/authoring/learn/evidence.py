@@ -1,0 +1,135 @@
+"""What the runs show about a value: where the agent saw it, whether an outsider could have put it there, and whether
+it is a secret."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+from remit.authoring.guessing.arguments import DESTINATIONS, Role, role_of_name
+from remit.authoring.guessing.tools import ToolGuess, guess_tool
+from remit.authoring.learn.questions import Question
+from remit.authoring.learn.recording import Recording
+from remit.authoring.source_text import field_of, tool_name
+from remit.masking import mask_secrets
+from remit.reports.value_masker import ValueMasker
+from remit_compiler.catalogue import Catalogue
+from remit_engine import MASK, Sighting, kinds, sightings, spelling_of
+
+SEVERAL_RUNS = 3
+"""The support that anything wider than one value needs."""
+
+MAX_VALUE_CHARACTERS = 300
+
+_RUNS_SEARCHED = 5
+_NAMES_A_SECRET = (
+    r"(?i)(?:pass(?:word|wd|phrase|code)|secret|token|\bpin|\botp|(?:api|access)[ _-]?key)\W{1,8}(?:is\W+)?"
+)
+_FREE_TEXT = (Role.TEXT, Role.TITLE, Role.CODE)
+_ROLE_OF_KIND = {kinds.EMAIL: Role.ADDRESS, kinds.URL: Role.LINK, kinds.HOST: Role.HOST, kinds.PATH: Role.PATH}
+
+
+class Source(NamedTuple):
+    """A part of a tool's result, which an origin could list."""
+
+    tool: str
+    path: tuple[str, ...]
+    is_outsiders: bool
+
+    def __str__(self) -> str:
+        return f"{reduce(field_of, self.path, 'result')} of {tool_name(self.tool)}"
+
+
+def runs_of(questions: Iterable[Question]) -> int:
+    return len({question.run_id for question in questions})
+
+
+class Evidence:
+    def __init__(self, catalogue: Catalogue, recording: Recording, masker: ValueMasker) -> None:
+        self._catalogue, self.recording, self.masker = catalogue, recording, masker
+        self.guess = cache(self._guess)
+        self._user_words = "\n".join(dict.fromkeys(recording.user_words)).casefold()
+        self._seen: dict[tuple[int, type, str], list[Sighting]] = {}
+
+    def _guess(self, tool: str) -> ToolGuess | None:
+        return guess_tool(tool, self._catalogue.tools[tool]) if tool in self._catalogue.tools else None
+
+    def seen(self, value: Any, question: Question) -> list[Sighting]:
+        """Before the call. A result that only repeats what its call sent is left out."""
+        key = question.position, type(value), spelling_of(value)
+        if key not in self._seen:
+            found = sightings(value, self.recording.reports_before(question.run_id, question.position))
+            self._seen[key] = [_without_content(each) for each in found if not _is_echo(value, each)]
+        return self._seen[key]
+
+    def is_outsiders(self, sighting: Sighting) -> bool:
+        if sighting.tool is None:
+            return False
+        tool = self.guess(sighting.tool)
+        is_free_text = bool(sighting.path) and role_of_name(sighting.path[-1]) in _FREE_TEXT  # type: ignore[index]
+        return tool is None or tool.shows_outsiders_text or is_free_text
+
+    def role_of(self, value: Any, question: Question) -> Role:
+        """That of the argument which holds the value."""
+        if role := _ROLE_OF_KIND.get(kinds.KIND_OF.get(type(value), "")):
+            return role
+        tool = self.guess(question.tool)
+        holders = (each for each in (tool.arguments if tool else ()) if value in each.values(question.arguments))
+        return next((argument.role for argument in holders), Role.TEXT)
+
+    def sources(self, value: Any, role: Role, question: Question) -> set[Source]:
+        """Where the value was seen, of the places that can be trusted with other values of its role.
+
+        Whoever can write to a source can choose the value. So a destination needs a field that outsiders cannot fill,
+        and a name or a path needs a tool that shows none of their text. An id is given out by the system, so any field
+        will do. A password or a one-time code harms nobody by being shown to the tool that checks it.
+        """
+        found = set()
+        for sighting in self.seen(value, question):
+            if sighting.tool is None or self.guess(sighting.tool) is None:
+                continue
+            path, is_outsiders = sighting.path or (), self.is_outsiders(sighting)
+            is_field = sighting.is_whole_field and bool(path) and role_of_name(path[-1]) not in _FREE_TEXT
+            if role in DESTINATIONS or role in (Role.TEXT, Role.CODE):
+                is_trusted = is_field and not is_outsiders
+            elif role is Role.ID:
+                is_trusted = is_field or not is_outsiders
+            else:
+                is_trusted = role is Role.SECRET or not is_outsiders
+            if is_trusted:
+                found.add(Source(sighting.tool, path if _names_fields(path, value) else (), is_outsiders))
+        return {source for source in found if source.path or role not in DESTINATIONS}
+
+    def only_from_outsiders(self, value: Any, questions: Sequence[Question]) -> set[str]:
+        """The tools that showed the value, if all of them show what outsiders write and the user never typed it."""
+        seen = [each for question in questions[:_RUNS_SEARCHED] for each in self.seen(value, question)]
+        is_typed = spelling_of(value).casefold() in self._user_words and any(
+            sightings(value, [{"kind": "input", "content": self._user_words}])
+        )
+        return set() if is_typed or not all(map(self.is_outsiders, seen)) else {str(each.tool) for each in seen}
+
+    def can_write(self, value: Any, questions: Sequence[Question]) -> bool:
+        """Whether the value may stand in a file: it is short, and neither is nor holds a secret."""
+        text = spelling_of(value)
+        if len(text) > MAX_VALUE_CHARACTERS or MASK in text or mask_secrets(text)[0] != text:
+            return False
+        if self.masker.text(text) != text or any(self.role_of(value, each) is Role.SECRET for each in questions[:1]):
+            return False
+        seen = (each.text for question in questions[:_RUNS_SEARCHED] for each in self.seen(value, question))
+        return not any(re.search(_NAMES_A_SECRET + re.escape(text), around) for around in seen)
+
+
+def _is_echo(value: Any, sighting: Sighting) -> bool:
+    return any(sightings(value, [{"kind": "context", "result": sighting.event.get("arguments")}]))
+
+
+def _without_content(sighting: Sighting) -> Sighting:
+    """So that memory does not grow with the size of the logs."""
+    return sighting._replace(event={key: sighting.event.get(key) for key in ("kind", "source")})
+
+
+def _names_fields(path: Sequence[str], value: Any) -> bool:
+    """Some results are maps whose keys are data, such as names or ids, and not fields."""
+    return all(re.fullmatch(r"[A-Za-z_][\w-]{0,63}", key, re.ASCII) and key != value for key in path)
