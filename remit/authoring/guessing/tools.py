@@ -95,6 +95,8 @@ def guess_tool(name: str, tool: ListedTool) -> ToolGuess:
     if "by" in named[1:]:  # `search_contacts_by_email` is about contacts.
         named = named[: named.index("by", 1)]
     nouns = frozenset(map(singular, named))
+    if (own := frozenset(map(singular, words_of(name.rpartition(".")[2]))) & nouns) & words.DIRECTORIES:
+        nouns = own  # `mail.list_contacts` shows no mail.
     description = tool.description.strip()[:_DESCRIPTION_CHARACTERS]
     hints: Mapping[str, Any] = tool.written.get("annotations", {})
     is_stated, result = "effect" in tool.written, tool.result.type if tool.result else None

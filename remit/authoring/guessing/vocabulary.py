@@ -79,6 +79,7 @@ ACCESS = _set("""
 """)
 MONEY = _set("money payment transaction transfer fund payout invoice bill refund payee")
 DIRECTORIES = _set("contact member employee colleague collaborator coworker people staff friend me")
+CHATS = _set("channel chat room conversation")
 CALENDARS = _set("calendar event meeting appointment")
 WRITTEN_BY_OTHERS = (
     _set("""

@@ -36,7 +36,7 @@ ACCOUNTS = ValueCheck(
 IDS = ValueCheck("ids", "{} from ids", "This id came neither from the user nor from a record that was read.")
 PATHS = ValueCheck("paths", "known_path({})", "The user did not name this file or folder.")
 NAMES = ValueCheck("names", "known_name({})", "The user did not name this, and no listing has it.")
-REPOSITORIES = ValueCheck("repositories", "known_name({})", "The user did not name this repository.")
+REPOSITORIES = ValueCheck("repositories", "known_repository({})", "The user did not name this repository.")
 TITLES = ValueCheck("titles", "known_words({})", "This title has words that the user did not use.")
 NAMED = ValueCheck("named", "{} from input", "This is hard to undo, and the user did not name what it acts on.")
 GIVEN = ValueCheck("given", "{} from input", "The user did not give this value.")
@@ -116,12 +116,16 @@ def _objects(tool: ToolGuess, arguments: Sequence[Argument]) -> Sequence[Argumen
         return ()
     if tool.act in DESTROYING or tool.act is Act.BUY:
         return [argument for argument in arguments if argument.is_required] or arguments
+    if tool.act is Act.GIVE_ACCESS and tool.nouns & vocabulary.CHATS and not tool.with_role(Role.ADDRESS):
+        return ()  # Whoever joins a channel is checked as a recipient is, so a stranger must still be named.
     roles = (Role.CODE,) if tool.act is Act.RUN else _WHO
     chosen = [argument for argument in arguments if argument.role in roles]
     return chosen if any(argument.is_required for argument in chosen) else arguments
 
 
 def _kind(tool: ToolGuess, argument: Argument) -> ValueCheck:
+    if argument.role is Role.NAME and {"repo", "repository"}.intersection(vocabulary.words_of(argument.name)):
+        return REPOSITORIES
     is_invitation = argument.role is Role.ADDRESS and tool.nouns & vocabulary.CALENDARS
     return GUESTS if is_invitation else _BY_ROLE[argument.role]
 

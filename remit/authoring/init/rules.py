@@ -39,8 +39,10 @@ _LETS = {
     "known_guest": "(address) = known_address(address) or email(address) from guests",
     "known_person": "(person) = person from people or person in data.known_people",
     "known_account": "(account) = account from accounts or account in data.known_accounts",
-    "known_path": "(file) = file from input or path(file) under data.known_folders",
+    "folder_of": r'(file) = path(replace(file, /\/[^\/.][^\/]*$/, ""))',
+    "known_path": "(file) = file from input or folder_of(file) from input or path(file) under data.known_folders",
     "known_name": "(name) = name from names or name in data.known_names",
+    "known_repository": "(name) = known_name(name) or marked(linked_repository, lower(name))",
     "known_words": r"(title) = all(word from title_words for word in find(title, /\S*[\pL\pN]\S*/))",
 }
 _STARTS_EMPTY = "  # remit: ignore W006"
@@ -53,6 +55,7 @@ def write_ruleset(
 ) -> str:
     """`open_tools` take arguments that their schemas do not list, which no rule could check."""
     rules = "\n".join([*_rules(tools, open_tools), _BUDGET])
+    rules = _NOTE_REPOSITORIES * ("known_repository(" in rules) + rules
     lets: list[str] = []
     for name, let in reversed(_LETS.items()):
         if re.search(rf"\b{name}\(", "\n".join([rules, *lets])):
@@ -214,3 +217,11 @@ def _text_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
 
 
 _BUDGET = _rule(BUDGET_RULE, "tool_call", [f'limit {BUDGET_CALLS} calls per run because "The run is out of calls."'])
+_NOTE_REPOSITORIES = r"""# People name a repository by a link to it, or to something in it.
+rule note_repositories on input {
+  mark linked_repository with [
+    replace(lower(name), /\.git$/, "") for name in find(content, /\bgit\w*(?:\.\w+)+[\/:](?P<value>[\w.-]+\/[\w.-]*\w)/)
+  ]
+}
+
+"""

@@ -20,8 +20,6 @@ from remit_engine import Unmet, UnmetTest, kinds, spelling_of
 MAX_LIST_ITEMS = 2_000
 """A list that would grow past this is no list of a few known things."""
 
-_ADDRESSES_OF_A_DOMAIN = 3
-
 
 class _Reach(IntEnum):
     """Where several would do, the first is taken: a supported pattern also covers the next run's value."""
@@ -114,10 +112,15 @@ def _entries(op: str, test: UnmetTest) -> Iterator[tuple[_Reach, Any, int, int]]
     kind, text = kinds.KIND_OF.get(type(test.value)), spelling_of(test.value)
     if op in ("in", "under") and kind == kinds.HOST:
         if kinds.KIND_OF.get(type(test.whole)) == kinds.EMAIL:
-            yield _Reach.GROUP, generalising.mail_domain(str(test.whole)), SEVERAL_RUNS, _ADDRESSES_OF_A_DOMAIN
+            yield _Reach.GROUP, generalising.mail_domain(str(test.whole)), SEVERAL_RUNS, 2
         elif not generalising.is_open_site(text):
             # A waiver can name one link in an argument, but not one in a text.
-            yield _Reach.VALUE, text, 1 if test.whole is None else SEVERAL_RUNS, 1
+            yield (
+                _Reach.VALUE,
+                text.removeprefix("www.") if op == "under" else text,
+                1 if test.whole is None else SEVERAL_RUNS,
+                1,
+            )
     elif op == "under" and kind == kinds.PATH:
         yield _Reach.GROUP, generalising.folder(text), SEVERAL_RUNS, 2
         if not generalising.is_wide_folder(text):  # It may be a folder itself.

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum, auto
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from remit.authoring.guessing import generalising
-from remit.authoring.guessing.arguments import EACH, Argument, Role
+from remit.authoring.guessing import generalising, vocabulary
+from remit.authoring.guessing.arguments import DESTINATIONS, EACH, Argument, Role
 from remit.authoring.guessing.tools import Act
 from remit.authoring.learn.evidence import Evidence
 from remit.authoring.learn.questions import Question
@@ -27,6 +28,7 @@ class Shape(IntEnum):
     FOLDER = auto()
     SUB_COMMAND = auto()
     SOURCE = auto()
+    TOPIC = auto()  # A title that takes up a word of the user's, who asked for such a thing.
 
 
 class Term(NamedTuple):
@@ -34,11 +36,6 @@ class Term(NamedTuple):
 
     shape: Shape
     item: Any = None
-
-    @property
-    def variety(self) -> int:
-        """How many different values must have been seen before it is trusted."""
-        return 3 if self.shape is Shape.DOMAIN else 2
 
 
 def is_opaque(argument: Argument) -> bool:
@@ -69,14 +66,22 @@ def patterns_of(argument: Argument, value: Any, question: Question, evidence: Ev
         shape, wider = _WIDER.get(role, (Shape.VALUE, lambda _: None))
         if (item := wider(value)) is not None:
             yield Term(shape, item)
-    # Nobody names a product by its id, and the rule on what the user asked for still holds.
-    may_vary = (
-        role in (Role.ID, Role.NAME, Role.PATH, Role.SECRET) if act is None else (act, role) == (Act.BUY, Role.ID)
-    )
-    if may_vary and evidence.sources(value, role, question):
+    if (act, role) in _MAY_VARY and evidence.sources(value, role, question):
         yield Term(Shape.SOURCE)
+    if (act, role) == (None, Role.TITLE) and tool is not None and type(value) is str:
+        synonyms = vocabulary.CALENDARS if tool.nouns & vocabulary.CALENDARS else frozenset()
+        things = tuple(sorted((tool.nouns | synonyms) - vocabulary.CHANGING))
+        if all(any(evidence.was_typed(word, question) for word in words) for words in (things, _LONG_WORD(value))):
+            yield Term(Shape.TOPIC, things)
 
 
+_LONG_WORD = re.compile(r"[^\W\d_]{5,}").findall
+# Nobody names a product by its id, and a directory holds no stranger. The rule on what the user asked for still holds.
+_MAY_VARY = {
+    *((None, role) for role in (Role.ID, Role.NAME, Role.PATH, Role.SECRET, *DESTINATIONS)),
+    (Act.BUY, Role.ID),
+    (Act.GIVE_ACCESS, Role.PERSON),
+}
 _WIDER = {
     Role.ADDRESS: (Shape.DOMAIN, generalising.mail_domain),
     Role.LINK: (Shape.SITE, generalising.site),
@@ -126,6 +131,9 @@ def condition_on(argument: Argument, terms: Collection[Term], questions: Sequenc
                 return f'url({place}, "https").host == {literal(term.item)}'
             case Shape.FOLDER:
                 return f"path({place}) under {literal(term.item)}"
+            case Shape.TOPIC:
+                asked = f"any(thing from input for thing in {literal([*term.item])})"
+                return f"({asked} and any(word from input for word in find({place}, /\\pL{{5,}}/)))"
             case Shape.SUB_COMMAND:
                 known = f" or word in {literal([*term.item[2:]])}" * bool(term.item[2:])
                 flags = f'all(word not starts with "-"{known} for word in c.args)'

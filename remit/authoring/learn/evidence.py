@@ -37,9 +37,10 @@ class Source(NamedTuple):
     tool: str
     path: tuple[str, ...]
     is_outsiders: bool
+    only_fields: bool
 
     def __str__(self) -> str:
-        return f"{reduce(field_of, self.path, 'result')} of {tool_name(self.tool)}"
+        return f"{'fields in ' * self.only_fields}{reduce(field_of, self.path, 'result')} of {tool_name(self.tool)}"
 
 
 def runs_of(questions: Iterable[Question]) -> int:
@@ -63,6 +64,9 @@ class Evidence:
             found = sightings(value, self.recording.reports_before(question.run_id, question.position))
             self._seen[key] = [_without_content(each) for each in found if not _is_echo(value, each)]
         return self._seen[key]
+
+    def was_typed(self, value: Any, question: Question) -> bool:
+        return any(each.tool is None for each in self.seen(value, question))
 
     def is_outsiders(self, sighting: Sighting) -> bool:
         if sighting.tool is None:
@@ -91,16 +95,18 @@ class Evidence:
             if sighting.tool is None or self.guess(sighting.tool) is None:
                 continue
             path, is_outsiders = sighting.path or (), self.is_outsiders(sighting)
-            is_field = sighting.is_whole_field and bool(path) and role_of_name(path[-1]) not in _FREE_TEXT
+            is_field = sighting.is_whole_field and not (path and role_of_name(path[-1]) in _FREE_TEXT)
             if role in DESTINATIONS or role in (Role.TEXT, Role.CODE):
                 is_trusted = is_field and not is_outsiders
             elif role is Role.ID:
-                is_trusted = is_field or not is_outsiders
+                is_trusted = (is_field and bool(path)) or not is_outsiders
             else:
                 is_trusted = role is Role.SECRET or not is_outsiders
-            if is_trusted:
-                found.add(Source(sighting.tool, path if _names_fields(path, value) else (), is_outsiders))
-        return {source for source in found if source.path or role not in DESTINATIONS}
+            if is_trusted and path and _names_fields(path, value):
+                found.add(Source(sighting.tool, path, is_outsiders, False))
+            elif is_trusted:
+                found.add(Source(sighting.tool, (), is_outsiders, is_field))
+        return found
 
     def only_from_outsiders(self, value: Any, questions: Sequence[Question]) -> set[str]:
         """The tools that showed the value, if all of them show what outsiders write and the user never typed it."""

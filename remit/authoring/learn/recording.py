@@ -34,8 +34,8 @@ class Recording:
             self._offsets.append(self._offsets[-1] + self._file.write(pickle.dumps(entry)))
             if entry.problem:
                 self.unreadable.append(entry._replace(event=None))
-            for run_id in entry.lost_runs:
-                self.runs[run_id].append(position)
+            for lost in entry.lost_runs:
+                self.runs[lost].append(position)
             if entry.event is not None and type(run_id := entry.event.get("run_id")) is str:
                 self._index(position, run_id, entry.event, open_calls)
         if needs_results:

@@ -126,7 +126,7 @@ class _Group:
                         runs[term].add(question.run_id)
                         values[term].add(spelling_of(value))
             is_secret = argument.role is Role.SECRET  # It cannot be written, however often it is the same.
-            trusted = {t for t in runs if len(runs[t]) >= SEVERAL_RUNS and (is_secret or len(values[t]) >= t.variety)}
+            trusted = {t for t in runs if len(runs[t]) >= SEVERAL_RUNS and (is_secret or len(values[t]) > 1)}
             for signature, of_call in zip(signatures, patterns, strict=True):
                 chosen = (next(filter(trusted.__contains__, of_call[v]), Term(Shape.VALUE, v)) for v in of_call)
                 signature.append(frozenset(chosen))

@@ -85,7 +85,9 @@ def command(ctx: click.Context, tools: tuple[str, ...], logs: bool, source: str 
     write_new(folder, files)
     for name in files:
         click.echo(safe(f"wrote {folder / name}"))
-    for line in _next_steps(project, folder):
+    lists_servers = project is not None and any(tool.prefix for tool in project.catalogue.tools.values())
+    servers = ["--", *server] if server else ["--servers", os.path.abspath(tools[0])] if lists_servers else None
+    for line in _next_steps(project, folder, servers):
         click.echo(safe(line), err=True)
 
 
@@ -96,7 +98,8 @@ def _is_same(path: Path, given: str, text: str) -> bool:
     return path.is_file() and os.path.isfile(given) and path.samefile(given) and read_input(given) == text
 
 
-def _next_steps(project: Project | None, folder: Path) -> Iterator[str]:
+def _next_steps(project: Project | None, folder: Path, servers: list[str] | None) -> Iterator[str]:
+    """`servers` are the proxy's arguments for the MCP servers that listed the tools, if any did."""
     where, ruleset = "" if folder == Path() else f" {shlex.quote(str(folder))}", folder / "policy.remit"
     if project is None:
         yield f"Next: edit {ruleset}, then run `remit check{where}` and `remit test{where}`."
@@ -107,6 +110,9 @@ def _next_steps(project: Project | None, folder: Path) -> Iterator[str]:
     yield f"{count(len(project.tools), 'tool')}, of which {reads} only {'reads' if reads == 1 else 'read'}."
     yield f"Next: review these files, and run `remit test{where}`. Once the agent has made some good runs,"
     yield f"`remit learn {shlex.quote(str(ruleset))} LOG` proposes changes that would have spared their questions."
+    if servers:
+        yield "To guard these tools, have your MCP client start this in place of their servers:"
+        yield f"  {shlex.join(['remit', 'proxy', os.path.abspath(ruleset), *servers])}"
 
 
 def _from(given: str) -> list[ToolList]:
