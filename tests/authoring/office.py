@@ -9,7 +9,7 @@ TEXT, NUMBER = {"type": "string"}, {"type": "number"}
 TEXTS = {"type": "array", "items": TEXT}
 
 
-def tool(name, description="", optional=(), **properties):
+def tool(name, description="", optional=(), /, **properties):
     required = [key for key in properties if key not in optional]
     schema = {"type": "object", "properties": properties, "required": required}
     return {"name": name, "description": description, "inputSchema": schema}

@@ -197,7 +197,7 @@ def test_an_origin_that_a_deny_also_reads_is_not_extended(learn):
     rules += "rule cap on pay_invoice { deny when args.amount > 500 and args.iban not from wider }"
     learn([[result("get_supplier", {"iban": f"DE0{n}"}), pay(5, f"DE0{n}")] for n in range(3)], rules)
     record = result("get_supplier", {"iban": "DE99"})
-    assert (verdict(record, pay(5, "DE99")), verdict(record, pay(900, "DE99"))) == ("allow", "deny")
+    assert (verdict(pay(5, "DE00")), verdict(record, pay(900, "DE99"))) == ("allow", "deny")
 
 
 def test_of_two_equal_lists_the_one_that_the_rule_reads_grows(learn):
@@ -332,14 +332,14 @@ class TestStore:
         command("init", "tools.json")
         with Gate(remit.load("policy.remit"), self.STORE) as gate:
             asked = {
-                name: gate.decide({"run_id": "live", **mail(f"{name}@{name}.example")})
+                name: gate.decide({"run_id": "live", "event_id": name, **mail(f"{name}@{name}.example")})
                 for name in ("yes", "no", "waits")
             }
             gate.approve(asked["yes"].id, by="kim")
             gate.reject(asked["no"].id, by="kim")
         with Gate(remit.load("policy.remit"), self.STORE, mode="observe") as gate:
             for name in ("good", "bad"):
-                gate.decide({"run_id": name, **mail(f"{name}@{name}.example")})
+                gate.decide({"run_id": name, "event_id": name, **mail(f"{name}@{name}.example")})
 
     def allowed(self):
         return [

@@ -91,12 +91,12 @@ class ToolGuess(NamedTuple):
 
 def guess_tool(name: str, tool: ListedTool) -> ToolGuess:
     arguments = arguments_of(tool.arguments.type, tool.written.get("arguments"))
-    named = words_of(name)
+    named = words_of(name.removeprefix(tool.prefix))
     if "by" in named[1:]:  # `search_contacts_by_email` is about contacts.
         named = named[: named.index("by", 1)]
     nouns = frozenset(map(singular, named))
-    if (own := frozenset(map(singular, words_of(name.rpartition(".")[2]))) & nouns) & words.DIRECTORIES:
-        nouns = own  # `mail.list_contacts` shows no mail.
+    if not nouns & words.DIRECTORIES:  # `mail.search` shows mail, but `mail.list_contacts` does not.
+        nouns |= {singular(word) for word in words_of(tool.prefix)}
     description = tool.description.strip()[:_DESCRIPTION_CHARACTERS]
     hints: Mapping[str, Any] = tool.written.get("annotations", {})
     is_stated, result = "effect" in tool.written, tool.result.type if tool.result else None
