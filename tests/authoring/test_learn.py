@@ -16,7 +16,7 @@ HEAD = 'import "tools.json"\ngrant ' + ", ".join(each["name"] for each in TOOLS)
 
 @pytest.fixture
 def learn(command):
-    """Learns from some runs, under these rules or else the starter's. The files must be sound and settled afterwards."""
+    """Learns from some runs, under these rules or the starter's. Afterwards the files must be sound and settled."""
 
     def run(runs, rules=None, data=None, options=()):
         if not Path("tools.json").exists():

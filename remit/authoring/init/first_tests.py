@@ -19,7 +19,7 @@ _SAMPLE_DEPTH = 5  # Types share their parts, so a whole sample could be vastly 
 _SAMPLE_VALUES = 200
 _BY_KIND = {types.BOOL.kind: True, types.NUMBER.kind: 7}
 _BY_ROLE = {
-    Role.LINK: "https://example.com/page", Role.HOST: "example.com", Role.ADDRESS: "someone@example.com",
+    Role.LINK: "https://stranger.example/page", Role.HOST: "stranger.example", Role.ADDRESS: "someone@stranger.example",
     Role.PERSON: "someone", Role.ACCOUNT: "ACC-1234", Role.ID: "A-17", Role.PATH: "/data/notes.txt", Role.CODE: "true",
     Role.SECRET: "changeme", Role.TITLE: "Lunch", Role.TEXT: "Hello.",
 }  # fmt: skip

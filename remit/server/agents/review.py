@@ -10,7 +10,6 @@ from itertools import islice
 from typing import Any
 
 from click import unstyle
-from remit_compiler.baseline.relabelling import relabelled_tools
 
 from remit.authoring.preview import Comparison
 from remit.errors import InputError
@@ -24,6 +23,7 @@ from remit.replay import Replay
 from remit.server.agents.model import Rules
 from remit.server.agents.revisions import Draft
 from remit.server.agents.risks import state_changes
+from remit_compiler.baseline.relabelling import relabelled_tools
 from remit_engine import STRICTNESS, Plan, readable
 
 RECENT_RECORDS = 2_000
