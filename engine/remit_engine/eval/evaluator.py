@@ -18,6 +18,7 @@ from remit_engine.eval.clauses.masked import masked_context, without_masked
 from remit_engine.eval.clauses.redact import answered_call_redactions, redactions
 from remit_engine.eval.clauses.writes import (
     Write,
+    Writer,
     parts_of,
     plan_writes,
     unknown_write,
@@ -99,8 +100,12 @@ class Evaluator:
         try:
             ctx.state = state
             fired: list[Fired] = []
+            writers = program.writers
             if ctx.fault is None:
-                for condition, check in program.objections:
+                objections = program.objections
+                if program.shortlist is not None:
+                    objections, writers = program.shortlist.pick(ctx)
+                for condition, check in objections:
                     ctx.deciding_item = None
                     truth = condition(ctx)
                     if truth is not False:
@@ -108,12 +113,14 @@ class Evaluator:
                         fired.append(found if ctx.deciding_item is None else with_place(found, ctx))
             if program.is_simple and mode is FIRST_TIME and not (ctx.undated or (fired and program.qualifies_asks)):
                 return self._conclude(ctx, fired, ()), {}
-            return self._judge_further(ctx, fired, mode)
+            return self._judge_further(ctx, fired, writers, mode)
         except Exception as error:
             decision = refusal(EngineRule.ERROR, f"the engine failed ({type(error).__name__})", ctx.event_id)
             return decision, {} if program.is_simple else self._lose_event(ctx, mode)
 
-    def _judge_further(self, ctx: CheckedEvent, fired: list[Fired], mode: Mode) -> tuple[Decision, Changes]:
+    def _judge_further(
+        self, ctx: CheckedEvent, fired: list[Fired], writers: Sequence[Writer], mode: Mode
+    ) -> tuple[Decision, Changes]:
         program, ticket, again, held = ctx.program, mode.approves, mode.again, mode.held
         if ticket is not None:
             if ticket.binding != self._binding(ctx):
@@ -139,7 +146,7 @@ class Evaluator:
         approved = () if ticket is None else (*ticket.shown, *(quorum.id for quorum in ticket.quorums))
         if approved:
             fired = [each for each in fired if each.finding.action != "ask" or each.id not in approved]
-        writes = plan_writes(program.writers, ctx) if program.writers and not applied else ()
+        writes = plan_writes(writers, ctx) if writers and not applied else ()
 
         decision = self._conclude(ctx, fired, approved)
         if waived and decision.verdict is not _DENY:
@@ -249,6 +256,6 @@ def _changes(ctx: CheckedEvent, charges: Sequence[Charge], writes: Sequence[Writ
         write_to_run(writes, draft)
         if draft.changes:
             changes[scope] = draft.changes
-    if ctx.undated or (happens and any(write.writer.lasts for write in writes)):
+    if ctx.undated or (happens and any(write.writer.lasts and write.value != [] for write in writes)):
         changes |= write_lasting(writes if happens else (), ctx)
     return changes

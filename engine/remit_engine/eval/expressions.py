@@ -15,6 +15,7 @@ from remit_engine.eval.closures import ABSENT, Namer, always
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.names import reader_of, score_reader
 from remit_engine.eval.shortcuts import FieldTest
+from remit_engine.eval.shortlist import needs_of
 from remit_engine.functions.dispatch import Against
 from remit_engine.functions.equality import Tuple
 from remit_engine.functions.registry import FUNCTIONS, TESTS
@@ -51,18 +52,17 @@ class Expressions:
         return self._looping(index, alone=False) if self.traits[index].loops else self._value(index)
 
     def _looping(self, index: int, *, alone: bool) -> CompiledExpr:
-        def build() -> CompiledExpr:
+        """One that a shortlist may leave out is built when it first runs."""
+        if needs_of(self.nodes, index) is None:
             return loops.counting_steps(self._value(index), alone=alone)
+        built: list[CompiledExpr] = []
 
-        fields = [self.nodes[field] for field in sorted(loops.idle_without(self.nodes, index) or ())]
-        owners = {field.operands[0] for field in fields}
-        if len(owners) != 1 or not self._is_costly(owner := owners.pop()) or not self.traits[owner].fixed_by_event:
-            return build()
-        is_list = self.nodes[index].op == "for"
-        return loops.unless_empty(self._value(owner), [field.value for field in fields], is_list, build)
+        def run(ctx: EvalContext) -> Any:
+            if not built:
+                built.append(loops.counting_steps(self._value(index), alone=alone))
+            return built[0](ctx)
 
-    def _is_costly(self, index: int) -> bool:
-        return any(each.costly for each in FUNCTIONS.get(self.nodes[index].op, {}).values())
+        return run
 
     def constant(self, index: int) -> Any:
         """The value of an expression that reads nothing."""
@@ -196,7 +196,7 @@ class Expressions:
                 prepared = self._once(operands[1], closures.preparing(op, parts[1]), (op, operands[1]))
                 return closures.test(parts[0], prepared, name)
         run = closures.call(op, parts, name)
-        return self._once(index, run, index) if self._is_costly(index) else run
+        return self._once(index, run, index) if any(each.costly for each in FUNCTIONS[op].values()) else run
 
     def _place(self, index: int) -> CompiledExpr:
         op, value, operands = self.nodes[index]

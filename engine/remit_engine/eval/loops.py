@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from remit_engine.eval.closures import Namer
 from remit_engine.eval.context import CompiledExpr, EvalContext
-from remit_engine.plan.model import Node
 from remit_engine.unknown import WRONG_TYPE, Unknown, settle
 
 MAX_STEPS = 1_000_000
 """In all the expressions of one clause."""
 
 _TOO_MANY_STEPS = Unknown(f"it needs more than {MAX_STEPS:,} loop steps")
-_EMPTY: list[Any] = []
 
 
 class _OutOfSteps(Exception):
@@ -97,58 +94,5 @@ def quantifier(source: CompiledExpr, depth: int, element: CompiledExpr, decisive
                     return decisive
                 doubts.append(truth)
         return name(doubt) if doubts and isinstance(doubt := settle(doubts, decisive), Unknown) else neutral
-
-    return run
-
-
-def idle_without(nodes: Sequence[Node], index: int) -> set[int] | None:
-    """Some fields such that, if each is an empty list, the expression is false or an empty list. `None` if there are
-    no such fields."""
-    op, _, operands = nodes[index]
-    if op == "for" or (op == "any" and nodes[operands[0]].op == "for"):
-        return _empty_without(nodes, index if op == "for" else operands[0])
-    if op == "and":
-        return next(filter(None, (idle_without(nodes, each) for each in operands)), None)
-    return _union(idle_without(nodes, each) for each in operands) if op == "or" else None
-
-
-def _empty_without(nodes: Sequence[Node], index: int) -> set[int] | None:
-    op, _, operands = nodes[index]
-    if op == "field":
-        return {index}
-    if op == "for":
-        return _empty_without(nodes, operands[0])
-    return _union(_empty_without(nodes, each) for each in operands) if op == "+" else None
-
-
-def _union(parts: Iterable[set[int] | None]) -> set[int] | None:
-    whole: set[int] = set()
-    for part in parts:
-        if part is None:
-            return None
-        whole |= part
-    return whole
-
-
-def unless_empty(
-    owner_of: CompiledExpr, fields: Sequence[str], is_list: bool, build: Callable[[], CompiledExpr]
-) -> CompiledExpr:
-    """Skips an expression, and the building of it, while these fields of one map are all empty lists.
-
-    Most rules about a shell line's effects loop over lists that are empty for most lines.
-    """
-    general: CompiledExpr | None = None
-
-    def run(ctx: EvalContext) -> Any:
-        nonlocal general
-        owner = owner_of(ctx)
-        if type(owner) is dict:
-            for field in fields:
-                if owner.get(field) != _EMPTY:
-                    break
-            else:
-                return [] if is_list else False
-        general = general or build()
-        return general(ctx)
 
     return run

@@ -18,6 +18,7 @@ from remit_engine.eval.clauses.redact import Redactor, redactor
 from remit_engine.eval.clauses.writes import Writer, writer_of
 from remit_engine.eval.context import CompiledExpr, EvalContext
 from remit_engine.eval.expressions import Expressions
+from remit_engine.eval.shortlist import Shortlist, needs_of
 from remit_engine.events.envelope import Envelopes
 from remit_engine.events.schemas import Checker
 from remit_engine.plan.model import (
@@ -77,6 +78,7 @@ class Program:
         self.objections: list[tuple[CompiledExpr, Check]] = []
         self.counters: list[Counter] = []
         self.writers: list[Writer] = []
+        self.shortlist: Shortlist[tuple[CompiledExpr, Check], Writer] | None = None
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
         self.call_redactors: Sequence[tuple[CompiledExpr, Redactor]] = ()  # Of the call that a result answers.
         self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
@@ -188,12 +190,26 @@ class Programs:
         for rule, sure in rules:
             self._add_rule(program, rule, name, sure=bool(sure))
         program.writers.sort(key=lambda writer: writer.clause.action != Action.UNMARK)
+        program.shortlist = self._shortlist(program)
         parts = (position for each in program.clauses for _, position in expressions_of(each.clause))
         reads_state = any(self.expressions.traits[position].state for position in parts)
         program.qualifies_asks = bool(program.waivers or program.named_approvals)
         program.uses_state = bool(program.counters or program.writers or noter or reads_state)
         program.is_simple = not (program.counters or program.writers or noter or program.redactors)
         return program
+
+    def _shortlist(self, program: Program) -> Shortlist[tuple[CompiledExpr, Check], Writer] | None:
+        """A writer with an empty list of values writes nothing."""
+        parts = [check.clause.when for _, check in program.objections]
+        parts += [writer.clause.value if _takes_list(writer.clause) else None for writer in program.writers]
+        needs = [None if part is None else needs_of(self._plan.nodes, part) for part in parts]
+        call = next((each.call for each in needs if each and self.expressions.traits[each.call].fixed_by_event), None)
+        if call is None:
+            return None
+        lists = [each.lists if each and each.call == call else None for each in needs]
+        objections = list(zip(program.objections, lists, strict=False))
+        writers = list(zip(program.writers, lists[len(objections) :], strict=True))
+        return Shortlist(self.expressions.whole(call), objections, writers)
 
     def _add_rule(self, program: Program, rule: Rule, name: str | None, *, sure: bool) -> None:
         effects = self._plan.tools[name].effects if name is not None and name in self._plan.tools else None
@@ -248,6 +264,10 @@ class Programs:
     def _condition(self, when: int | None, *, sure: bool) -> CompiledExpr | None:
         run = None if when is None else self.expressions.whole(when)
         return run if sure else lambda ctx: all_of((_MIGHT_SELECT, (run or _true)(ctx)))
+
+
+def _takes_list(clause: Mark | Remember) -> bool:
+    return isinstance(clause, Mark) or clause.each
 
 
 def _true(_: EvalContext) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from remit_engine.functions.case import lower_surely
 from remit_engine.functions.kinds import FILE_NAME, PATH, STRING, Value
@@ -19,6 +20,7 @@ from remit_engine.functions.text.unicode import fold
 from remit_engine.unknown import Truth, Unknown
 
 MAX_GLOB_CHARACTERS = 1024  # A match costs the length of the path times that of the glob.
+_LONGEST_KEPT = 4096
 
 NOT_A_PATH = Unknown("it is empty or holds NUL")
 RELATIVE = Unknown("it is a relative path with no base")
@@ -102,12 +104,10 @@ def _same_path(path: Path) -> Path:
     doc="The path from a folder, as `./a/b`, if it lies within that folder. Otherwise the whole path.",
 )  # fmt: skip
 def _relative(path: Path, base: str) -> str:
-    folder, inner = read_path(base), path.key()
-    if isinstance(folder, Unknown) or isinstance(inner, Unknown):
+    outer, inner = _folder_key(base) if len(base) < _LONGEST_KEPT else _read_key(base), path.key()
+    if isinstance(outer, Unknown) or isinstance(inner, Unknown) or not inner.startswith(outer):
         return str(path)
-    if isinstance(outer := folder.key(), Unknown) or not inner.startswith(outer):
-        return str(path)
-    return "/".join([".", *path.rest.split("/")[folder.rest.count("/") : -1]])
+    return "/".join([".", *path.rest.split("/")[-1 - inner.count("/", len(outer)) : -1]])
 
 
 @define(".name", PATH, gives=FILE_NAME, doc="The last segment.")
@@ -169,6 +169,9 @@ def _read_windows(text: str, base: Path | None) -> Path | Unknown:
 def _read_key(item: str | Path) -> str | Unknown:
     path = read_path(item) if isinstance(item, str) else item
     return path if isinstance(path, Unknown) else path.key()
+
+
+_folder_key = lru_cache(maxsize=16)(_read_key)
 
 
 def _test_with_case(exact: Callable[[str], object], folded: Callable[[str], object]) -> Callable[[Path], Truth]:
