@@ -31,7 +31,8 @@ def coding_agent() -> Policy:
 
 def bash_call(line: str) -> Event:
     facts = {"project": "/work/app", "cwd": "/work/app"}
-    return {"run_id": "r", "kind": "tool_call", "tool": "Bash", "arguments": {"command": line}, "facts": facts}
+    call = {"run_id": "r", "kind": "tool_call", "tool": "Bash", "arguments": {"command": line}}
+    return call | {"facts": facts, "time": 1_800_000_000}
 
 
 def read_lines(data: Path) -> list[str]:

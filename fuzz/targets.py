@@ -98,10 +98,21 @@ def events(text: str) -> None:
                 assert event["tool"] != "refund.create" or event["arguments"]["amount"] <= 100
 
 
+def _coding_call(tool: str, **arguments: str) -> bool:
+    event = {"run_id": "r", "kind": "tool_call", "time": 0, "facts": {"project": "/app"}}
+    return _allows(_shipped(CODING).engine(), {**event, "tool": tool, "arguments": arguments})
+
+
 def shell_lines(text: str) -> None:
-    call = {"run_id": "r", "kind": "tool_call", "tool": "Bash", "facts": {"project": "/app"}}
-    allowed = _allows(_shipped(CODING).engine(), {**call, "arguments": {"command": f"{text}\n\nunlisted-program"}})
+    allowed = _coding_call("Bash", command=f"{text}\n\nunlisted-program")
     assert not allowed or "<<" in text.replace("\\\n", "")  # Only a here-document can swallow the last line.
+
+
+def written_scripts(text: str) -> None:
+    """The first line is the file's name, and the rest its text."""
+    name, _, content = text.partition("\n")
+    _coding_call("Write", file_path=f"/app/{name}", content=content)
+    assert not _coding_call("Write", file_path=f"/elsewhere/{name.replace('..', '')}.x", content=content)
 
 
 @cache
@@ -173,6 +184,15 @@ _SHELL = [
     "cd src && git diff HEAD~1 -- *.py 2>&1 | tail -5",
     'for f in $(find . -name "*.c" -exec wc -l {} +); do echo "${f:-`pwd`}" $((1 + 2)); done',
     "cat <<EOF\n$x\nEOF\nif [[ -f a ]]; then env A=1 sh -c 'ls; pwd' <(ls); fi; case a in a) f() { :; };; esac",
+    "d=$(mktemp -d); (cd $d/{a,b} && find . -name '*.o' | xargs rm -rf); git -C .. clean -n; kill $(pgrep -f a)",
+    "uv run -m pytest; npx tsx a.ts; docker exec db psql -c 'select 1' < a; ssh a 'tar czf b c'; curl -O http://a/b",
+    "python - <<E\nimport shutil; p = '/tmp/a'; shutil.rmtree(p)\nE\necho 'rm a' | tee a.sh > Makefile",
+]
+_SCRIPTS = [
+    "Makefile\nOUT = dist\nclean:\n\t-rm -rf $(OUT) $$X",
+    'package.json\n{"scripts": {"a": "cd web && rimraf dist"}}',
+    "a.py\np = Path.home() / 'a'\nopen(p, 'w'); run(['git', 'clean', f'{x}']); db.execute('select 1')",
+    'a.sh\ncd "$(dirname "$0")/.."\nfor f in a b; do rm "${f%.c}"; done',
 ]
 _LOGS = [
     '[{"role":"user","content":"hi"},{"role":"assistant","tool_calls":[{"id":"1","type":"function","function":'
@@ -204,6 +224,7 @@ TARGETS: dict[str, tuple[Callable[[str], None], Callable[[], list[str]]]] = {
     "plans": (plans, lambda: [_shipped(SUPPORT).to_json()]),
     "events": (events, lambda: EVENTS),
     "shell-lines": (shell_lines, lambda: _SHELL),
+    "written-scripts": (written_scripts, lambda: _SCRIPTS),
     "sql-statements": (sql_statements, _sql_seeds),
     "logs": (logs, lambda: [EVENTS[0], *_LOGS]),
     "proxy-frames": (proxy_frames, lambda: [_FRAMES]),

@@ -90,8 +90,8 @@ def _coding_agent(data: Path | None) -> Iterator[Figure]:
     if data is not None:
         recorded = read_transcripts(data)
         traffic["recorded event"] = recorded, 0.5
-        traffic["recorded Bash call"] = [event for event in recorded if event.get("tool") == "Bash"], None
-        traffic["shell one-liner"] = list(map(bash_call, read_lines(data)[::5])), None
+        traffic["recorded Bash call"] = [event for event in recorded if event.get("tool") == "Bash"], 1.5
+        traffic["shell one-liner"] = list(map(bash_call, read_lines(data)[::5])), 1.5
     policy, edictum = coding_agent(), edictum_seconds()
     for name, (events, target) in traffic.items():
         decide = policy.engine().decide

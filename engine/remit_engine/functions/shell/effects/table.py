@@ -41,7 +41,8 @@ class _Words:
     def flags(self) -> set[str]:
         """Each flag alone, and as `FLAG=value` with what may be its value."""
         if self._flags is None:
-            self._flags = found = set()
+            found: set[str] = set()
+            self._flags = found
             for word, following in zip(self._args, [*self._args[1:], ""], strict=False):
                 if word[:1] != "-":
                     continue

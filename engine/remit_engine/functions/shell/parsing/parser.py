@@ -405,10 +405,11 @@ class Parser(WordReader):
         reads, writes, inputs = redirections
         if reads or writes:
             self.found.redirect(first, reads, writes)
-        if inputs and isinstance(inputs[-1], _HereDocument):
-            inputs[-1].readers.extend(command for command in self.found.commands[first:] if command.stdin is None)
-        elif inputs:
-            self.found.feed(first, inputs[-1])
+        fed = inputs[-1] if inputs else None
+        if isinstance(fed, _HereDocument):
+            fed.readers.extend(command for command in self.found.commands[first:] if command.stdin is None)
+        elif fed is not None:
+            self.found.feed(first, fed)
 
     def _redirection(self, redirections: _Redirections) -> bool:
         reads, writes, inputs = redirections
