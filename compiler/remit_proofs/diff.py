@@ -6,6 +6,7 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain, cycle
 
 from remit_engine.plan.model import Limit, Plan
@@ -27,8 +28,11 @@ DEFAULT_SECONDS = 60
 _CAUSES_NAMED = 4
 _EXAMPLES_REUSED = 4
 _LAST_SEARCHES = 10
+_DETAILED_FAILURES = 2
+"""After the solver gives up on so many situations in full detail, it is not given the rest."""
+
 _FULL_SEARCHES = 2
-"""For one move under the same clauses. If so many tools yield no example, the rest get only a short search."""
+"""For one move under the same clauses. If so many tools yield no example, the rest keep to their short search."""
 
 
 def compare(old: Plan, new: Plan, seconds: float = DEFAULT_SECONDS) -> Diff:
@@ -64,9 +68,22 @@ def _count_unchanged(pair: Pair, found: Iterable[Change | Undecided]) -> int:
     return len(unchanged)
 
 
+@dataclass(eq=False)
+class _Case:
+    """A situation in which the plans may differ."""
+
+    situation: Situation
+    moves: list[Move]  # Neither shown nor ruled out so far.
+    query: MoveQuery | None = None
+    failure: str | None = None  # Why the solver has not answered, if it has not.
+
+
 class _Comparison:
+    """Does the cheap work for every situation first, so that a hard one cannot use up the time of the others."""
+
     def __init__(self, pair: Pair, deadline: Deadline) -> None:
         self._pair, self._deadline, self._solver = pair, deadline, Solver(deadline)
+        self._changes: list[Change] = []
         self._candidates: dict[Hashable, list[Candidate]] = {}
         self._examples: dict[Hashable, list[list[Step]]] = {}
         self._failures: Counter[Hashable] = Counter()
@@ -77,67 +94,84 @@ class _Comparison:
         except NoAnswer as error:
             return [Undecided(None, MOVES, str(error))]
         differing = (each for each in self._pair.situations if not self._pair.is_plainly_same(each, "answers"))
-        found = [each for situation in differing for each in self._compare(situation)]
-        undecided = [each for each in found if isinstance(each, Undecided)]
-        if len(undecided) == len(found) and (change := self._search_on(undecided)):
-            return [change, *filter(None, (each.without(change) for each in undecided))]
-        return found
-
-    def _search_on(self, undecided: Sequence[Undecided]) -> Change | None:
-        """With nothing shown, one example would settle the result. That is worth more searches than one move is."""
-        open_moves = [(each.situation, move) for each in undecided if each.situation for move in each.moves]
+        cases = [_Case(situation, list(MOVES)) for situation in differing]
+        for stage in (self._first_look, self._search_in_full, self._solve_in_full):
+            for case in filter(lambda case: case.moves, cases):
+                try:
+                    self._deadline.seconds_left()
+                    stage(case)
+                except NoAnswer as error:
+                    case.failure = str(error)
         with suppress(NoAnswer):
-            for seed, (situation, move) in zip(range(1, _LAST_SEARCHES + 1), cycle(open_moves)):
-                self._deadline.seconds_left()
-                candidates = self._candidates.get(self._key(situation, move), ())
-                steps = find_example(Trial(self._pair, seed), situation, move, candidates, ATTEMPTS, self._deadline)
-                if steps and (change := confirm(self._pair, situation, move, steps)):
-                    return change
-        return None
+            self._search_on(cases)
+        self._changes.sort(key=lambda change: self._pair.situations.index(change.situation))
+        undecided = (
+            Undecided(case.situation, case.moves, case.failure or _why_open(self._pair, case.situation))
+            for case in cases
+            if case.moves
+        )
+        return [*self._changes, *undecided]
 
-    def _compare(self, situation: Situation) -> Iterator[Change | Undecided]:
-        """The solver gets a short try first. An example is often quicker to find than its answer."""
-        left, is_answered = list(MOVES), False
+    def _first_look(self, case: _Case) -> None:
+        """An example is often quicker to find than the solver's answer, so the solver gets only a short try."""
+        case.query = MoveQuery(self._pair, case.situation, OUTLINE)
         try:
-            self._deadline.seconds_left()
-            query = MoveQuery(self._pair, situation, OUTLINE)
-            with suppress(NoAnswer):
-                left, is_answered = query.possible(left, self._solver, 4 * BRIEFLY), True
-            for move in list(left):
-                if change := self._reuse_example(situation, move) or self._find_example(situation, move, query):
-                    left.remove(move)
-                    yield change
-            if not is_answered:
-                left = query.possible(left, self._solver)
+            case.moves = case.query.possible(case.moves, self._solver, 4 * BRIEFLY)
         except NoAnswer as error:
-            yield Undecided(situation, left, str(error))
-            return
-        if left and not query.is_exact:
-            with suppress(NoAnswer):
-                left = MoveQuery(self._pair, situation, IN_FULL).possible(left, self._solver, 2 * BRIEFLY)
-        if left:
-            yield Undecided(situation, left, _why_open(self._pair, situation))
+            case.failure = str(error)
+        for move in list(case.moves):
+            if not self._reuse_example(case, move):
+                self._search(case, move, FEW_ATTEMPTS)
 
-    def _reuse_example(self, situation: Situation, move: Move) -> Change | None:
+    def _search_in_full(self, case: _Case) -> None:
+        for move in list(case.moves):
+            key = self._key(case.situation, move)
+            if not self._reuse_example(case, move) and self._failures[key] < _FULL_SEARCHES:
+                if self._failures[key]:
+                    del self._candidates[key]  # They came from another tool's schema.
+                self._failures[key] += not self._search(case, move, ATTEMPTS)
+
+    def _solve_in_full(self, case: _Case) -> None:
+        assert case.query is not None
+        if case.failure is not None:
+            case.moves, case.failure = case.query.possible(case.moves, self._solver), None
+        if case.moves and not case.query.is_exact and self._failures[IN_FULL] < _DETAILED_FAILURES:
+            try:
+                detailed = MoveQuery(self._pair, case.situation, IN_FULL)
+                case.moves = detailed.possible(case.moves, self._solver, 2 * BRIEFLY)
+            except NoAnswer:
+                self._failures[IN_FULL] += 1
+
+    def _search_on(self, cases: Sequence[_Case]) -> None:
+        """With nothing shown, one example would settle the result. That is worth more searches than one move is."""
+        open_moves = [(case, move) for case in cases for move in case.moves if case.query is not None]
+        for seed, (case, move) in zip(range(1, _LAST_SEARCHES + 1), cycle(open_moves)):
+            if self._changes or self._search(case, move, ATTEMPTS, seed):
+                return
+
+    def _reuse_example(self, case: _Case, move: Move) -> bool:
         """What served another tool often serves this one."""
-        if situation.tool is not None:
-            for steps in self._examples.get((situation.kind, move), [])[-_EXAMPLES_REUSED:]:
-                if change := confirm(self._pair, situation, move, adapted(self._pair, steps, situation, move)):
-                    return change
-        return None
+        examples = self._examples.get((case.situation.kind, move), []) if case.situation.tool else []
+        tries = (adapted(self._pair, steps, case.situation, move) for steps in examples[-_EXAMPLES_REUSED:])
+        return any(self._report(case, move, steps) for steps in tries)
 
-    def _find_example(self, situation: Situation, move: Move, query: MoveQuery) -> Change | None:
-        pair, key = self._pair, self._key(situation, move)
-        is_hopeful = self._failures[key] < _FULL_SEARCHES
-        if key not in self._candidates or (is_hopeful and self._failures[key]):
-            self._candidates[key] = query.candidates(move, self._solver)
-        attempts = ATTEMPTS if is_hopeful else FEW_ATTEMPTS
-        steps = find_example(Trial(pair), situation, move, self._candidates[key], attempts, self._deadline)
-        if steps is None or (change := confirm(pair, situation, move, steps)) is None:
-            self._failures[key] += 1
-            return None
-        self._examples.setdefault((situation.kind, move), []).append(steps)
-        return change
+    def _search(self, case: _Case, move: Move, attempts: Sequence[int], seed: int = 0) -> bool:
+        assert case.query is not None
+        if (key := self._key(case.situation, move)) not in self._candidates:
+            self._candidates[key] = case.query.candidates(move, self._solver)
+        trial = Trial(self._pair, seed, self._changes[-1].events[-1].get("facts") if self._changes else None)
+        steps = find_example(trial, case.situation, move, self._candidates[key], attempts, self._deadline)
+        if steps is None or not self._report(case, move, steps):
+            return False
+        self._examples.setdefault((case.situation.kind, move), []).append(steps)
+        return True
+
+    def _report(self, case: _Case, move: Move, steps: Sequence[Step]) -> bool:
+        """If the engine confirms the example."""
+        if change := confirm(self._pair, case.situation, move, steps):
+            self._changes.append(change)
+            case.moves.remove(move)
+        return change is not None
 
     def _key(self, situation: Situation, move: Move) -> Hashable:
         """Tools under the same clauses share their candidates."""

@@ -89,10 +89,6 @@ class Undecided(NamedTuple):
         where = "" if is_told_by_tool else f" for {self.situation}"
         return f"{moves} could not be ruled out{where}: {self.cause}"
 
-    def without(self, shown: Change) -> Undecided | None:
-        moves = [move for move in self.moves if (self.situation, move) != (shown.situation, shown.move)]
-        return self._replace(moves=moves) if moves else None
-
     def to_dict(self) -> dict[str, Any]:
         return {"tool": self.situation.tool if self.situation else None, "reason": self.reason}
 

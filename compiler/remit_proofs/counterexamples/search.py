@@ -54,6 +54,7 @@ def find_example(
     for attempt, (max_steps, candidate) in enumerate(zip(attempts, cycle(candidates))):
         takes_fields = attempt // len(candidates) % 2 == 0  # The solver's values do not always help.
         _start(trial, situation, trial.pair.lenient(move), candidate.fields if takes_fields else {})
+        trial.steps[0].event = trial.steps[0].event | (trial.facts if attempt % 3 == 0 else {})
         for _ in range(max_steps):
             deadline.seconds_left()
             if trial.work > MAX_WORK:

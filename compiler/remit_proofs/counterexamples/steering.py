@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from remit_engine.eval.loops import items_of
+from remit_engine.functions.dispatch import Against
 from remit_engine.functions.equality import Tuple
 from remit_engine.functions.registry import TESTS
 from remit_engine.functions.text.patterns import Pattern
@@ -123,7 +124,8 @@ class Steering:
     def _first_present(self, operands: Sequence[int], goal: Any) -> None:
         places = [each for each in operands if self._frame.is_movable(each)]
         present = [each for each in places if self._value(each) is not None]
-        target = present[0] if present and self._rng.usually() else self._rng.choice(places)
+        in_reach = places[: places.index(present[0]) + 1] if present else places
+        target = present[0] if present and self._rng.usually() else self._rng.choice(in_reach)
         self.want(target, ABSENT if present and self._rng.seldom() else goal)
 
     def _connective(self, operands: Sequence[int], decisive: bool, goal: Any) -> None:
@@ -279,6 +281,8 @@ class Steering:
         moves_right = self._frame.is_movable(right) and (
             not items or not self._frame.is_movable(left) or self._rng.sometimes()
         )
+        if goal is not UNKNOWN and self._frame.is_movable(right) and self._mend_unreadable(op, present, right):
+            return
         if goal is not True:
             self.want(right if moves_right else left, goal if goal is UNKNOWN else ANOTHER)
         elif moves_right and is_known(present):
@@ -292,6 +296,17 @@ class Steering:
             if isinstance(item, Pattern):
                 item = text_for(item.source, self._rng, self._trial.pair.changed_branches)
             self.want(left, item if op == "in" else texts.passing(op, str(item), kept, self._rng))
+
+    def _mend_unreadable(self, op: str, left: Any, right: int) -> bool:
+        """If an item on the right cannot be read as the left side's kind, as `""` is no folder, this replaces it."""
+        other = self._value(right)
+        if op == "in" or not is_known(left) or (text := texts.container_for(left)) is None:
+            return False
+        for index, item in enumerate(other if type(other) is list else [other]):
+            if not is_known(Against(op, item)[type(left)](left)) and self._rng.usually():
+                self.want(right, At(index, text) if type(other) is list else text)
+                return True
+        return False
 
 
 def _undo(op: str, is_first: bool, result: Any, other: Any) -> Any:

@@ -65,7 +65,9 @@ class Binding(NamedTuple):
 
 
 class Trial:
-    def __init__(self, pair: Pair, seed: int = 0) -> None:
+    def __init__(self, pair: Pair, seed: int = 0, facts: Mapping[str, Any] | None = None) -> None:
+        """`facts` are those of an earlier example. What a ruleset needs there, it tends to need for every tool."""
+        self.facts = {"facts": facts} if facts else {}
         self.pair, self.rng = pair, Rng(seed)
         self.steps: list[Step] = []
         self.work = 0  # Events decided so far.
@@ -173,6 +175,9 @@ class Frame(NamedTuple):
 
     def is_movable(self, position: int) -> bool:
         """Whether other events could give the expression another value."""
+        op, tools, _ = self.side.nodes[position]
+        if op == "hidden" and self.step.situation.tool in tools:
+            return False
         traits = self.side.expressions.traits[position]
         sources = (self.bound[depth].source for depth in traits.variables)
         return traits.event or traits.state or not all(map(self.side.is_constant, sources))

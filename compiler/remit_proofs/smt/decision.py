@@ -12,7 +12,7 @@ from remit_engine.plan.selection import is_waivable
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Placed, Side
 from remit_proofs.results import ALLOW, ASK, DENY, Situation
-from remit_proofs.smt.event import SymbolicEvent
+from remit_proofs.smt.event import OUTLINE, SymbolicEvent
 from remit_proofs.smt.expressions import Terms
 from remit_proofs.smt.logic import FALSE, NO_SCORE, TRUE, Term, both, either
 from remit_proofs.smt.state import SymbolicState
@@ -33,11 +33,11 @@ class _Reading(NamedTuple):
 
 class SymbolicDecision:
     def __init__(
-        self, event: SymbolicEvent, side: Side, state: SymbolicState, is_shared: Callable[[int], bool]
+        self, event: SymbolicEvent, side: Side, state: SymbolicState, may_be_opaque: Callable[[int], bool]
     ) -> None:
         self.side, self.clauses = side, side.clauses(event.situation)
         self._event, self._problem, self._state = event, event.problem, state
-        self.terms = Terms(event, side, state, is_shared)
+        self.terms = Terms(event, side, state, may_be_opaque)
         self.kind, tool = event.situation
         self._is_unlisted = self.kind == "tool_call" and tool not in side.plan.tools
 
@@ -151,8 +151,14 @@ def encode_both(
     """One event, and the old and the new plan's decision on it."""
     event = SymbolicEvent(situation, pair.sides, detail, pair.changed_literals)
 
+    changed = [any(pair.is_new_clause(side, placed) for placed in side.clauses(situation)) for side in pair.sides]
+    # If clauses are only added or only removed, none has a counterpart to be compared with part by part.
+    is_one_sided = detail == OUTLINE and changed[0] != changed[1] and not pair.unequal_state(situation, "answers")
+
     def decision(side: Side, label: str) -> SymbolicDecision:
         state = SymbolicState(event.problem, side, label, pair.relations_of[side], pair.origins)
-        return SymbolicDecision(event, side, state, lambda position: not pair.is_changed(side, position))
+        return SymbolicDecision(
+            event, side, state, lambda position: is_one_sided or not pair.is_changed(side, position)
+        )
 
     return event, decision(pair.old, "old"), decision(pair.new, "new")

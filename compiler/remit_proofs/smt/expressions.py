@@ -41,12 +41,12 @@ _OUTSIDE_LOOPS: Bound = {}
 
 class Terms:
     def __init__(
-        self, event: SymbolicEvent, side: Side, state: SymbolicState, is_shared: Callable[[int], bool]
+        self, event: SymbolicEvent, side: Side, state: SymbolicState, may_be_opaque: Callable[[int], bool]
     ) -> None:
-        """`is_shared` says of an expression that the other plan has it too, and gets the same from it."""
+        """`may_be_opaque` says of a large condition that its parts are not needed, as when both plans have it."""
         self.view = View(event, side)
         self._event, self._problem, self._side, self._nodes = event, event.problem, side, side.nodes
-        self._state, self._tests, self._is_shared = state, event.tests, is_shared
+        self._state, self._tests, self._may_be_opaque = state, event.tests, may_be_opaque
         self._places: dict[tuple[int, tuple[Term, ...]], Term] = {}
 
     def value(self, position: int, bound: Bound = _OUTSIDE_LOOPS) -> Term:
@@ -160,7 +160,7 @@ class Terms:
 
     def _is_left_opaque(self, position: int) -> bool:
         is_large = self._side.size(position) > self._event.detail and self._nodes[position].op in _CONNECTIVES
-        return is_large and self._is_shared(position)
+        return is_large and self._may_be_opaque(position)
 
     def _call(self, op: str, parts: list[Term]) -> Term:
         """A function of which only the type is known."""

@@ -35,7 +35,7 @@ def line_for(goal: At, table: Any, changed: Set[str], rng: Rng) -> str:
     if name in _TOUCHING:
         return _TOUCHING[name].format(quote(path_for(inner, rng)))
     text = text_in(inner)
-    if text is not None and (rng.usually() if " " in text else rng.half_the_time()):
+    if text is not None and (" " in text or rng.half_the_time()):
         return text
     phrases = [phrase for kinds in (table if type(table) is list else [table]) for phrase in kinds.get(name, ())]
     if not phrases or (name in _UNLISTED and rng.half_the_time()):

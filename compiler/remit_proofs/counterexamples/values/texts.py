@@ -7,6 +7,7 @@ from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any
 
+from remit_engine.functions.kinds import HOST, KIND_OF, PATH, URL
 from remit_proofs.counterexamples.goals import At, OpenGoal, text_in
 from remit_proofs.counterexamples.rng import Rng
 
@@ -19,6 +20,7 @@ _READABLE = {
     "shell": ("ls", "true", "a b"),
     "number": ("1", "0", "2"),
 }
+_CONTAINERS = {PATH: "/p", URL: "https://p.example/", HOST: "p.example"}
 _UNREADABLE = ("", "?", "$a", "a (", "~/a", "a")
 _AROUND = {
     ".host": "https://{}/", ".domain": "a@{}", ".local": "{}@example.org", ".name": "{1}/{0}", ".scheme": "{}://example.org/",
@@ -44,12 +46,18 @@ def passing(op: str, text: str, present: Any, rng: Rng) -> str:
             return rng.choice((after, after, before, f"{kept}/{text}", f"a{text}a"))
         case "like":
             folder = kept.rpartition("/")[0] if text.startswith("**") else "a"
+            text = text.replace("*://", "://").replace("://*", "://a.example/", text.endswith("://*"))
             return text.replace("**", folder or "/a", 1).replace("**", "a").replace("*", "a").replace("?", "a")
         case "under" | "strictly under":
             return _within(text, rng, itself=op == "under" and rng.half_the_time())
         case "runs":
             return f"{text} {rng.choice(('', '', 'a'))}".strip()
     return text
+
+
+def container_for(value: Any) -> str | None:
+    """Some folder, address or domain that such a value could be `under`."""
+    return _CONTAINERS.get(KIND_OF.get(type(value), ""))
 
 
 def _within(text: str, rng: Rng, *, itself: bool) -> str:
@@ -66,6 +74,8 @@ def _within(text: str, rng: Rng, *, itself: bool) -> str:
 def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
     """The goal to pass on to a function's first argument, which is now `present`."""
     text = text_in(goal)
+    if op == ".args" and isinstance(goal, At) and goal.goal is OpenGoal.ANOTHER:
+        text = rng.choice("ab")
     if text is None:
         inner = goal.goal if isinstance(goal, At) else goal
         if inner is OpenGoal.UNKNOWN:
@@ -77,7 +87,7 @@ def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
         words = _words(present)
         return shlex.join([*words[: goal.key + 1], text, *words[goal.key + 2 :]])
     if op == ".host" and present is not None and ":" not in text:
-        return str(present).replace(str(present.host), text, 1)
+        return str(present).replace(f"//{present.host}", f"//{text}", 1)
     if op in _AROUND:
         owner = words_of(present) if hasattr(present, "program") else str(present or "/a/b").rpartition("/")[0]
         return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
