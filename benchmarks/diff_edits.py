@@ -1,7 +1,7 @@
 """How often `remit diff` decides a small edit to a shipped ruleset: `python -m benchmarks.diff_edits [COUNT] [SEED]`.
 
 An answer is wrong if a harmless rewrite is called a change, if an example does not replay, or if `same` is said of an
-edit that changes a verdict in the ruleset's own tests.
+edit that changes a verdict, a mask or a quorum in the ruleset's own tests.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ import remit_std
 from benchmarks.edits import HARMLESS, Edit, edits_of
 from remit.authoring.testing.files import read_test_file
 from remit.policy import Policy, load_with, read_text
+from remit_engine import Engine
 from remit_proofs import Diff, compare
 
 TARGET = 0.95
@@ -56,39 +57,44 @@ def _is_wrong(diff: Diff, edit: Edit, folder: Path, old: Policy, new: Policy) ->
         verdicts = [[*map(policy.engine().decide, change["events"])][-1].verdict for policy in (old, new)]
         if edit.kind == HARMLESS or verdicts != [change["old"], change["new"]]:
             return True
-    return diff.result == "same" and _changes_a_tested_verdict(folder, old, new)
+    return diff.result == "same" and _changes_a_tested_decision(folder, old, new)
 
 
-def _changes_a_tested_verdict(folder: Path, old: Policy, new: Policy) -> bool:
+def _changes_a_tested_decision(folder: Path, old: Policy, new: Policy) -> bool:
     tests = (test for file in folder.glob("*.test.yaml") for test in read_test_file(read_text(str(file)), file.name)[1])
     for test in tests:
         engines = old.engine(), new.engine()
         for step in test.steps:
             given = {key: claim.value for key, claim in step.given.items()}
             event = {"run_id": "r", "kind": step.kind, **given, "time": 0}
-            if any(engines[0].decide(event).verdict != engines[1].decide(event).verdict for _ in range(step.repeat)):
+            if any(_outcome(engines[0], event) != _outcome(engines[1], event) for _ in range(step.repeat)):
                 return True
     return False
+
+
+def _outcome(engine: Engine, event: object) -> object:
+    decision = engine.decide(event)
+    return decision.verdict, decision.redactions, {(each.needed, each.group) for each in decision.quorums}
 
 
 def main(count: int = 300, seed: int = 1) -> int:
     tally: Counter[tuple[str, str]] = Counter()
     partly_open, taken = 0, []
     for folder, old, new, edit in islice(_edited(count, Random(seed)), count):
-        start = time.perf_counter()
+        start = time.process_time()
         diff = compare(old.plan, new.plan)
-        taken.append(time.perf_counter() - start)
+        taken.append(time.process_time() - start)
         result = "wrong" if _is_wrong(diff, edit, folder, old, new) else diff.result
         tally.update([(edit.kind, result), ("all", result)])
         partly_open += result == "changed" and bool(diff.undecided)
         if result in ("wrong", "undecided"):
             place = f"{edit.span.file}:{edit.span.line}:{edit.span.column}"
-            print(f"{result}: {place} {edit.kind} {edit.text[:80]}", file=sys.stderr)
+            print(f"{result}: {place} {edit.kind} {edit.text[:80]!r}, {taken[-1]:.1f} s", file=sys.stderr)
     _print_table(tally)
     decided = (tally["all", "changed"] + tally["all", "same"]) / len(taken)
     print(f"\n{decided:.1%} of {len(taken)} decided (target {TARGET:.0%}).", end=" ")
     print(f"{partly_open} of the changed also leave some other move undecided.", end=" ")
-    print(f"Median {median(taken):.2f} s, slowest {max(taken):.1f} s.")
+    print(f"CPU time: median {median(taken):.2f} s, slowest {max(taken):.1f} s.")
     return int(decided < TARGET or tally["all", "wrong"] > 0)
 
 

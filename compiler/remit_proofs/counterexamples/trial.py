@@ -84,7 +84,7 @@ class Trial:
         kind, tool = situation
         event: dict[str, Any] = {"run_id": "r", "kind": kind}
         if kind in TOOL_KEY:
-            event[TOOL_KEY[kind]] = tool or self._unlisted_name()
+            event[TOOL_KEY[kind]] = tool or self.unlisted_name()
         for name in WITH_SCHEMAS:
             owners = [each for each in (side, *self.pair.sides) if name in each.schemas(situation)]
             if owners:
@@ -102,7 +102,7 @@ class Trial:
         is_object = name != "result" and type(values.root) is dict
         return values.least({"type": "object", **values.root} if is_object else values.root)
 
-    def _unlisted_name(self) -> str:
+    def unlisted_name(self) -> str:
         """One that fits up to two of the plans' globs."""
         globs = self.rng.sample(self.pair.globs, min(len(self.pair.globs), self.rng.randint(0, 2)))
         if not globs:
@@ -192,6 +192,10 @@ class Frame(NamedTuple):
         if name == "content":
             key = "purpose" if kind == "tool_call" else "content"
             value = self._text(goal, event.get(key))
+        elif name in ("tool", "source") and kind in TOOL_KEY and self.step.situation.tool is None:
+            key, value = TOOL_KEY[kind], text_in(goal) or self.trial.unlisted_name()
+            if any(value in side.plan.tools for side in self.trial.pair.sides):
+                return
         elif name in EVENT_KEYS and name not in ("kind", "source"):
             key, values = EVENT_KEYS[name], self.trial.values(self.side, self.step.situation, name)
             value = values.satisfying(goal, event.get(key), values.root if name in WITH_SCHEMAS else {})
