@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from remit.gate import judging, permits, retention, runs
 from remit.gate.approvals import answering, holds, waiting
 from remit.gate.approvals.answering import PendingEvent
+from remit.gate.approvals.provenance import Provenance, doubtful_values, provenance
 from remit.gate.approvals.quorums import Approver
 from remit.gate.audit import chain as audit
 from remit.gate.current_state import current_state
@@ -410,6 +411,13 @@ class Gate:
         with self.store.read(self.agent) as tx:
             self._settings(tx)
             return find_record(tx, id).at(tx.now)
+
+    def provenance(self, id: str) -> list[Provenance]:
+        """Where the agent saw each value of a call that came from no origin which the rules trust."""
+        with self.store.read(self.agent) as tx:
+            settings, record = self._settings(tx), find_record(tx, id)
+            values = doubtful_values(tx, settings, record)
+        return provenance(self.store, record, values)
 
     def proposed(self, run_id: str, call_id: str) -> Record | None:
         """The record of the latest call that was proposed under a model's call id."""

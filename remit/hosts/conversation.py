@@ -9,6 +9,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -57,6 +58,7 @@ class DecidedCall(NamedTuple):
     silent_since: float | None = None  # Since when that server has not answered.
     is_final: bool = False  # The gate need not hear that it ran.
     call_id: str = ""  # What it can be proposed under again.
+    provenance: Sequence[tuple[str, str]] = ()  # While it waits: each doubtful value, and where the agent saw it.
 
     def __bool__(self) -> bool:
         return bool(self.record) and self.failure is None
@@ -106,7 +108,7 @@ class DecidedCall(NamedTuple):
     @property
     def question(self) -> str:
         """What to ask a person."""
-        return wording.question(self.tool, self.shown_arguments, self.objections)
+        return wording.question(self.tool, self.shown_arguments, self.objections, self.provenance)
 
 
 class Conversation:
@@ -163,6 +165,8 @@ class Conversation:
         if quorums := cast("Record", call.record).quorums:
             self.reject(call, HOST)
             return call._replace(failure=wording.needs_server(quorums[0].rule, quorums[0].needed, quorums[0].group))
+        with suppress(Exception):  # The question can be put without it.
+            call = call._replace(provenance=cast(Gate, self.gate).provenance(cast("Record", call.record).id))
         return call
 
     def question_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall | None:

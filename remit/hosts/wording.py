@@ -48,10 +48,11 @@ def _objection(finding: Finding) -> str:
     return visible(f"{finding.message} (rule {finding.rule}{unknown})")
 
 
-def question(tool: str, arguments: Any, findings: Iterable[Finding]) -> str:
+def question(tool: str, arguments: Any, findings: Iterable[Finding], provenance: Iterable[tuple[str, str]]) -> str:
     """The arguments are shown whole, since what is cut off could be what matters."""
     shown = json.dumps(arguments, ensure_ascii=False)
-    return f"Allow {visible(tool)} with {visible(shown)}?\nRemit asks because: {objections(findings)}"
+    seen = "".join("\n" + visible(f"`{value}` was seen {where}.") for value, where in provenance)
+    return f"Allow {visible(tool)} with {visible(shown)}?\nRemit asks because: {objections(findings)}{seen}"
 
 
 def needs_server(rule: str, needed: int, group: str) -> Finding:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from remit.logs import Entry
 from remit.replay import Replay, missing_key, remedy
@@ -28,11 +29,15 @@ from remit_engine import (
     numbers,
     position_of,
     shorten,
+    spelling_of,
+    unvouched_values,
+    where_seen,
 )
 
 if TYPE_CHECKING:
     from remit.policy import Policy
 
+_REPORTS_KEPT = 5_000  # Of all runs together.
 _NAMING_KEYS = ("kind", "tool", "source", "event_id", "run_id")
 _LABELS = {"bound": "limit: ", "amount": "amount: ", "key": "key: ", "value": "value: ", "excluded": "except: "}
 
@@ -46,10 +51,14 @@ class Explainer(Replay):
         self._origins = SpillingState()
         self._excerpts = Excerpts(policy)
         self._entry: Entry
+        has_origins = any(node.op == "from" for node in policy.plan.nodes)
+        self._reports: deque[dict[str, Any]] = deque(maxlen=_REPORTS_KEPT * has_origins)
 
     def follow(self, entry: Entry) -> None:
         self._entry = entry
         self._excerpts.follow(entry, self.decide(entry))
+        if entry.event is not None and entry.event.get("kind") in ("input", "context"):
+            self._reports.append(entry.event)
 
     def _note_writes(self, trace: Trace) -> None:
         if written := memory_written(trace.changes):
@@ -74,8 +83,16 @@ class Explainer(Replay):
         if not clauses and not _is_stopped(decision):
             yield from ("", "No rule selects this event.")
         yield from self._verdict_lines(decision)
+        yield from self._provenance_lines(entry.event)
         if key := missing_key(decision):
             yield " ".join(remedy(key))
+
+    def _provenance_lines(self, event: dict[str, Any]) -> Iterator[str]:
+        reports = [each for each in self._reports if each.get("run_id") == event.get("run_id")]
+        is_whole = len(self._reports) < _REPORTS_KEPT
+        for value in unvouched_values(self._policy.evaluator.expressions, self.engine.trace(event)):
+            shown = excerpt(self._excerpts.masker.text(spelling_of(value)), VALUE_WIDTH)
+            yield safe(f"  `{shown}` was seen {where_seen(value, reports)}{'' if is_whole else ', of late'}.")
 
     def _verdict_lines(self, decision: Decision) -> Iterator[str]:
         yield from ("", f"Verdict: {paint.verdict(decision.verdict)}")

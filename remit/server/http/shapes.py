@@ -123,6 +123,7 @@ RECORD = _given(
     cannot_answer={**_MAYBE_TEXT, "description": "While it waits: why you may neither approve nor reject it."},
     cannot_approve={**_MAYBE_TEXT, "description": "While it waits: why your approval would not count."},
     event={**_OBJECT, "description": "The event, with its secrets masked."},
+    origins={**_list(_OBJECT), "description": "While it waits: where each doubtful value (`name`) was `seen`."},
     gist={**_list(_list(TEXT)), "description": "The start of its masked values, as pairs of a name and a text."},
     names={**_OBJECT, "description": "The name of each agent and person that the record gives by id."},
 )

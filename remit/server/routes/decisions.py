@@ -51,7 +51,9 @@ def list_decisions(call: Call) -> dict[str, Any]:
 @routes.add("GET /platform/decisions/{id}", PEOPLE, gives=shapes.RECORD)
 def get_decision(call: Call) -> dict[str, Any]:
     """Read a decision, with its masked event."""
-    return _shown(call, [call.agents.record(call.id, call.caller)])[0]
+    record = call.agents.record(call.id, call.caller)
+    seen = call.agents.gate(record.agent, call.caller).provenance(record.id) if record.status is Status.PENDING else []
+    return {**_shown(call, [record])[0], "origins": [{"name": value, "seen": where} for value, where in seen]}
 
 
 @routes.add("GET /platform/decisions/{id}/evidence", PEOPLE, gives=shapes.EVIDENCE)
