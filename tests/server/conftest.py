@@ -2,6 +2,7 @@ import pytest
 
 from tests.postgres import postgres_url  # noqa: F401
 from tests.server.harness import threaded_site
+from tests.server.nginx import certificate, proxy  # noqa: F401
 
 
 @pytest.fixture(scope="module")
