@@ -367,3 +367,4 @@
   wrong: import "d.yaml" grant t rule r on t { deny }
   right: import "c.yaml" grant t rule r on t { deny }
   codes: E201
+- {name: an option without its dashes, codes: E306, says: --namespace, wrong: 'rule r on book { deny when "a" in option(shell(args.guest)[0], "namespace") }', right: 'rule r on book { deny when "a" in option(shell(args.guest)[0], "--namespace") }'}

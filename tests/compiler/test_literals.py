@@ -15,7 +15,18 @@ tools:
 """
 COMMAND = "any({} for c in shell(args.s))".format
 
+STATEMENT = 'any({} for q in sql(args.s, "mysql"))'.format
+
 ERRORS = [
+    ('path(args.s).name in ["*.pem"]', 'write `like "*.pem"`'),
+    ('path(args.s) like "/srv/secrets/"', 'write `"/srv/secrets/**"`'),
+    (COMMAND('c runs "Bash(git push:*)"'), 'write `"git push"`'),
+    (COMMAND('c runs "CI=1 make"'), "`.assignments`"),
+    (STATEMENT('"pii_%" in q.tables'), '`like "pii_*"`'),
+    (STATEMENT('"*" in q.columns'), "the columns that matter"),
+    (STATEMENT('"a, b" in q.tables'), "write a list"),
+    (STATEMENT('q.kind like "DROP*"'), "`drop`"),
+    ('local(now, "UTC").weekday matches /Sat|Sun/', "`sat`"),
     ('path(args.s) under "/srv/secrets/**"', 'write `under "/srv/secrets"`'),
     ('path(args.s) not strictly under ["/a", "/home/*/.ssh"]', 'write `like "/home/*/.ssh/**"`'),
     ('path(args.s) under "/srv/{a,b}"', "write `like"),

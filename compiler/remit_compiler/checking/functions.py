@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from remit_compiler import types
@@ -69,6 +70,8 @@ def call(builder: Builder, written: Written, name: str, arguments: Sequence[Term
         return term._replace(type=_LOCAL_TIME)
     if name == "sql":
         return _sql(builder, term, arguments[1])
+    if name == "option":
+        _check_option_names(builder, arguments[1])
     if name == "find":
         check_searchable(builder, arguments[1])
     reads_literal = name in kinds.READERS.values() and all(builder.constant(each) is not None for each in arguments)
@@ -86,6 +89,14 @@ def _effects(builder: Builder, term: Term, table: Term) -> Term:
     commands, files = types.list_of(Type(kinds.COMMAND)), types.list_of(Type(kinds.PATH))
     fields = dict.fromkeys((*named, *COMMAND_LISTS), commands) | dict.fromkeys(FILE_LISTS, files)
     return term._replace(type=Type(kinds.MAP, fields=fields, closed=True))
+
+
+def _check_option_names(builder: Builder, names: Term) -> None:
+    for name, place in builder.unchecked(names, "option"):
+        if type(name) is str and not re.fullmatch(r"--?[^-=\s][^=\s]*", name):
+            bare = re.sub(r"[=\s].*", "", name.lstrip("- "), flags=re.DOTALL) or "name"
+            fix = f'write it with its dashes and no value, as `"{"-" * min(len(bare), 2)}{bare}"`'
+            builder.refuse("E306", place, f"`{place}` is not the name of an option", fix)
 
 
 def _zone(builder: Builder, name: Term) -> Term:

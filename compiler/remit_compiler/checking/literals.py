@@ -13,11 +13,15 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from remit_compiler.checking.terms import Builder, Term, Written
+from remit_compiler.problems import quoted
+from remit_compiler.types import element_of
 from remit_engine.canonical import compact
 from remit_engine.functions import kinds
 from remit_engine.functions.dispatch import Against, Overloads
+from remit_engine.functions.sql import KINDS as STATEMENT_KINDS
 from remit_engine.functions.text.pattern import Pattern
 from remit_engine.functions.text.phrases import MAX_PHRASE_WORDS
+from remit_engine.functions.zones import WEEKDAYS
 from remit_engine.plan.describe import shorten
 
 _EQUALITY = ("==", "!=", "in")
@@ -30,6 +34,7 @@ _KEPT_IN_A_URL_PATH = "".join(set(map(chr, range(33, 127))) - set('"<>`{}'))
 
 _GLOB = re.compile(r"^\*[\w./@-]|[\w./@-]\*$|[\w./@-]\*[./@-]")
 _REGEX = re.compile(r"\\[dsw][*+{]|\\b\w|\w\.[*+]\w|^\^\w.*\$$|^/.*[\\|*+].*/i?$|^\w[\w ]*(?:\|\w[\w ]*)+$")
+_PERMISSION = re.compile(r"Bash\((.+)\)|([\w -]*\w):\*")
 _BRACES = re.compile(r"\{([\w.*-]+(?:,[\w.*-]*)+)\}")
 _CHARACTER_RANGE = re.compile(r"\[[!^]?(?:0-9|a-z|A-Z|a-f|1-9)+\]")
 _ESCAPES = re.compile(r"\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\.|\[:\w+:\]|\(\?P?<\w+>|\(\?[a-zA-Z-]+[:)]")
@@ -124,8 +129,11 @@ def _checks_for(literal: Any) -> tuple[Callable[[_Test, Any], Mistake | None], .
     if type(literal) is _Fragment:
         return (_glob_in_fragment,)
     if isinstance(literal, Pattern):
-        return (_capitals_in_pattern, _search_meant)
-    return (_glob_without_like, _impossible_part, _capitals, _foreign_glob, _shell_line, _no_tool, _wildcard_as_text)
+        return (_capitals_in_pattern, _fits_no_value, _search_meant)
+    return (
+        _glob_without_like, _glob_as_name, _impossible_part, _capitals, _foreign_glob, _shell_line, _no_tool,
+        _fits_no_value, _wildcard_as_text,
+    )  # fmt: skip
 
 
 def _show(literal: Any) -> str:
@@ -168,6 +176,24 @@ def _glob_without_like(test: _Test, text: str) -> Mistake | None:
     if subject.kind == kinds.URL:
         return Mistake(message, f"test the parts, as `{subject}.host under …` and `{subject}.path like …`")
     return Mistake(message, f"write `like {compact(text.rstrip('/') + '/**' * is_under)}`")
+
+
+def _glob_as_name(test: _Test, text: str) -> Mistake | None:
+    """The name of a file, a table or a column hardly ever holds a wildcard."""
+    operator, kind = test.operator, test.subject.kind
+    kind = element_of(test.subject.type).kind if kind == kinds.LIST else kind
+    if operator not in (*_EQUALITY, "starts with", "ends with"):
+        return None
+    message = f"is no glob here: `{operator}` takes each character as it is"
+    if kind == kinds.FILE_NAME and _GLOB.search(text):
+        return Mistake(message, f"write `like {compact(text)}`")
+    if kind == kinds.SQL_NAME and text == "*":
+        return Mistake("is never listed, since it adds an unknown item", "test for the columns that matter")
+    if kind == kinds.SQL_NAME and re.search("[*]|^%|%$", text):
+        return Mistake(message, f"test each name with `like {compact(text.replace('%', '*'))}`")
+    if kind == kinds.SQL_NAME and "," in text:
+        return Mistake("is several names", "write a list, with a string for each")
+    return None
 
 
 def _impossible_part(test: _Test, text: str) -> Mistake | None:
@@ -219,6 +245,8 @@ def _foreign_glob(test: _Test, text: str) -> Mistake | None:
     if test.operator != "like":
         return None
     message = "is a glob, in which only `*` and `?` are wildcards"
+    if test.subject.kind == kinds.PATH and text.endswith("/") and text.strip("/"):
+        return _respell("fits only a folder itself, and nothing in it", text + "**")
     if braces := _BRACES.search(text):
         globs = [compact(text[: braces.start()] + part + text[braces.end() :]) for part in braces[1].split(",")]
         return Mistake(message, f"write a list, as `[{shorten(', '.join(globs), 80)}]`")
@@ -235,6 +263,15 @@ def _shell_line(test: _Test, text: str) -> Mistake | None:
     words = text.split()
     if test.operator == "runs" and words[:1] != ["find"] and not _SHELL_OPERATORS.isdisjoint(words):
         return Mistake("is more than one command's words", "test each command on its own, and a file with `.writes`")
+    if test.operator == "runs" and (permission := _PERMISSION.fullmatch(text)):
+        phrase = (permission[1] or permission[2]).removesuffix(":*")
+        if permission[1]:
+            return _respell("is a coding agent's permission, but a phrase is only a command's first words", phrase)
+        # `npm run test:*` may well be meant.
+        fix = f"for all that starts with these words, write {_quote(phrase)}"
+        return Mistake("needs the colon in the command", fix, is_certain=False)
+    if test.operator == "runs" and re.match(r"[A-Za-z_]\w*=\S* ", text):
+        return Mistake("starts with an assignment, which is none of a command's words", "test `.assignments` for it")
     if test.operator in _EQUALITY and test.producer == ".args" and text.startswith("-") and len(words) > 1:
         return Mistake("is several words, but each of `.args` is one", "use `runs` or `option`", is_certain=False)
     return None
@@ -247,6 +284,16 @@ def _no_tool(test: _Test, text: str) -> Mistake | None:
     if any(map(Against(test.operator, text)[str], tools)):
         return None
     return Mistake("fits the name of no listed tool", "check it against the catalogue", is_certain=False)
+
+
+def _fits_no_value(test: _Test, literal: str | Pattern) -> Mistake | None:
+    """For the parts that have a few fixed values. `==` and `in` are checked with their types."""
+    values = test.subject.type.enum
+    if values not in (WEEKDAYS, STATEMENT_KINDS) or test.operator in _EQUALITY:
+        return None
+    if any(Against(test.operator, literal)[str](value) is not False for value in values or ()):
+        return None
+    return Mistake(f"fits nothing that `{test.subject}` holds", f"it is one of {quoted(values or ())}")
 
 
 def _wildcard_as_text(test: _Test, text: str) -> Mistake | None:
