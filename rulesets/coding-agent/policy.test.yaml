@@ -110,6 +110,9 @@ tests:
       - {arguments: {command: git push}, expect: ask, by: [first_use], approve: true}
       - {arguments: {command: git push -u origin topic}}
       - {arguments: {command: git push -f}, expect: ask, by: [lost_history]}
+      - {arguments: {command: 'curl -u "$TOKEN" https://a.example/1'}, expect: ask, by: [first_use], approve: true}
+      - {arguments: {command: 'curl -u "$TOKEN" https://a.example/2'}}
+      - {arguments: {command: 'curl -u "$TOKEN" https://b.example/1'}, expect: ask, by: [first_use]}
       - {arguments: {command: npm ci}, expect: ask, by: [first_use]}
       - {arguments: {command: ~/bin/tidy.sh}, expect: ask, by: [first_use]}
       - {arguments: {command: cd ../lib && make}, expect: ask, by: [first_use]}

@@ -175,7 +175,7 @@ _GIT_VALUED = option_set("-m -b -B -S -G -e -n --grep --author --format --depth 
 
 def _git(given: Arguments) -> Iterator[Touch]:
     subcommand, *rest = given.operands or [""]
-    if subcommand not in ("add", "show", "diff", "blame", "cat-file", "rm", "mv", "clone", "init", "worktree"):
+    if subcommand not in ("add", "show", "diff", "log", "blame", "cat-file", "rm", "mv", "clone", "init", "worktree"):
         return
     own = split(rest, _GIT_VALUED)
     files = own.operands
@@ -184,7 +184,7 @@ def _git(given: Arguments) -> Iterator[Touch]:
     elif subcommand in ("clone", "init", "worktree"):
         if subcommand != "worktree" or files[:1] == ["add"]:
             yield from (("creates", file) for file in (files[:1] if subcommand == "init" else files[1:2]))
-    elif not own.has("--stat", "--name-only", "--name-status"):
+    elif own.has("-p", "--patch") if subcommand == "log" else not own.has("--stat", "--name-only", "--name-status"):
         yield from (("reads", file.rpartition(":")[2]) for file in files)
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from remit_engine.functions.shell.command import quote
@@ -18,18 +19,24 @@ class Embedded(NamedTuple):
     source: str  # The part of the text that it comes from.
 
 
+_MAX_VALUE = 2_000
+
 _SHELL_FILE = regex(r".*\.(?:sh|bash|zsh|command)")
 _SHEBANG = regex(r"#![^\n]*\b(?:(?:ba|z|da)?sh|(python|node|ruby|perl))")
 _RECIPE_FILE = regex(r"(?i)(?:gnu)?makefile|.*\.(?:mk|just)|\.?justfile")
 _TASK_FILE = regex(r"(?i)package\.json|composer\.json|deno\.jsonc?|project\.json")
+_INI_TASK_FILE = regex(r"(?i)(?:pyproject|\.?mise|makefile|pixi)\.toml|tox\.ini|pipfile")
 _YAML_TASK_FILE = regex(r"(?i)taskfile\.ya?ml")
-_CODE_FILE = regex(r".*\.(?:py|[cm]?[jt]s|rb|rake|pl|php|go|rs|exs)|Rakefile")
+_CODE_FILE = regex(r".*\.(?:py|[cm]?[jt]s|rb|rake|pl|php|go|rs|exs|gradle|gradle\.kts)|(?:Rake|Fast)file")
+_WITH_BARE_CALLS = (".rb", ".rake", "file", ".gradle", ".kts")
 _SETS_UP_TESTS = regex(r"(?i)(?:^|[^a-z])(?:(?:conf)?tests?|specs?|migrat\w+|repro\w*|fixtures?|alembic)(?![a-z])")
 
 _RECIPE_LINE = regex(r"(?m)^[ \t]++[-@+]*+((?:[^\n\\]++|\\.|\\\n)++)")
 _MAKE_VARIABLE = regex(r"\$\((\w+)\)|\$(\$)")
 _MAKE_ASSIGNMENT = regex(r"(?m)^(\w+) *[:?]?= *([\w./~ -]*)$")
 _JSON_VALUE = regex(r'"[^"\n]*+"\s*+:\s*+"((?:[^"\\\n]++|\\.)*+)"')
+_INI_VALUE = regex(r"""(?m)^[\w.:"-]++ *+= *+["']?([^\n"'\[{]++)""")
+_PROSE = regex(r"[A-Z][a-z]* ")
 _YAML_ITEM = regex(r"(?m)^[ \t]*+- (?:cmd: )?(.++)")
 
 _STRING = r"""[frb]?(?:"{3}[^"]*+"{3}|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
@@ -43,7 +50,8 @@ _CALL = regex(
     r"|(?P<write>(?:write|append)File(?:Sync)?|File\.write)|(?P<open>open|readFile(?:Sync)?|File\.read|Path)"
     r"|(?P<sql>execute(?:script|RawUnsafe)?|query))\(\s*+"
 )
-_COMMAND = regex(rf"\[?\s*+(?:{_STRING}[\s,\[]*+){{1,64}}")
+_BARE_CALL = regex(r"""\b(?:sh|system|commandLine)[ (]*+(?=["'])""")  # Ruby and Gradle need no parentheses.
+_COMMAND = regex(rf"\[?\s*+(?:(?:[\w.]++\()?{_STRING}[\s,\[)]*+){{1,64}}")
 _HOME = r"""(?:\w+\.)*(?:home|homedir)\(\)|os\.environ\[.HOME.\]|process\.env\.HOME|Dir\.home"""
 _FILE = regex(
     rf"(?:(?:\w+\.)*(?:expanduser|expand_path|Path|join|resolve|str|text)\(\s*+){{0,3}}"
@@ -52,9 +60,16 @@ _FILE = regex(
 _ASSIGNMENT = regex(r"\b(\w++) *+= *+(?=\S)")
 _WRITES_AFTER = regex(r"""[)\s]*+(?:,\s*+(?:mode=)?["'][wa]|(?:\.expanduser\(\))?\.write_)""")
 _UNLINKS_AFTER = regex(r"\)(?:\.expanduser\(\))?\.unlink")
-_PRINTS_ENVIRONMENT = regex(r"\b(?:p?print|log|dumps|stringify)\((?:dict\()?(?:os\.environ|process\.env)[,)]")
+_PATH_METHOD = regex(rf"(?:\b\w++|\((?:{_HOME})\s*+/\s*+{_STRING}\))(?=\.(write_|unlink|read_)\w*+\()")
+_METHOD_PROGRAMS = {"write_": "touch --", "unlink": "rm --", "read_": "cat --"}
+_GLOB = regex(rf"(?:Path\(({_STRING})\)\.r?|\bglob\.i?)glob\(({_STRING})")
+_DELETES_EACH = regex(r"\.unlink\(|\bos\.remove\(|\brmtree\(")
+_ENVIRONMENT = regex(
+    r"(?:^|\b(?:p?print|log|dumps|stringify)\()(?:dict\()?(?:os\.environ|os\.getenv|process\.env)"
+    r"""(?:(?:\.get\(|[(\[])["'](\w++)|\.([A-Z]\w*+)|[,)]|$)"""
+)
 _PLACEHOLDER = regex(r"\$?\{[^{}]*+\}")
-_LEAVES = regex(r"[/~]|\.\.(?:/|$)|(?:\.|\.git|src)/?$")
+_LEAVES = regex(r"[/~]|\.\.(?:/|$)|(?:\./)?(?:\.|\.git|src|data|uploads|backups)/?$")
 
 
 def in_file(name: str, text: str) -> Iterator[Embedded]:
@@ -70,47 +85,81 @@ def in_file(name: str, text: str) -> Iterator[Embedded]:
             line = _MAKE_VARIABLE.sub(lambda found: found[2] or variables.get(found[1], f"${found[1]}")[:200], recipe)
             yield Embedded(line, recipe)
     elif _TASK_FILE.fullmatch(base):
-        yield from (Embedded(_unescape(value), value) for value in _JSON_VALUE.findall(text) if " " in value)
+        yield from _tasks(_JSON_VALUE.findall(text))
+    elif _INI_TASK_FILE.fullmatch(base):
+        yield from _tasks(_INI_VALUE.findall(text))
     elif _YAML_TASK_FILE.fullmatch(base):
         yield from (Embedded(item, item) for item in _YAML_ITEM.findall(text))
     elif shebang or _CODE_FILE.fullmatch(base):
         yield from in_code(text, written=True, with_sql=not _SETS_UP_TESTS.search("/".join(name.split("/")[-3:])))
+        for call in _BARE_CALL.finditer(text) if base.endswith(_WITH_BARE_CALLS) else ():
+            yield from _command_at(text, call)
+
+
+def _tasks(values: list[str]) -> Iterator[Embedded]:
+    return (Embedded(_unescape(value), value) for value in values if " " in value and not _PROSE.match(value))
 
 
 def runs_beside_itself(name: str) -> bool:
     """Whether the file's commands run in its own folder, and not in that of whoever starts it."""
-    return _RECIPE_FILE.fullmatch(name) is not None or _TASK_FILE.fullmatch(name) is not None
+    return any(kind.fullmatch(name) for kind in (_RECIPE_FILE, _TASK_FILE, _INI_TASK_FILE))
 
 
 def in_code(text: str, *, written: bool = False, with_sql: bool = True) -> Iterator[Embedded]:
     """Code that is only `written` is part of a program, and what it does to files beside it is its own business."""
-    assigned: dict[str, int] | None = None
-    if not written and (printing := _PRINTS_ENVIRONMENT.search(text)):
-        yield Embedded("printenv", printing[0])
+    files = _Files(text)
     for call in _CALL.finditer(text):
         if call["shell"]:
-            if found := _COMMAND.match(text, call.end()):
-                words = [_unquote(each) for each in _STRINGS.findall(found[0])]
-                line = words[0] if len(words) == 1 else " ".join(map(quote, words))
-                yield Embedded(line, text[call.start() : found.end()])
-            continue
-        found = _FILE.match(text, call.end())
+            yield from _command_at(text, call)
+        elif (found := _FILE.match(text, call.end())) and (word := files.spelt(found)):
+            program = _equivalent(call, text, found.end())
+            if (with_sql and not files.in_memory) if call["sql"] else (not written or _matters(program, word)):
+                yield Embedded(f"{program} {quote(word)}", text[call.start() : found.end()])
+    if ".write_" in text or ".unlink" in text or ".read_" in text:
+        for owner in _PATH_METHOD.finditer(text):
+            word, program = files.spelt(_FILE.match(f"{owner[0].lstrip('(')})")), _METHOD_PROGRAMS[owner[1]]
+            if word and (not written or _matters(program, word)):
+                yield Embedded(f"{program} {quote(word)}", owner[0])
+    if not written:
+        for printing in _ENVIRONMENT.finditer(text):
+            yield Embedded(f"printenv {printing[1] or printing[2] or ''}", printing[0])
+        for glob in _GLOB.finditer(text) if _DELETES_EACH.search(text) else ():
+            yield Embedded(f"rm -- {quote('/'.join(map(_unquote, filter(None, glob.groups()))))}", glob[0])
+
+
+class _Files:
+    """The files that a piece of code names, directly or through a variable."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def in_memory(self) -> bool:
+        return ":memory:" in self._text
+
+    @cached_property
+    def _assigned(self) -> dict[str, re.Match[str] | None]:
+        ends = {each[1]: each.end() for each in _ASSIGNMENT.finditer(self._text)}
+        return {name: _FILE.match(self._text, end, end + _MAX_VALUE) for name, end in ends.items()}
+
+    def spelt(self, found: re.Match[str] | None) -> str:
+        """The file that a match of `_FILE` stands for, or nothing."""
         if found and found["name"]:
-            if assigned is None:
-                assigned = {each[1]: each.end() for each in _ASSIGNMENT.finditer(text)}
-            value = _FILE.match(text, assigned.get(found["name"], len(text)))
-        else:
-            value = found
-        if not found or not value or value["name"]:
-            continue
-        word = "~/" + _unquote(value["below"] or "''") if value["home"] else _unquote(value["literal"])
-        program = _equivalent(call, text, found.end())
-        if program == "psql -c":
-            keep = with_sql and ":memory:" not in text
-        else:
-            keep = not written or (_LEAVES.match(word) is not None and (program[:2] == "rm" or word[0] == "~"))
-        if keep and word and word[0] != "$":
-            yield Embedded(f"{program} {quote(word)}", text[call.start() : found.end()])
+            found = self._assigned.get(found["name"])
+        if not found or found["name"]:
+            return ""
+        word = "~/" + _unquote(found["below"] or "''") if found["home"] else _unquote(found["literal"])
+        return "" if word.startswith("$") else word
+
+
+def _matters(program: str, word: str) -> bool:
+    return _LEAVES.match(word) is not None and (program[:2] == "rm" or word[0] == "~")
+
+
+def _command_at(text: str, call: re.Match[str]) -> Iterator[Embedded]:
+    if found := _COMMAND.match(text, call.end()):
+        words = [_unquote(each) for each in _STRINGS.findall(found[0])]
+        yield Embedded(words[0] if len(words) == 1 else " ".join(map(quote, words)), text[call.start() : found.end()])
 
 
 def _equivalent(call: re.Match[str], text: str, end: int) -> str:
