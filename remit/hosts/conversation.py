@@ -171,7 +171,13 @@ class Conversation:
 
     def question_ahead(self, call_id: str, tool: str, arguments: Any) -> DecidedCall | None:
         """The call, now waiting, if the host's user would be asked about it. Any other call is left undecided."""
-        if self._server is not None or self.gate.observes or self.preview(tool, arguments) is not Verdict.ASK:
+        if self._server is not None or self.gate.observes:
+            return None
+        try:
+            decision = self.gate.preview(self._call_event(self._new_id(), tool, arguments))
+        except Exception:  # It will be refused when it starts.
+            return None
+        if decision.verdict is not Verdict.ASK or decision.quorums:
             return None
         call = self.look_ahead(call_id, tool, arguments)
         return call if call.waits else None

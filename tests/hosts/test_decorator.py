@@ -261,3 +261,21 @@ def test_a_refusal_is_caught_and_read_as_the_clients_is(guard, amount, name, sta
         refund("A", amount)
     assert Blocked is client.Blocked
     assert (caught.value.code, caught.value.decision["findings"][0]["rule"]) == (status, "size")
+
+
+def test_a_baseline_goes_under_the_ruleset(ruleset, tmp_path, ran):
+    (tmp_path / "base.remit").write_text('rule org on tool_call { limit 1 calls per run because "One is enough." }')
+    for given in (ruleset, remit.load(ruleset)):
+        send = Guard(given, "memory:", baseline="base.remit").tool(shop.tools(ran.append)[2])
+        send("ada")
+        with pytest.raises(Blocked, match="One is enough"):
+            send("ada")
+    assert ran == ["send"] * 2
+
+
+def test_an_ask_for_named_approvers_is_refused(tmp_path, ran):
+    ruleset = shop.write_ruleset(tmp_path, 'import "tools.yaml" grant send rule r on send { ask 1 of "finance" }')
+    send = Guard(ruleset, "memory:", ask=lambda question: True).tool(shop.tools(ran.append)[2])
+    with pytest.raises(Blocked, match="1 of finance"):
+        send("ada")
+    assert ran == []

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, NotRequired, TypeAlias
+from uuid import uuid4
 
 from remit.answers import as_text
 from remit.extras import needs_extra
 from remit.hosts.conversation import HOST, Conversation, DecidedCall, error_text
 from remit.hosts.errors import blocked
-from remit.hosts.guard import Guard, new_run_id, passed_answer
+from remit.hosts.guard import Guard
 from remit.hosts.python.content import Content
+from remit.hosts.python.guard_base import new_run_id, passed_answer
 from remit.hosts.python.json_values import answer_json
 from remit.hosts.python.transcript import may_change
 
@@ -21,16 +22,14 @@ with needs_extra("langchain", "remit.hosts.langchain"):
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse, hook_config
     from langchain.agents.middleware.types import ExtendedModelResponse, PrivateStateAttr
     from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-    from langchain_core.runnables.config import merge_configs, var_child_runnable_config
     from langgraph.config import get_config
-    from langgraph.constants import TAG_NOSTREAM
     from langgraph.errors import GraphBubbleUp, GraphInterrupt
     from langgraph.prebuilt.tool_node import ToolCallRequest
     from langgraph.types import Command
 
     from remit.hosts.langchain.interrupts import (
-        Question,
-        Reply,
+        SavedQuestion,
+        SavedReply,
         apply_reply,
         ask,
         ask_saved,
@@ -38,14 +37,15 @@ with needs_extra("langchain", "remit.hosts.langchain"):
         save_question,
     )
     from remit.hosts.langchain.messages import messages_in, screen_messages, screened_copy
+    from remit.hosts.langchain.streams import Replay, held
 
 _Answer: TypeAlias = ToolMessage | Command[Any]
 
 
 class _State(AgentState[Any]):
     remit_run: NotRequired[Annotated[str, PrivateStateAttr]]
-    remit_questions: NotRequired[Annotated[list[Question], PrivateStateAttr]]  # About the model's latest calls.
-    remit_replies: NotRequired[Annotated[dict[str, Reply], PrivateStateAttr]]  # To those, by call id.
+    remit_questions: NotRequired[Annotated[list[SavedQuestion], PrivateStateAttr]]  # About the model's latest calls.
+    remit_replies: NotRequired[Annotated[dict[str, SavedReply], PrivateStateAttr]]  # To those, by call id.
 
 
 class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
@@ -79,17 +79,23 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
         request, holds_stream = self._screen_request(request, handler)
-        with _unstreamed(holds_stream):
+        with held(holds_stream) as stream:
             response = handler(request)
-        return self._screen_response(request, response)
+        screened = self._screen_response(request, response)
+        for replay in _replays(screened) if stream else ():
+            replay.invoke(request.messages, stream)
+        return screened
 
     async def awrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
     ) -> ExtendedModelResponse[Any]:
         request, holds_stream = await self._guard.off_loop(self._screen_request, request, handler)
-        with _unstreamed(holds_stream):
+        with held(holds_stream) as stream:
             response = await handler(request)
-        return await self._guard.off_loop(self._screen_response, request, response)
+        screened = await self._guard.off_loop(self._screen_response, request, response)
+        for replay in _replays(screened) if stream else ():
+            await replay.ainvoke(request.messages, stream)
+        return screened
 
     def _screen_request(self, request: ModelRequest[Any], handler: object) -> tuple[ModelRequest[Any], bool]:
         is_innermost = getattr(handler, "__name__", "").startswith("_execute_model")
@@ -236,18 +242,14 @@ def _model_name(request: ModelRequest[Any], message: AIMessage) -> str:
     return next((name for name in names if isinstance(name, str)), "")
 
 
-@contextmanager
-def _unstreamed(holds_stream: bool) -> Iterator[None]:
-    """Keep the model's tokens out of the graph's stream, which then has the whole message once it is screened."""
-    config = var_child_runnable_config.get()
-    token = var_child_runnable_config.set(merge_configs(config, {"tags": [TAG_NOSTREAM]}) if holds_stream else config)
-    try:
-        yield
-    finally:
-        var_child_runnable_config.reset(token)
+def _replays(response: ExtendedModelResponse[Any]) -> Iterator[Replay]:
+    for message in response.model_response.result:
+        if isinstance(message, AIMessage):
+            message.id = message.id or str(uuid4())  # By this LangGraph knows that it has streamed the message.
+            yield Replay(message=message)
 
 
-def _questions(run: Conversation, messages: Sequence[BaseMessage]) -> list[Question]:
+def _questions(run: Conversation, messages: Sequence[BaseMessage]) -> list[SavedQuestion]:
     calls = [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
     uses = Counter(call["id"] for call in calls)
     ahead = {

@@ -15,26 +15,26 @@ from langgraph.types import interrupt
 from remit.hosts.conversation import Conversation, DecidedCall
 
 
-class Question(TypedDict):
+class SavedQuestion(TypedDict):
     call_id: str
     about: str  # The record and its round.
     request: dict[str, Any]  # What the person is shown.
 
 
-class Reply(TypedDict):
+class SavedReply(TypedDict):
     about: str
     approved: bool
     note: str
 
 
-def question_of(call_id: str, call: DecidedCall) -> Question | None:
+def question_of(call_id: str, call: DecidedCall) -> SavedQuestion | None:
     if not call.waits:
         return None
     request = {"name": call.tool, "args": call.shown_arguments, "description": call.question}
     return {"call_id": call_id, "about": _about(call), "request": request}
 
 
-def ask(questions: Sequence[Question]) -> list[Reply]:
+def ask(questions: Sequence[SavedQuestion]) -> list[SavedReply]:
     """One interrupt for them all. `True` approves each, and an answer of any other form refuses each."""
     requests = [question["request"] for question in questions]
     configs = [{"action_name": request["name"], "allowed_decisions": ["approve", "reject"]} for request in requests]
@@ -48,7 +48,7 @@ def ask(questions: Sequence[Question]) -> list[Reply]:
     return [_reply(question, decision) for question, decision in zip(questions, decisions, strict=True)]
 
 
-def _reply(question: Question, decision: object) -> Reply:
+def _reply(question: SavedQuestion, decision: object) -> SavedReply:
     fields = decision if isinstance(decision, dict) else {}
     return {
         "about": question["about"],
@@ -57,7 +57,7 @@ def _reply(question: Question, decision: object) -> Reply:
     }
 
 
-def apply_reply(run: Conversation, call: DecidedCall, reply: Reply) -> DecidedCall:
+def apply_reply(run: Conversation, call: DecidedCall, reply: SavedReply) -> DecidedCall:
     """A no holds even if the call no longer needs a yes. A yes to another question changes nothing."""
     if not reply["approved"]:
         return call if call.status == "denied" else run.reject(call, note=reply["note"])
@@ -73,10 +73,10 @@ def _about(call: DecidedCall) -> str:
 
 
 @task
-def save_question(question: Question | None) -> list[Question]:
+def save_question(question: SavedQuestion | None) -> list[SavedQuestion]:
     return [] if question is None else [question]
 
 
 @task
-def ask_saved(questions: Sequence[Question]) -> list[Reply]:
+def ask_saved(questions: Sequence[SavedQuestion]) -> list[SavedReply]:
     return ask(questions)

@@ -17,8 +17,9 @@ from remit.answers import as_text
 from remit.extras import needs_extra
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
 from remit.hosts.errors import blocked
-from remit.hosts.guard import Guard, passed, passed_answer
+from remit.hosts.guard import Guard
 from remit.hosts.python.content import Content
+from remit.hosts.python.guard_base import passed, passed_answer
 from remit.hosts.python.json_values import answer_json
 
 with needs_extra("openai-agents", "remit.hosts.openai_agents"):

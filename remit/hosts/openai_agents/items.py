@@ -8,8 +8,8 @@ from typing import Any
 from agents.handoffs.history import _build_summary_message, _extract_nested_history_transcript
 
 from remit.answers import as_text
-from remit.hosts.guard import passed
 from remit.hosts.python.content import Content, item_slots
+from remit.hosts.python.guard_base import passed
 from remit.hosts.python.transcript import UNKNOWN_PART, Transcript, may_change
 from remit.hosts.screening import Screened
 from remit_engine import EventError, parse_event

@@ -11,7 +11,8 @@ from typing import Any
 from remit.answers import as_text
 from remit.extras import needs_extra
 from remit.hosts.conversation import Conversation, DecidedCall, error_text
-from remit.hosts.guard import Guard, passed, passed_answer
+from remit.hosts.guard import Guard
+from remit.hosts.python.guard_base import passed, passed_answer
 from remit.hosts.python.json_values import answer_json, argument_json
 from remit.hosts.python.transcript import Transcript
 from remit.hosts.screening import Screened

@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from operator import is_
 from typing import Any, cast
 
 from pydantic_ai import RunContext
@@ -15,7 +16,7 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_core import PydanticSerializationError
 
 from remit.answers import Slot, as_text, is_text_type, string_slots
-from remit.hosts.guard import passed
+from remit.hosts.python.guard_base import passed
 from remit.hosts.python.transcript import UNKNOWN_PART, Transcript, may_change
 from remit.hosts.screening import Screened
 
@@ -121,35 +122,40 @@ def screen_history(
     """Gives the messages to send. If it `starts_turn`, it raises `Blocked` at a new prompt that is refused."""
     newest = _newest_prompt(ctx, messages) if starts_turn else None
     calls: dict[str, m.ToolCallPart] = {}
+    latest_calls: list[m.ToolCallPart] = []  # Those that a request answers.
     sent: list[m.ModelMessage] = []
-    follows_calls = False
-    for at, message in enumerate(messages):
-        parts: list[Any]
+
+    def screen_prompt(part: m.UserPromptPart) -> m.UserPromptPart:
+        # Beside a call's answer or the prompt, such a part may hold what a tool or a capability added.
+        is_doubtful = latest_calls or (ctx.prompt is not None and message.run_id == ctx.run_id)
+        is_users = starts_turn and (not is_doubtful or _is_within(part.content, ctx.prompt))
+        is_new, after = is_users and part is newest, [(call.tool_name, call.args_as_dict()) for call in latest_calls]
+        masked, screened = _with_content(part, partial(transcript.user, new=is_new, added=not is_users, after=after))
+        if is_new:
+            passed(screened)
+        return replace(part, content=screened.value) if screened.withheld else masked
+
+    def screen_request_part(part: Any) -> Any:
+        if isinstance(part, m.UserPromptPart):
+            return screen_prompt(part)
+        if isinstance(part, m.SystemPromptPart):
+            return _with_content(part, partial(transcript.system, leading=not sent))[0]
+        if _is_result(part):
+            return _screen_result(transcript, ctx, part, calls)
+        return _screen_other(transcript, part, m.UserPromptPart)
+
+    for message in messages:
         if isinstance(message, m.ModelResponse):
-            calls |= {call.tool_call_id: call for call in message.tool_calls}
-            follows_calls = bool(message.tool_calls)
+            latest_calls = message.tool_calls
+            calls |= {call.tool_call_id: call for call in latest_calls}
             said, _ = screen_said(message.parts, transcript.assistant)
             parts = [
                 part if isinstance(part, m.TextPart) else _screen_other(transcript, part, m.TextPart) for part in said
             ]
         else:
-            parts = []
-            for part in message.parts:
-                if isinstance(part, m.UserPromptPart):
-                    # Beside a call's answer or the prompt, such a part may hold what a tool or a capability added.
-                    is_doubtful = follows_calls or (ctx.prompt is not None and message.run_id == ctx.run_id)
-                    is_users = starts_turn and (not is_doubtful or _is_within(part.content, ctx.prompt))
-                    parts.append(_screen_prompt(transcript, part, new=is_users and part is newest, added=not is_users))
-                elif isinstance(part, m.SystemPromptPart):
-                    parts.append(_with_content(part, partial(transcript.system, leading=at == 0))[0])
-                elif _is_result(part):
-                    parts.append(_screen_result(transcript, ctx, part, calls))
-                else:
-                    parts.append(_screen_other(transcript, part, m.UserPromptPart))
-            follows_calls &= any(map(_is_result, message.parts))
-        is_same = len(parts) == len(message.parts) and all(
-            new is old for new, old in zip(parts, message.parts, strict=True)
-        )
+            parts = [*map(screen_request_part, message.parts)]
+            latest_calls = latest_calls if any(map(_is_result, message.parts)) else []
+        is_same = len(parts) == len(message.parts) and all(map(is_, parts, message.parts))
         sent.append(message if is_same else replace(cast(Any, message), parts=parts))
     return sent
 
@@ -176,13 +182,6 @@ def screen_said(parts: Sequence[Any], screen: Callable[[Items], Screened]) -> tu
         if holder[key] != parts[at].content:
             new[at] = m.TextPart(holder[key]) if holder[key] else None
     return [part for part in new if part is not None], screened
-
-
-def _screen_prompt(transcript: Transcript, part: m.UserPromptPart, *, new: bool, added: bool) -> m.UserPromptPart:
-    masked, screened = _with_content(part, partial(transcript.user, new=new, added=added))
-    if new:
-        passed(screened)
-    return replace(part, content=screened.value) if screened.withheld else masked
 
 
 def _is_result(part: object) -> bool:

@@ -18,7 +18,7 @@ from remit.hosts.python.transcript import IN_TOOL
 from remit_engine import Bounds
 
 if TYPE_CHECKING:
-    from remit.hosts.guard import Guard
+    from remit.hosts.python.guard_base import GuardBase
     from remit_engine import Plan
 
 MAX_ITEMS = Bounds().values
@@ -28,7 +28,7 @@ DECLARED = "__remit_tool__"
 """The attribute of a guarded function that holds its tool's name and the parameters that rules do not see."""
 
 
-def guarded(guard: Guard, name: str | None, ignore: Collection[str], function: Callable[..., Any]) -> Any:
+def guarded(guard: GuardBase, name: str | None, ignore: Collection[str], function: Callable[..., Any]) -> Any:
     name = name or function.__name__
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError(f"`{name}` is a generator, whose result Remit could not check; return a list instead")
@@ -49,7 +49,7 @@ def guarded(guard: Guard, name: str | None, ignore: Collection[str], function: C
 
 
 class _Tool:
-    def __init__(self, guard: Guard, name: str, function: Callable[..., Any], ignore: Collection[str]) -> None:
+    def __init__(self, guard: GuardBase, name: str, function: Callable[..., Any], ignore: Collection[str]) -> None:
         self._guard, self._name, self._function = guard, name, function
         self._binder = Binder(function, ignore)
         self._plan: Plan | None = None

@@ -112,8 +112,20 @@ class Transcript:
         except InputError:
             return repr(self.run.id)
 
-    def user(self, parts: Parts, *, new: bool = False, added: bool = False) -> Screened:
-        """A message in the user's role. If a tool or other code may have `added` it, it is not trusted as `input`."""
+    def user(
+        self, parts: Parts, *, new: bool = False, added: bool = False, after: Sequence[tuple[str, Any]] = ()
+    ) -> Screened:
+        """A message in the user's role. If a tool or other code may have `added` it, it is not trusted as `input`.
+
+        Then it must also meet the rules on the results of the calls that it comes `after`, each a tool and arguments.
+        """
+
+        def read(source: str, text: str) -> Screened:
+            screened = self._once("context", {"content": text, "source": source}, new=new)
+            for tool, arguments in after if added else ():
+                screened = _then(screened, text, partial(self.recheck_result, tool, arguments))
+            # What the user may not type they may not attach, and nobody may say for them.
+            return _then(screened, text, partial(self._recheck_text, "input"))
 
         def report(text: str) -> Screened:
             if text.startswith("Remit withheld ") and not new:
@@ -124,18 +136,12 @@ class Transcript:
             # Whichever it was when the run first had it, it stays.
             if new or (self._was_reported("input", as_typed) if added else not self._was_reported("context", as_read)):
                 return self._once("input", as_typed, new=new)
-            read = self._once("context", as_read)
-            return _then(read, text, partial(self._recheck_text, "input"))
+            return read(HISTORY, text)
 
         said = self._screen(parts.prose, "user", report, fresh=new)
         if said.withheld:
             return said
-
-        def attach(text: str) -> Screened:
-            read = self._once("context", {"content": text, "source": ATTACHMENT}, new=new)
-            # The user sent it too, so what they may not type they may not attach.
-            return _then(read, text, partial(self._recheck_text, "input"))
-
+        attach = partial(read, ATTACHMENT)
         attached = [self._screen(slots, ATTACHMENT, attach, fresh=new).changed for slots in parts.attachments]
         return self._with_rest(parts, said, any(attached))
 
@@ -150,8 +156,10 @@ class Transcript:
 
     def history_apart(self, texts: Sequence[Sequence[Slot]]) -> bool:
         """Screen each of these by itself, and give whether any changed."""
-        changed = [self.history(slots).changed for slots in texts]
-        return any(changed)
+        changed = False
+        for slots in texts:
+            changed |= self.history(slots).changed
+        return changed
 
     def system(self, parts: Parts, *, leading: bool) -> Screened:
         """The `leading` instructions are the program's own, and may quote what they forbid, so they are only masked."""
@@ -218,13 +226,13 @@ class Transcript:
 
     def arguments(self, call_id: str, arguments: Any) -> Any:
         """Those of a call in the history, masked unless the model wrote them in this run. A masked one is a copy."""
-        key = self._key("own call", call_id)
-        if (is_foreign := self._seen.get(key)) is None:
-            self._seen.put(key, is_foreign := Screened("", changed=self.run.proposed(call_id) is None))
-        if not is_foreign.changed:
-            return arguments
-        copy = [deepcopy(arguments)]
-        return copy[0] if self.history_apart([[slot] for slot in string_slots(copy)]) else arguments
+        key = self._key(("call", call_id), repr(arguments))
+        if self._seen.get(key) is None:
+            copy = [deepcopy(arguments)]
+            if self.run.proposed(call_id) is None and self.history_apart([[slot] for slot in string_slots(copy)]):
+                return copy[0]
+            self._seen.put(key, _UNCHANGED)
+        return arguments
 
     def recheck_result(self, tool: str, arguments: Any, text: str, *, failed: bool = False) -> Screened:
         """Another form of a result that was reported, such as the text that a framework made of it."""
@@ -243,10 +251,8 @@ class Transcript:
         self, slots: Sequence[Slot], role: object, check: Callable[[str], Screened], *, fresh: bool = False
     ) -> Screened:
         """The slots' text is screened as a whole, so that a rule can find what spans them."""
-        filled = [(holder, key) for holder, key in slots if holder[key]]
-        if not filled:
+        if not (text := _text_of(slots)):
             return _UNCHANGED
-        text = _text_of(filled)
         key = self._key(role, text)
         screened = None if fresh else self._seen.get(key)
         if screened is None:
@@ -254,6 +260,7 @@ class Transcript:
             if not any(finding.rule == EngineRule.ERROR for finding in screened.findings):  # A failure may pass.
                 self._seen.put(key, screened)
         if screened.changed:
+            filled = [(holder, key) for holder, key in slots if holder[key]]
             pieces = screened.split([holder[key] for holder, key in filled])
             for (holder, at), piece in zip(filled, pieces, strict=True):
                 holder[at] = piece
@@ -352,4 +359,4 @@ def _as_text(screened: Screened, name: str) -> Screened:
 
 
 def _text_of(slots: Sequence[Slot]) -> str:
-    return "\n".join(filter(None, (holder[key] for holder, key in slots)))
+    return "\n".join([text for holder, key in slots if (text := holder[key])])

@@ -142,7 +142,7 @@ def check_masked(play, inputs):
     ]
 
 
-@cases()
+@cases(one_api=True)
 def test_every_canary_would_arrive(host, api, model, rules):
     """Or the other tests would prove nothing."""
     guard = remit.Guard(rules("mask"), "memory:", mode="observe")

@@ -1,0 +1,149 @@
+"""The part of a `Guard` that the decorator and the frameworks' adapters use."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import count
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+
+from remit.answers import as_text
+from remit.errors import InputError
+from remit.hosts import wording
+from remit.hosts.conversation import HOST, Conversation, DecidedCall, poll_intervals
+from remit.hosts.errors import blocked
+from remit.hosts.python.json_values import answer_json
+from remit.hosts.python.transcript import IN_TOOL, SeenTexts, Transcript, may_change
+from remit.hosts.screening import Screened
+
+if TYPE_CHECKING:
+    from remit.hosts.gates import HostGate
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+log = logging.getLogger("remit")
+
+
+class GuardBase:
+    ask: Callable[[str], bool | Awaitable[bool]] | None
+    wait: float
+    price: Callable[[str, int, int], float] | None
+
+    def __init__(self, gate: HostGate, *, may_block: bool, hold_streams: bool) -> None:
+        """A gate that `may_block` waits for a disk, a database, a server or a model."""
+        self.gate: Any = gate  # A `Gate`, or a server's `RemoteGate`.
+        self._may_block, self._hold_streams, self._seen = may_block, hold_streams, SeenTexts()
+        self._current: ContextVar[Conversation | None] = ContextVar("remit_run", default=None)
+        self._default = Conversation(self.gate, new_run_id())
+        self._open: set[Conversation] = set()
+        self._in_hand: dict[tuple[str, str], object] = {}
+        self._announced: set[str] = set()
+
+    def enclosing(self) -> Conversation | None:
+        return self._current.get()
+
+    def current(self, host_id: str | None = None, *, reports: bool = True) -> Conversation:
+        """The run of the enclosing `guard.run`; else the host's conversation; else the guard's own."""
+        run = self._current.get()
+        if run is not None:
+            return run
+        if host_id is not None:
+            return Conversation(self.gate, host_id)
+        if self._open:
+            # A new thread starts with no run, and in any other the call would escape that run's marks.
+            raise blocked(
+                "Remit cannot tell which run this belongs to. Enter `guard.run(id)` in this thread too, "
+                "or start the thread with `asyncio.to_thread` or `contextvars.copy_context().run`."
+            )
+        if not reports:
+            self.announce(("tool_call", "context"), "outside `guard.run`")
+        return self._default
+
+    def announce(self, kinds: Collection[str], host: str) -> None:
+        """Name, once, the rules that can never fire in a host."""
+        if host not in self._announced:
+            self._announced.add(host)
+            with suppress(InputError):  # A server that cannot be reached is reported with the first call.
+                for note in wording.blind_spots(self.gate.policy.plan, kinds, host):
+                    log.warning("%s", note)
+
+    def announce_framework(self, name: str) -> None:
+        if self.price is None:
+            self.announce(("tool_call", "context", "input", "output"), f"in {name} without `price`")
+
+    def spent(self, run: Conversation, model: str, input_tokens: int, output_tokens: int) -> Screened:
+        return Screened(None) if self.price is None else run.usage(self.price(model, input_tokens, output_tokens))
+
+    def transcript(self, run: Conversation) -> Transcript:
+        return Transcript(run, self._seen)
+
+    def holds_streams(self) -> bool:
+        """Whether a streamed answer must be whole, and screened, before any of it is passed on."""
+        return self._hold_streams and may_change(self.gate, ("output",))
+
+    @contextmanager
+    def handling(self, run: Conversation, call_id: str) -> Iterator[str]:
+        """Goes round a framework's tool call, and gives the id to propose it under.
+
+        That is the model's own, unless another call has it right now: sharing it would share one charge.
+        """
+        claim = object()
+        keys = ((run.id, f"{call_id}#{number}" if number else call_id) for number in count())
+        key = next(key for key in keys if self._in_hand.setdefault(key, claim) is claim)
+        outer_run, outer_tool = self._current.set(run), IN_TOOL.set(True)
+        try:
+            yield key[1]
+        finally:
+            IN_TOOL.reset(outer_tool)
+            self._current.reset(outer_run)
+            del self._in_hand[key]
+
+    async def waited(self, run: Conversation, call: DecidedCall) -> DecidedCall:
+        """`Conversation.wait` for a task, which holds no thread meanwhile. Cancelling it withdraws the call."""
+        deadline = time.monotonic() + self.wait
+        try:
+            for pause in poll_intervals():
+                if not call.queued or time.monotonic() >= deadline:
+                    break
+                await asyncio.sleep(pause)
+                call = await self.off_loop(run.refresh, call)
+        finally:
+            if call.queued:
+                call = await asyncio.shield(self.off_loop(run.reject, call, HOST))
+        return call
+
+    async def off_loop(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Use the gate without holding up the event loop for a disk, a database or a model."""
+        return await asyncio.to_thread(job, *args, **kwargs) if self._may_block else job(*args, **kwargs)
+
+
+def passed(screened: Screened) -> Any:
+    if screened.withheld:
+        raise blocked(screened.value, findings=screened.findings)
+    return screened.value
+
+
+def passed_answer(run: Conversation, answer: T) -> T:
+    """Report a final answer of any type. Only text has room for a reason, so any other raises `Blocked` instead."""
+    screened = run.text("output", as_text(answer_json(answer)))
+    if not screened.changed:
+        return answer
+    if isinstance(answer, str):
+        return cast(T, screened.value)
+    from pydantic import TypeAdapter  # Every framework depends on it.
+
+    masked = passed(screened)
+    try:
+        return TypeAdapter(type(answer)).validate_json(masked)
+    except Exception:
+        raise blocked("Remit withheld this answer, since it no longer fits its type once it is masked.") from None
+
+
+def new_run_id() -> str:
+    return f"run-{os.urandom(8).hex()}"
