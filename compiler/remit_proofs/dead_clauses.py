@@ -86,7 +86,7 @@ def _claims(decision: SymbolicDecision, placed: Placed) -> Iterator[tuple[_Claim
     if not isinstance(clause, Objection | Limit):
         yield ("fires", clause.at), f"(and {is_valid} (not (= {decision.when(placed)} {FALSE})))"
         return
-    fires = either(decision.finds(placed, action) for action in ("deny", "ask", "warn"))
+    fires = either(decision.fires(placed, action) for action in ("deny", "ask", "warn"))
     yield ("fires", clause.at), f"(and {is_valid} {fires})"
     yield ("rests", clause.at), f"(and {is_valid} (not {fires}))"
     if clause.action == "ask":

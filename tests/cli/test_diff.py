@@ -68,6 +68,23 @@ def test_exit_statuses(diff, new, statuses):
     assert tuple(diff("deny when args.to matches /a+/", new, *each).exit_code for each in options) == statuses
 
 
+def test_a_deleted_redact_fails(diff):
+    done = diff("ask redact args.to", "ask", "--fail-on", "loosened")
+    assert done.exit_code == 1
+    assert done.stdout.startswith("loosened  pay  masked → shown   size (old.remit:4:7)")
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "json"])
+def test_a_budget_that_would_refill_fails(diff, output):
+    done = diff("limit 3 calls per day", "limit 3 calls per month", "--fail-on", "loosened", "--format", output)
+    assert done.exit_code == 1
+    assert "in the rule `size`, starts counting from nothing" in done.stdout
+
+
+def test_a_time_out_must_be_a_number(diff):
+    assert diff("ask", "deny", "--timeout", "nan").exit_code == 2
+
+
 def test_with_no_time_nothing_is_proved(diff):
     done = diff("deny when args.n > 6", "deny when args.n > 5", "--timeout", "0", "--fail-on", "loosened")
     assert done.exit_code == 1

@@ -28,7 +28,13 @@ def moves(old, new):
         verdicts = [[*map(each.engine().decide, change["events"])][-1].verdict for each in (old, new)]
         assert verdicts == [change["old"], change["new"]]
     assert answer["result"] == ("changed" if answer["changes"] else "same")
-    return {f"{change['old']}→{change['new']}" for change in answer["changes"]}
+    return set(map(in_short, answer["changes"]))
+
+
+def in_short(change):
+    if "what" in change:
+        return f"{'fewer' if change['loosens'] else 'more'}-{change['what']}"
+    return f"{change['old']}→{change['new']}"
 
 
 # In a template, `{}` stands for the part that changes.
@@ -46,6 +52,11 @@ CHANGES = [
     ("pay", "deny when args.payee {}", '== "ab"', "matches /a+/", f"{LOOSER} {TIGHTER}"),
     ("pay", "deny when actor.role {}", '== "lead"', 'contains "EA"', ""),
     ("pay", "deny when args.payee contains {}", "[/x+y/]", r"[/x+y/, /key-\d{4}/]", TIGHTER),
+    ("pay", "deny when args.payee contains {}", "/curl|wget/", "/curl|wget|nc/", TIGHTER),
+    ("pay", "deny when args.payee contains {}", r"/\b(?:rm|del) -r/i", r"/\b(?:rm|rd|del) -r/i", TIGHTER),
+    ("pay", "deny when args.payee matches {}", "/(a|b)+x/", "/(a|b|c)+x/", TIGHTER),
+    ("pay", "deny when args.payee matches {}", "/drop (?:table|view)/", "/drop table/", LOOSER),
+    ("pay", "deny when args.payee matches {}", "/a|b/", "/b|a/", ""),
     ("pay", "deny when args.payee contains {}", '["drop", "drop table"]', '"drop"', ""),
     ("pay", "deny unless path(args.payee) {}", 'under "/srv/app"', 'under "/srv"', LOOSER),
     ("pay", "deny unless path(args.payee) {}", 'under "/srv"', 'strictly under "/srv"', TIGHTER),

@@ -68,14 +68,22 @@ class SymbolicDecision:
         return self._problem.define(truth if selected == "true" else f"(ite {selected} {truth} {FALSE})")
 
     def finds(self, placed: Placed, action: str) -> Term:
+        """Whether the clause makes a finding with this action, and no waiver lifts it."""
+        is_waivable_ask = action == "ask" and is_waivable(placed.clause)
+        fires = self.fires(placed, action)
+        return (
+            self._problem.define(both([fires, self._is_not_waived(placed.rule.name)]), "Bool")
+            if is_waivable_ask
+            else fires
+        )
+
+    def fires(self, placed: Placed, action: str) -> Term:
         """Whether the clause makes a finding with this action, if the event gets as far as the clauses."""
         clause, when = placed.clause, self.when(placed)
         if isinstance(clause, Waiver | Redact):
             return "false"
         if isinstance(clause, Objection) and clause.excluded is not None:
-            excluded, fires = self.terms.value(clause.excluded), f"(not (= {when} {FALSE}))"
-            are_names = self._problem.opaque("holds names", excluded, sort="Bool")
-            is_known = f"(or (str? {excluded}) (and (list? {excluded}) {are_names}))"
+            fires, is_known = f"(not (= {when} {FALSE}))", self._are_names(clause.excluded)
             cases = {f"(and {fires} {is_known})": "ask", f"(and {fires} (not {is_known}))": "deny"}
         elif isinstance(clause, Objection):
             if_no_score = "ask" if clause.if_unknown == "deny" else clause.if_unknown
@@ -91,10 +99,13 @@ class SymbolicDecision:
                 f"(and (not (= {when} {FALSE})) {is_judged} {is_over})": clause.action,
                 f"(and (not (= {when} {FALSE})) (not {is_judged}))": "warn" if clause.action == "warn" else "deny",
             }
-        finds = either(case for case, found in cases.items() if found == action)
-        if action == "ask" and is_waivable(clause):
-            finds = both([finds, self._is_not_waived(placed.rule.name)])
-        return self._problem.define(finds, "Bool")
+        return self._problem.define(either(case for case, found in cases.items() if found == action), "Bool")
+
+    def _are_names(self, position: int) -> Term:
+        value, pieces = self.terms.value(position), self.terms.pieces(position)
+        if pieces != [value]:
+            return both(f"(str? {piece})" for piece in pieces)
+        return f"(or (str? {value}) (and (list? {value}) {self._problem.opaque('holds names', value, sort='Bool')}))"
 
     def _is_not_waived(self, rule: str) -> Term:
         waivers = (each for each in self.clauses if each.rule.name == rule and isinstance(each.clause, Waiver))

@@ -93,6 +93,8 @@ class Terms:
 
     def _encode(self, position: int, bound: Bound) -> Term:
         problem, (op, value, operands) = self._problem, self._nodes[position]
+        if op == "time zone":  # Its value has no identity of its own.
+            return f"(other {problem.opaque(self._side.meanings[position], sort='Int')})"
         known = self._known(position)
         if known is not None and not (op in PLACES and isinstance(known, Unknown)):  # That one may only be absent.
             return problem.constant(known)
