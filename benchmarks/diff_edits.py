@@ -20,7 +20,7 @@ import remit_std
 from benchmarks.edits import HARMLESS, Edit, edits_of
 from remit.authoring.testing.files import read_test_file
 from remit.policy import Policy, load_with, read_text
-from remit_engine import Engine
+from remit_engine import Engine, Mode
 from remit_proofs import Diff, compare
 
 TARGET = 0.95
@@ -36,13 +36,15 @@ def _edited(count: int, random: Random) -> Iterator[tuple[Path, Policy, Policy, 
             for edit in edits_of(policy.compiled.sources[module.file], module.file):
                 piles.setdefault((folder, edit.kind), []).append(edit)
     order = random.sample(sorted(piles), len(piles))
-    for folder, kind in islice(cycle(order), 50 * count):
+    for folder, kind in islice(cycle(order), 200 * count):
         if pile := piles[folder, kind]:
             edit = pile.pop(random.randrange(len(pile)))
             try:
-                yield folder, policies[folder], _with(edit, folder), edit
+                edited = _with(edit, folder)
             except remit.CompileError:
                 continue
+            if edited.plan.digest != policies[folder].plan.digest:  # It is not in a part that the ruleset never uses.
+                yield folder, policies[folder], edited, edit
 
 
 def _with(edit: Edit, folder: Path) -> Policy:
@@ -61,19 +63,21 @@ def _is_wrong(diff: Diff, edit: Edit, folder: Path, old: Policy, new: Policy) ->
 
 
 def _changes_a_tested_decision(folder: Path, old: Policy, new: Policy) -> bool:
-    tests = (test for file in folder.glob("*.test.yaml") for test in read_test_file(read_text(str(file)), file.name)[1])
-    for test in tests:
-        engines = old.engine(), new.engine()
-        for step in test.steps:
+    for test in read_test_file(read_text(str(folder / "policy.test.yaml")), "policy.test.yaml").tests:
+        engines, now_ns = (old.engine(), new.engine()), test.start_ns or 0
+        for step in (each for each in test.steps for _ in range(each.repeat)):
+            now_ns = (step.time_ns or now_ns) + step.after_ns
             given = {key: claim.value for key, claim in step.given.items()}
-            event = {"run_id": "r", "kind": step.kind, **given, "time": 0}
-            if any(_outcome(engines[0], event) != _outcome(engines[1], event) for _ in range(step.repeat)):
+            event = {"run_id": "r", "kind": step.kind, **given, "time": now_ns // 10**9}
+            if _outcome(engines[0], event, step.approve) != _outcome(engines[1], event, step.approve):
                 return True
     return False
 
 
-def _outcome(engine: Engine, event: object) -> object:
+def _outcome(engine: Engine, event: object, approves: bool) -> object:
     decision = engine.decide(event)
+    if approves and decision.ticket is not None:
+        engine.decide(event, Mode(approves=decision.ticket, named=True))
     return decision.verdict, decision.redactions, {(each.needed, each.group) for each in decision.quorums}
 
 

@@ -40,6 +40,9 @@ def edits_of(source: str, file: str) -> Iterator[Edit]:
         for node in _nodes_in(statement):
             yield from _edits_of(node)
             yield from _edits_of_additions(node)
+            match node:
+                case syntax.Field(owner=syntax.Name(text="data"), name=name):
+                    yield _after(statement, "data entry", f'\ndata.{name.text} += ["zebra.example"]')
 
 
 def _nodes_in(node: Any) -> Iterator[syntax.Node]:

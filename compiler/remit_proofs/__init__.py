@@ -1,7 +1,7 @@
-"""What a ruleset does to all possible traffic. This needs Z3, which comes with the extra `proofs`.
+"""Proves what a ruleset, or a change to one, does to all possible traffic. It needs Z3, from the extra `proofs`.
 
-The two halves never trust each other. `encoding` tells the solver no more than is sure to hold, so what it rules out
-cannot happen. `examples` looks for real events where it ruled nothing out, and the engine itself judges those.
+`smt` tells the solver only what is sure to hold, so what it rules out cannot happen. Where it rules nothing out,
+`counterexamples` searches for real events, and the engine confirms each. Neither half trusts the other.
 """
 
 from remit_proofs.dead_clauses import find_dead_clauses

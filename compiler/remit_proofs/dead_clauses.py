@@ -1,4 +1,4 @@
-"""Clauses and grants that can be proved never to matter, or always to."""
+"""Finds clauses that never or always fire, asks that a deny hides, and granted tools that are always denied."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from remit_proofs.smt.state import SymbolicState
 MAX_SECONDS = 120
 
 _Claim = tuple[str, str]
-"""Something that should be possible: "fires", "rests" or "asks" of a clause's place, or "passes" of a tool."""
+"""Something that should be possible: "fires", "is quiet" or "asks" of a clause's place, or "passes" of a tool."""
 
 
 def find_dead_clauses(compiled: Compiled) -> list[Diagnostic]:
@@ -88,7 +88,7 @@ def _claims(decision: SymbolicDecision, placed: Placed) -> Iterator[tuple[_Claim
         return
     fires = either(decision.fires(placed, action) for action in ("deny", "ask", "warn"))
     yield ("fires", clause.at), f"(and {is_valid} {fires})"
-    yield ("rests", clause.at), f"(and {is_valid} (not {fires}))"
+    yield ("is quiet", clause.at), f"(and {is_valid} (not {fires}))"
     if clause.action == "ask":
         denied = either(decision.finds(other, "deny") for other in decision.clauses if other.objects)
         yield ("asks", clause.at), f"(and {is_valid} {fires} (not {denied}))"
@@ -101,7 +101,7 @@ def _of_clauses(side: Side, compiled: Compiled, refuted: set[_Claim]) -> Iterato
         if ("fires", clause.at) in refuted:
             fix = "its condition is false for every event that fits the catalogue; mend it, or remove the clause"
             yield Diagnostic("W101", span, "this clause can never fire", fix)
-        elif ("rests", clause.at) in refuted and span in conditional:
+        elif ("is quiet", clause.at) in refuted and span in conditional:
             fix = "its condition holds for every event that the rule selects; mend it, or leave it out if that is meant"
             yield Diagnostic("W102", span, "this clause always fires", fix)
         elif ("asks", clause.at) in refuted:

@@ -11,7 +11,7 @@ from remit_proofs import compare
     [
         ("coding-agent", 'waive outside_project when only_in("/srv/data") because "x"', "Bash", "/srv/data"),
         ("coding-agent", 'waive unlisted_tools when tool like "mcp__a__*" because "x"', "unlisted tools", "mcp__a__"),
-        ("agentdojo/banking", 'data.payees += ["DE02120300000000202051"]', "send_money", "DE02120300000000202051"),
+        ("agentdojo/banking", 'data.payees += ["DE89370400440532013000"]', "send_money", "DE89370400440532013000"),
     ],
 )
 def test_an_exception_is_a_loosening(tmp_path, ruleset, line, tool, shown):

@@ -1,6 +1,6 @@
-"""Finds a short run whose last event gets two given verdicts.
+"""Finds a short run whose last event the two plans decide differently.
 
-It starts from a plain event, and mends it one step at a time: it takes something that is not yet as wanted, follows
-that down the rule's expression to a field or to an earlier event, and changes it. Each choice is drawn from a seeded
-source, so a result repeats. Nothing here has to be right, since only a run that both engines confirm is kept.
+It is a guided random search. It starts from a plain event, takes something that is not yet as wanted, follows that down
+the rule's expression to a field or to an earlier event, and changes it. The random source is seeded, so results repeat.
+No step has to be right, since only a run that the engine confirms is kept.
 """

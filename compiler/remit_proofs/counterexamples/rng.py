@@ -1,4 +1,4 @@
-"""The source of every choice that the search makes. The odds only change how soon an example is found."""
+"""The search's random choices. The odds only change how soon an example is found."""
 
 from __future__ import annotations
 

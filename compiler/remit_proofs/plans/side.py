@@ -1,4 +1,4 @@
-"""One plan, with what the proofs ask of it: which clauses meet a situation, and what each reads and writes."""
+"""One of the plans under comparison: which clauses apply in a situation, and what each reads and writes."""
 
 from __future__ import annotations
 
@@ -180,11 +180,11 @@ class Side:
         return self.expressions.traits[position].constant
 
     def _size(self, position: int) -> int:
-        """Its parts, if it were written out."""
+        """The number of nodes in the expression, as a tree."""
         return 1 + sum(map(self.size, self.nodes[position].operands))
 
     def meaning(self, clause: Clause) -> str:
-        """Its words to the agent are left out."""
+        """A digest of the clause, without its `because`."""
         if id(clause) not in self._clause_meanings:
             bare = clause._replace(because=None) if isinstance(clause, Objection | Limit) else clause
             if isinstance(clause, Waiver):  # What it lifts is a part of what it means.

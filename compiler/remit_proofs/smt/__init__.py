@@ -1,5 +1,5 @@
-"""One event and the state before it as formulas, for one plan or two.
+"""Encodes one event, and the state before it, as SMT formulas for one plan or two.
 
-Every real event and state must satisfy them. More may: whatever is not modelled is a symbol with no definition, named
-by its meaning, so that two plans share it exactly where they say the same thing.
+The encoding over-approximates: every real event and state satisfies it, and some unreal ones may. What is not modelled
+is an uninterpreted ("opaque") symbol, named by its meaning, so two plans share it only where they say the same.
 """

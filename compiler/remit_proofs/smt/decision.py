@@ -1,4 +1,4 @@
-"""One plan's verdict on the event, and what it would write, as terms."""
+"""Encodes one plan's verdict on a symbolic event, and what its limits would charge."""
 
 from __future__ import annotations
 

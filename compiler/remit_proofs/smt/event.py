@@ -1,4 +1,4 @@
-"""The event as it was sent, which both plans share, and each plan's view of it."""
+"""A symbolic event, which both plans share, and each plan's view of it through its schemas."""
 
 from __future__ import annotations
 

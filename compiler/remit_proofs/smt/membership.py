@@ -1,4 +1,4 @@
-"""`in`, `starts with`, `under` and the other operators whose right side means "any of these"."""
+"""Encodes `in`, `starts with`, `under` and the other operators whose right side means "any of these"."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Formulas as they are gathered, and the solver that answers questions about them.
+"""Builds an SMT problem as text, and puts questions about it to Z3.
 
 The solver is given SMT-LIB text, which costs a tenth of building its terms through Python. No text of a ruleset gets
 into it: every string and every opaque condition is a numbered symbol.

@@ -1,7 +1,7 @@
-"""Statements about the items of a list of any length, with no quantifier left for the solver.
+"""Encodes `any` and `all` over lists of any length, with no quantifier left for the solver.
 
-Each statement gets one item of its own, which bears it out if any does. Every statement about the same list is then
-made to agree with each of those items. That loses nothing but how the items are counted.
+Each statement about a list gives every item a height, and has a witness: the highest item. Every statement
+about the same list is then instantiated on each witness. That loses nothing but the number of items.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from remit_proofs.smt.logic import Term
 from remit_proofs.smt.problem import Problem
 
 MAX_LINES = 20_000
-"""Past this many, no more is said. A statement that is left without its items is only opaque."""
+"""Past this many lines, instantiation stops. A statement that is left out is only opaque."""
 
 
 class _Statement(NamedTuple):
@@ -50,7 +50,7 @@ class Quantifiers:
         self._items.setdefault(item, _Item(source, item, f"(and (list? {source}) (not (= {item} absent)))"))
 
     def finish(self) -> None:
-        """Saying something of an item can make more statements and items, so this goes on until it no longer does."""
+        """Instantiating can make more statements and witnesses, so this repeats to a fixed point."""
         done: set[tuple[Term, Term | None]] = set()
         while steps := [(key, step) for key, step in self._steps() if key not in done]:
             for key, step in steps:
@@ -61,18 +61,18 @@ class Quantifiers:
 
     def _steps(self) -> Iterator[tuple[tuple[Term, Term | None], Callable[[], None]]]:
         for each in self._statements.values():
-            yield (each.highest, None), partial(self._bear_out, each)
+            yield (each.highest, None), partial(self._add_witness, each)
         for each, item in product(self._statements.values(), self._items.values()):
             if each.of_schema or each.source == item.source:
-                yield (each.highest, item.item), partial(self._agree, each, item)
+                yield (each.highest, item.item), partial(self._instantiate, each, item)
 
-    def _bear_out(self, statement: _Statement) -> None:
+    def _add_witness(self, statement: _Statement) -> None:
         source, highest, height_of, _ = statement
         item, exists = self._problem.opaque(("item", highest)), f"(> (size {source}) 0)"
         self._items[item] = _Item(source, item, exists)
         self._problem.assume(f"(and (>= (size {source}) 0) (not (= {item} absent)) (=> (map? {source}) (str? {item})))")
         self._problem.assume(f"(= {highest} (ite {exists} {height_of(item)} 0))")
 
-    def _agree(self, statement: _Statement, item: _Item) -> None:
+    def _instantiate(self, statement: _Statement, item: _Item) -> None:
         applies = f"(and {item.exists} (= {statement.source} {item.source}))"
         self._problem.assume(f"(=> {applies} (>= {statement.highest} {statement.height_of(item.item)}))")

@@ -1,4 +1,4 @@
-"""Plain JSON values for a schema: the least one, one that grants a goal, and one near the edge of what fits."""
+"""Makes JSON values for a schema: the smallest, one that meets a goal, and one at the boundary of what fits."""
 
 from __future__ import annotations
 

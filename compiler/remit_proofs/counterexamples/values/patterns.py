@@ -1,4 +1,4 @@
-"""Some text that an RE2 pattern is likely to match."""
+"""Makes text that an RE2 pattern is likely to match."""
 
 from __future__ import annotations
 

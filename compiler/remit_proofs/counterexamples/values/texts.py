@@ -1,4 +1,4 @@
-"""Which text would make a test true, or a function give what is wanted."""
+"""Makes text that passes a test, or for which a function gives a wanted result."""
 
 from __future__ import annotations
 
