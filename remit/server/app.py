@@ -32,7 +32,7 @@ SWEEP_SECONDS = 60
 """Deciding sweeps too, but an idle agent's waiting events must also be erased on time."""
 
 INDEX_SECONDS = 5
-_REST_PER_WORK = 4
+_BUSY_REST_SECONDS = 0.5
 
 _CONSOLE_HEADERS = {
     # With Trusted Types and no policy, the browser itself refuses to read any string as markup.
@@ -72,8 +72,8 @@ def create_app(agents: Agents, *, notifier: Notifier | None = None, log_stream: 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
         chores = [
-            asyncio.create_task(_repeat(agents.sweep, SWEEP_SECONDS)),
-            asyncio.create_task(_repeat(agents.index_words, INDEX_SECONDS)),
+            asyncio.create_task(_repeat(agents.sweep, SWEEP_SECONDS, batches)),
+            asyncio.create_task(_repeat(agents.index_words, INDEX_SECONDS, batches)),
         ]
         with ExitStack() as stack:
             for writer in writers:
@@ -111,12 +111,13 @@ def _files_in(folder: Traversable, path: str) -> Iterator[tuple[str, Traversable
             yield f"{path}/{entry.name}", entry
 
 
-async def _repeat(chore: Callable[[], bool | None], seconds: float) -> None:
-    """A chore that gives true has more to do. It then goes on sooner, but leaves most of the time to requests."""
+async def _repeat(chore: Callable[[], bool | None], seconds: float, batches: Batches) -> None:
+    """A chore that gives true has more to do. It then takes half of the time, or hardly any while decisions queue."""
     while True:
         start, has_more = time.monotonic(), None
         try:
             has_more = await run_in_threadpool(chore)
         except Exception as error:
             log.error("housekeeping failed: %s", error, exc_info=not isinstance(error, StoreError))
-        await asyncio.sleep(_REST_PER_WORK * (time.monotonic() - start) if has_more else seconds)
+        rest = time.monotonic() - start + (_BUSY_REST_SECONDS if batches.is_busy else 0)
+        await asyncio.sleep(rest if has_more else seconds)

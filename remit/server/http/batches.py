@@ -7,9 +7,11 @@ share a batch, and on PostgreSQL each has its own.
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 from starlette.concurrency import run_in_threadpool
@@ -25,6 +27,7 @@ MAX_BATCH = 128
 """It bounds how long one batch holds the store's lock."""
 
 _THREADS = 16
+_BUSY_BATCH, _BUSY_SECONDS = 4, 1
 
 T = TypeVar("T")
 
@@ -47,7 +50,13 @@ class Batches:
         # Threads of its own, so that slow requests of other kinds hold up no decision.
         self._threads = ThreadPoolExecutor(_THREADS, "remit-batch")
         self._is_crowded = False
+        self._crowded_at = -inf
         self._queues: dict[str, tuple[list[_Job], asyncio.Task[None]]] = {}
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether requests have lately come faster than they could be committed one at a time."""
+        return time.monotonic() - self._crowded_at < _BUSY_SECONDS
 
     async def decide(self, caller: Caller, event: Mapping[str, Any]) -> Record:
         record = await self.run(caller, lambda gate: gate.decide_together([event])[0], event)
@@ -78,6 +87,8 @@ class Batches:
                 await asyncio.sleep(0)
             jobs, waiting[:] = waiting[:MAX_BATCH], waiting[MAX_BATCH:]
             self._is_crowded = len(jobs) > 1
+            if len(jobs) >= _BUSY_BATCH:
+                self._crowded_at = time.monotonic()
             for job, result in zip(jobs, await self._results(jobs), strict=True):
                 if job.answer.cancelled():
                     continue
