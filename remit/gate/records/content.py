@@ -14,7 +14,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from remit.gate.clock import spell_time
-from remit_engine import KEYS, Bounds, NotPlain, Redaction, mask, plain, pointer, readable
+from remit_engine import KEYS, Bounds, NotPlain, Redaction, is_surely_plain, mask, plain, pointer, readable
 
 MAX_STORED_CHARACTERS = 1 << 20
 """Of an event's JSON. Past it, the longest values are left out of the record, unless an approver has to see them."""
@@ -24,6 +24,7 @@ TOO_LONG = "[too long to keep]"
 
 _IDENTIFIERS = ("event_id", "run_id", "kind", "time")
 _BOUNDS = Bounds(integer=1 << 1024)
+_ROOM = _BOUNDS.room
 
 encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 _encode_sorted = json.JSONEncoder(separators=(",", ":"), sort_keys=True, check_circular=False).encode
@@ -67,7 +68,10 @@ class Snapshot(NamedTuple):
 
 
 def _as_json(event: Mapping[Any, Any]) -> tuple[dict[str, Any], list[str]]:
-    kept, unfit = {}, []
+    kept: dict[str, Any] = {}
+    unfit: list[str] = []
+    if is_surely_plain({"": event}, _BOUNDS.depth, _ROOM, _BOUNDS.integer):
+        return dict(event), unfit
     for key, value in event.items():
         name = readable(str(key))
         try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -41,6 +42,7 @@ class Metrics:
         )
         self.dropped_lines = self._counter("log_lines_dropped", "Lines of --log json that nobody read in time.")
         self._registry.register(self)
+        self._labelled = cache(lambda metric, *labels: metric.labels(*labels))  # `labels` is slow.
 
     def _counter(self, name: str, description: str, *labels: str) -> Counter:
         return Counter(f"remit_{name}", description, labels, registry=self._registry)
@@ -51,15 +53,15 @@ class Metrics:
     def after_commit(self, tx: SqlTransaction) -> None:
         for change, record in tx.changes:
             if change is Change.DECIDED:
-                self._decisions.labels(record.agent, record.kind or "", record.verdict, record.status).inc()
+                self._labelled(self._decisions, record.agent, record.kind or "", record.verdict, record.status).inc()
                 for finding in record.findings:
-                    self._findings.labels(record.agent, finding.rule, finding.action).inc()
+                    self._labelled(self._findings, record.agent, finding.rule, finding.action).inc()
             elif change is Change.SETTLED:
                 self._settled.labels(record.agent, record.status).inc()
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
-        self._seconds.labels(route).observe(seconds)
+        self._labelled(self._requests, route, status).inc()
+        self._labelled(self._seconds, route).observe(seconds)
 
     def collect(self) -> Iterator[Metric]:
         up = GaugeMetricFamily("remit_store_up", "Whether the store can be read.")

@@ -43,8 +43,10 @@ class Facet(NamedTuple):
 
 
 def facet_of(record: Record) -> Facet:
-    rules = _spaced({each.rule for each in record.findings})
-    warned = _spaced({each.rule for each in record.findings if each.action == "warn"})
+    rules = warned = ""
+    if findings := record.findings:
+        rules = _spaced({each.rule for each in findings})
+        warned = _spaced({each.rule for each in findings if each.action == "warn"})
     tool, incident = record.tool and searchable(record.tool), record.incident and record.incident.value
     return Facet(record.agent, record.kind, tool, record.status.value, record.verdict.value, incident, rules, warned)
 

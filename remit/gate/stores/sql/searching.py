@@ -41,7 +41,8 @@ def positions(tx: SqlTransaction, query: Query) -> tuple[list[int], int | None]:
         return list(islice(_matches(tx, query, [few], None), wanted)), None
     uses = "SELECT count(*) FROM (SELECT 1 FROM remit_words WHERE word = ? LIMIT ?) AS uses"
     rarest, *others = sorted(words_in(query.search), key=lambda word: tx.execute(uses, (word, _COMMON)).fetchone()[0])
-    sources, found = [_indexed(rarest, others), *_not_indexed(tx, query)], []
+    sources = [_indexed(rarest, others), *_not_indexed(tx, query)]
+    found: list[int] = []
     while True:
         sql, values = listing.ordered_select("position", "remit_words", query, [("word = ?", rarest)])
         row = tx.execute(f"{sql} LIMIT 1 OFFSET ?", (*values, STRETCH)).fetchone()

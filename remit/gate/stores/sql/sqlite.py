@@ -22,7 +22,7 @@ IN_MEMORY = ":memory:"
 _CONNECTIONS = 8
 # A decision changes a little of about eight pages. So smaller pages, copied from the log less often, are quicker.
 _PAGE_BYTES = 2_048
-_LOG_PAGES = 4_000
+_LOG_PAGES = 10_000
 _CACHE_KIB = 16_384  # Room for the inner pages of the indexes of millions of records.
 _TURN_SECONDS = 0.05
 """How long SQLite itself waits for a lock. It looks ever less often, so a longer wait would lose to each newcomer."""
