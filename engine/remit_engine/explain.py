@@ -57,7 +57,9 @@ def explain(expressions: Expressions, trace: Trace) -> Explanation:
         if traits.constant or index in shown or op == "variable":
             return
         shown.add(index)
-        if op == "for":
+        if op == "flat list":  # Its own text already shows the loop within it.
+            inner = [part for loop in parts(operands[0], shown, bound) for part in loop.parts]
+        elif op == "for":
             inner = [*parts(operands[0], shown, bound), *steps(index, shown, bound)]
         else:
             told = [each for each in operands if op != "field" or expressions.nodes[each].op != "name"]

@@ -31,6 +31,21 @@ def _is_infix(node: Node) -> bool:
     return len(node.operands) > 1 and (node.op in ("and", "or", "in") or node.op in TESTS or not node.op[0].isalpha())
 
 
+def _only_converts(nodes: Sequence[Node], loop: Node) -> bool:
+    """Whether the compiler made the loop, to read a list of strings as the names that they are compared with."""
+    element = nodes[loop.operands[1]]
+    return len(loop.operands) == 2 and element.op == "sql name" and nodes[element.operands[0]].op == "variable"
+
+
+def _loops_of(nodes: Sequence[Node], index: int) -> tuple[list[Node], int]:
+    """Each `for` of a list as it was written, and the position of its element."""
+    loops = []
+    while nodes[index].op == "flat list":
+        loops.append(nodes[nodes[index].operands[0]])
+        index = loops[-1].operands[1]
+    return [*loops, nodes[index]], nodes[index].operands[1]
+
+
 def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
     node = op, value, operands = nodes[index]
 
@@ -41,7 +56,7 @@ def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
             yield from _pieces(nodes, operand)
             yield ")" * wrap
 
-    parts: Sequence[str | Iterator[str]]
+    parts: list[str | Iterator[str]]
     match op:
         case "constant":
             parts = [shorten(compact(value), _LITERAL_WIDTH)]
@@ -53,9 +68,14 @@ def _pieces(nodes: Sequence[Node], index: int) -> Iterator[str]:
             parts = [value]
         case "variable":
             parts = [value[1]]
-        case "for":
-            condition: list[str | Iterator[str]] = [" if ", each(operands[2:])] if operands[2:] else []
-            parts = ["[", each(operands[1:2]), f" for {value[1]} in ", each(operands[:1]), *condition, "]"]
+        case "for" if _only_converts(nodes, node):
+            parts = [each(operands[:1])]
+        case "for" | "flat list":
+            loops, element = _loops_of(nodes, index)
+            parts = ["[", each([element])]
+            for _, (_, variable), (source, _, *condition) in loops:
+                parts += [f" for {variable} in ", each([source]), " if " * len(condition), each(condition)]
+            parts += ["]"]
         case "field":
             parts = [each(operands, tight=True), f".{value}"]
         case "index":

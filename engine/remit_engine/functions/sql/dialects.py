@@ -59,6 +59,7 @@ DIALECTS = {
             r"--(?=[\x01-\x20]|\Z)|#",
             refused=r":=|\$|\{",
             refused_comment=r"/\*(?:M?!|\+)",  # The server runs these.
+            plain_words=frozenset({"qualify", "tablesample"}),
             tables_mind_case=True,
             has_string_aliases=True,
         ),

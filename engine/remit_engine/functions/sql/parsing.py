@@ -47,7 +47,7 @@ class Parsed:
     def _shown(self, position: int) -> str:
         token, before = self.tokens[position], self.key_at(position - 1)
         if token.type is TokenType.SYMBOL:
-            opens_comment = before + token.key in ("--", "{#", "//")
+            opens_comment = before + token.key in ("--", "{#")
             is_open_slice = before + token.key == "[:"  # sqlglot takes the `:n` of `a[:n]` for a parameter.
             return " " * (token.spaced or opens_comment) + "1" * is_open_slice + token.text
         if token.type is TokenType.STRING:
@@ -71,8 +71,11 @@ class Parsed:
             return True
         if after == "(":
             return before == "." or word not in BEFORE_BRACKETS
-        needs_more = self.dialect.name == "postgres" and word in ("interval", "values") and before != "default"
-        return needs_more and not self.is_string(position + 1)
+        if word == "any":
+            return True
+        if word == "values":
+            return before != "default" and self.dialect.name in ("postgres", "duckdb")
+        return word == "interval" and self.dialect.name == "postgres" and not self.is_string(position + 1)
 
     def _hide(self, token: Token) -> int:
         self._hidden.append(token)

@@ -6,15 +6,16 @@ A name counts as a column unless it is plainly something else. So does a word th
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
+from remit_engine.functions.sql.leftovers import words_left_out
 from remit_engine.functions.sql.names import Part, SqlName
 from remit_engine.functions.sql.parsing import Parsed
 from remit_engine.functions.sql.scanning import Unreadable
-from remit_engine.functions.sql.vocabulary import HARMLESS, ROW_FUNCTIONS, ROW_IDS, SYNTAX, TSQL_STATEMENTS, TYPES
+from remit_engine.functions.sql.scopes import Scope, walk
+from remit_engine.functions.sql.vocabulary import HARMLESS, ROW_FUNCTIONS, ROW_IDS, TSQL_STATEMENTS, TYPES
 from remit_engine.unknown import Unknown
 
 WHOLE_ROW = Unknown("it reads columns without naming them, as `*` does")
@@ -28,13 +29,9 @@ _NOT_COLUMNS = (
     exp.Index, exp.IndexTableHint, exp.Constraint,
 )  # fmt: skip
 _SOURCES = (exp.Table, exp.Subquery, exp.Lateral, exp.Unnest, exp.Values, exp.TableFromRows)
-_TYPED_LITERALS = TYPES | {"array", "boolean", "interval", "range", "struct", "unknown"}
 _LOOK_LIKE_CALLS = {"all", "glob", "like", "offset", "regexp", "row", "some", "values"}
 _MAX_DOTS = 16
 _SCHEMA_TABLES = ("sqlite_master", "sqlite_schema")
-
-_Visible: TypeAlias = tuple[tuple[dict[str, int], int], ...]
-"""Each enclosing `WITH`: the place of each of its names, and how many of them can be seen."""
 
 
 class Reading:
@@ -46,25 +43,16 @@ class Reading:
         self._parsed, self._dialect, self._harmless = parsed, parsed.dialect, harmless
         self._words_seen: Counter[str] = Counter()
         self._row_names: set[str] = set()
-        self._whole_rows: set[str] = set()  # The names that, used as a value, stand for a table's row.
-        self._bare_columns: set[str] = set()
+        self._bare_columns: list[tuple[str, Scope]] = []
+        self._output_names: set[str] = set()
         self._qualified_columns: set[tuple[str, str]] = set()
-        self._function_rows: dict[str, set[str]] = {
-            "unnest": {"unnest"}
-        }  # The columns that are sure to exist, by alias.
+        self._function_rows = {"unnest": {"unnest"}}  # By alias, the columns that a function is sure to give.
         self._sorted_by_alias: set[int] = set()
-        waiting: list[tuple[exp.Expr, _Visible]] = [(tree, ())]
-        while waiting:  # A long chain of `OR` is too deep for recursion.
-            node, visible = waiting.pop()
-            if (names := node.args.get("with_")) is not None:
-                places = {self._with_name(cte.args["alias"].this): at for at, cte in enumerate(names.expressions)}
-                waiting += self._definitions(names, places, visible)
-                visible = (*visible, (places, len(names.expressions)))
-            self._visit(node, visible)
-            waiting += [(child, visible) for child in node.iter_expressions() if child is not names]
-        self._find_hidden_calls()
+        for node, scope in walk(parsed, tree):
+            self._visit(node, scope)
+        self._resolve_aliases()
         if isinstance(tree, (exp.Query, exp.Values, *WRITING)):
-            self.columns.update(Part(word, any_case=True) for word in self._words_left_out())
+            self.columns.update(Part(word, any_case=True) for word in words_left_out(parsed, self._words_seen))
 
     def table_names(self) -> list[SqlName | Unknown]:
         return [*(SqlName(*parts) for parts in sorted(self.tables)), *[UNLISTED_CALL] * self.calls_unlisted]
@@ -73,38 +61,16 @@ class Reading:
         doubts = [WHOLE_ROW] * self.reads_whole_rows + [UNLISTED_CALL] * self.calls_unlisted
         return [*map(SqlName, sorted(self.columns)), *doubts]
 
-    def _with_name(self, name: exp.Expr) -> str:
-        part = self._parsed.part(name, of_table=True)
-        return part.text.upper() if part.any_case and self._dialect.folds_to == "upper" else part.text
-
-    def _definitions(
-        self, names: exp.Expr, places: dict[str, int], outer: _Visible
-    ) -> Iterator[tuple[exp.Expr, _Visible]]:
-        """The parts of a `WITH`, each with the names that it can see. Any other name there is a real table."""
-        dialect, recursive = self._dialect.name, names.args.get("recursive")
-        sees_all = dialect == "sqlite" or (dialect == "postgres" and recursive)
-        yield from ((child, outer) for child in names.iter_expressions() if not isinstance(child, exp.CTE))
-        for place, cte in enumerate(names.expressions):
-            visible = (*outer, (places, len(names.expressions) if sees_all else place))
-            union = cte.this
-            may_recurse = isinstance(union, exp.Union) and (recursive or dialect in ("tsql", "snowflake"))
-            if may_recurse and not sees_all and not union.args.get("with_"):
-                again = (*outer, (places, place + 1))
-                yield from ((each, again if each is union.expression else visible) for each in union.iter_expressions())
-                yield from ((each, visible) for each in cte.iter_expressions() if each is not union)
-            else:
-                yield cte, visible
-
-    def _visit(self, node: exp.Expr, visible: _Visible) -> None:
+    def _visit(self, node: exp.Expr, scope: Scope) -> None:
         match node:
             case exp.Identifier():
                 self._identifier(node)
             case exp.Column():
-                self._column(node, visible)
+                self._column(node, scope)
             case exp.Table():
-                self._table(node, visible)
+                self._table(node, scope)
             case exp.TableAlias():
-                self._alias(node)
+                self._alias(node, scope)
             case exp.Anonymous():
                 self._call(node)
             case exp.Star():
@@ -115,6 +81,8 @@ class Reading:
                 self._dot(node)
             case exp.From() | exp.Join() | exp.Lateral() | exp.TableFromRows():
                 self._source(node)
+            case exp.Subquery() if self._dialect.name == "sqlite" and _groups_a_join(node):
+                self.reads_whole_rows = True
             case exp.Pivot():
                 self.reads_whole_rows = True
             case exp.NextValueFor():
@@ -143,17 +111,17 @@ class Reading:
         self.columns.add(part)
         self.reads_whole_rows |= part.text in ROW_IDS and self._dialect.name in ("sqlite", "mysql")
 
-    def _column(self, node: exp.Column, visible: _Visible) -> None:
+    def _column(self, node: exp.Column, scope: Scope) -> None:
         if isinstance(node.this, exp.Star) or id(node) in self._sorted_by_alias or _is_in_a_name(node):
             return
         if isinstance(node.parent, exp.In) and node.arg_key == "field":  # SQLite's `x IN table`.
-            self._add_table(node.parts, visible)
+            self._add_table(node.parts, scope)
             self.reads_whole_rows = True
             return
         *qualifiers, name = map(self._parsed.part, node.parts)
         self._add_column(name)
         if not qualifiers:
-            self._bare_columns.add(name.text)
+            self._bare_columns.append((name.text, scope))
             return
         self._qualified_columns.update((each.text, name.text) for each in qualifiers)
         self.reads_whole_rows |= self._dialect.has_whole_rows and name.text in ROW_FUNCTIONS - {"count"}
@@ -172,8 +140,8 @@ class Reading:
     def _select(self, node: exp.Select) -> None:
         """In `ORDER BY total`, a name that the select list gives comes before any column."""
         order = node.args.get("order")
-        given = [each.args["alias"] for each in node.expressions if order and isinstance(each, exp.Alias)]
-        aliases = {self._parsed.part(alias) for alias in given}
+        aliases = {self._parsed.part(each.args["alias"]) for each in node.expressions if isinstance(each, exp.Alias)}
+        self._output_names.update(alias.text for alias in aliases)
         for key in (each.this for each in order.expressions) if order and aliases else ():
             is_bare = isinstance(key, exp.Column) and not key.table and isinstance(key.this, exp.Identifier)
             if is_bare and self._parsed.part(key.this) in aliases:
@@ -186,38 +154,39 @@ class Reading:
         if not isinstance(source, _SOURCES if is_joined else (exp.Subquery, exp.Anonymous, exp.Unnest)):
             raise Unreadable("it does not name each of its tables")
 
-    def _table(self, node: exp.Table, visible: _Visible) -> None:
+    def _table(self, node: exp.Table, scope: Scope) -> None:
         name = node.this
         if node.arg_key == "indexed" or isinstance(node.parent, exp.Lock) or node.args.get("rows_from"):
             return
         if isinstance(name, exp.Anonymous):
             if self._dialect.name == "sqlite":  # There it is a virtual table.
-                self._add_table([name.this], ())
+                self._add_table([name.this], Scope())
             return
         if self._dialect.name == "mysql" and not node.db and name and not name.quoted and name.name.lower() == "dual":
             return
         owner = node.parent.parent if isinstance(node.parent, exp.Schema) else node.parent
         is_target = isinstance(owner, (*WRITING, exp.Into)) and node.arg_key in ("this", "tables")
-        self._add_table(node.parts, () if is_target else visible)
+        is_real = self._add_table(node.parts, Scope() if is_target else scope)
+        row = node.args["alias"].this if node.alias else node.parts[-1]
+        scope.rows[-1][self._parsed.part(row).text.lower()] |= is_real
 
-    def _add_table(self, names: Sequence[exp.Expr], visible: _Visible) -> None:
+    def _add_table(self, names: Sequence[exp.Expr], scope: Scope) -> bool:
+        """False if it is only a `WITH` name."""
         parts = tuple(self._parsed.part(name, of_table=True) for name in names)
         if not parts or (self._dialect.name == "bigquery" and parts[-1].text.endswith("*")):
             raise Unreadable("it does not name each of its tables")
-        self._row_names.add(own := self._parsed.part(names[-1]).text)
-        self._whole_rows.add(own)
-        if len(parts) == 1 and visible:
-            name = self._with_name(names[0])
-            if any(places.get(name, count) < count for places, count in visible):
-                return
+        self._row_names.add(self._parsed.part(names[-1]).text)
+        if len(parts) == 1 and scope.defines(self._parsed, names[0]):
+            return False
         if self._dialect.name == "tsql" and names[-1].args.keys() & {"temporary", "global_"}:
             marks = "#" * (bool(names[-1].args.get("temporary")) + 2 * bool(names[-1].args.get("global_")))
             parts = (*parts[:-1], parts[-1]._replace(text=marks + parts[-1].text))
         self.tables.add(parts)
         if self._dialect.name == "sqlite" and parts[-1].text in _SCHEMA_TABLES:
             self.tables.update((*parts[:-1], Part(name, any_case=True)) for name in _SCHEMA_TABLES)
+        return True
 
-    def _alias(self, node: exp.TableAlias) -> None:
+    def _alias(self, node: exp.TableAlias, scope: Scope) -> None:
         owner = node.parent
         alias = "" if node.this is None else self._parsed.part(node.this).text
         self._row_names.add(alias)
@@ -230,8 +199,9 @@ class Reading:
             self._function_rows[alias] = self._function_rows.get(alias, sure) & sure
         elif isinstance(owner, exp.Table) and node.columns:  # `customers c(a, b)` renames columns by their place.
             self.reads_whole_rows = True
-        if not is_function:
-            self._whole_rows.add(alias)
+        if not is_function and not isinstance(owner, exp.CTE | exp.Table):
+            is_query = isinstance(owner, exp.Subquery) and not isinstance(owner.unnest(), exp.Table)
+            scope.rows[-1][alias.lower()] |= not is_query
 
     def _call(self, node: exp.Anonymous) -> None:
         if not isinstance(node.this, exp.Identifier):  # A word of the syntax, or a type.
@@ -255,31 +225,24 @@ class Reading:
         built_in = name.removeprefix("pg_catalog.") if self._dialect.name == "postgres" else name
         return built_in in HARMLESS or built_in in TYPES or name.lower() in self._harmless
 
-    def _find_hidden_calls(self) -> None:
+    def _resolve_aliases(self) -> None:
         """What shows only once all the aliases are known."""
         if self._dialect.has_whole_rows:
-            self.reads_whole_rows |= not self._bare_columns.isdisjoint(self._whole_rows)
+            for name, scope in self._bare_columns:
+                # In `WITH sales AS (SELECT … AS sales) SELECT sales FROM sales`, the column comes first.
+                are_real = [rows[name.lower()] for rows in scope.rows if name.lower() in rows]
+                self.reads_whole_rows |= any(are_real) or (bool(are_real) and name not in self._output_names)
         for qualifier, name in self._qualified_columns:
             if self._dialect.name == "postgres" and name not in self._function_rows.get(qualifier, (name,)):
                 self.calls_unlisted = True  # Over a function that gives plain values, `g.f` is `f(g)`.
             if self._dialect.name in ("bigquery", "duckdb", "redshift") and qualifier not in self._row_names:
                 self.columns.add(Part(qualifier, any_case=True))
 
-    def _words_left_out(self) -> Iterator[str]:
-        parsed, written = self._parsed, Counter[str]()
-        for position in parsed.words:
-            word, before = parsed.key_at(position), parsed.key_at(position - 1)
-            in_type = before in ("::", "as", "signed", "unsigned")
-            labels_string = parsed.is_string(position + 1)
-            is_parameter = before in ("@", ":", "%") or (before, word) == (")", "s")  # As `%(name)s`.
-            if word[0] in "#@" or before == "collate" or in_type or is_parameter:
-                continue
-            written[word] += 1
-            if labels_string and self._dialect.has_string_aliases:
-                if word not in SYNTAX or (word in _TYPED_LITERALS and self._dialect.name != "mysql"):
-                    yield word
-            elif not labels_string and word not in SYNTAX and written[word] > self._words_seen[word]:
-                yield word
+
+def _groups_a_join(node: exp.Subquery) -> bool:
+    """SQLite reads `(a JOIN b)` as `(SELECT * FROM a JOIN b)`, unless that comes first and has no alias."""
+    is_join = bool(node.this.args.get("joins")) and not isinstance(node.this, exp.Select)
+    return is_join and (bool(node.alias) or not isinstance(node.parent, exp.From))
 
 
 def _is_in_a_name(node: exp.Expr) -> bool:

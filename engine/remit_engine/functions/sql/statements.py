@@ -24,7 +24,7 @@ _DEFINITIONS = {"create": "create", "alter": "alter", "rename": "alter", "drop":
 _NAME_THEIR_TABLES = ("TABLE", "VIEW")
 
 
-class Deed(NamedTuple):
+class Operation(NamedTuple):
     kind: str | Unknown
     has_where: Truth = False
 
@@ -41,7 +41,7 @@ def _statement(tokens: Sequence[Token], dialect: Dialect, harmless: Collection[s
     tokens = _explained(tokens)
     first, keys = tokens[0].key, [token.key for token in tokens]
     if first in vocabulary.TRANSACTION_STATEMENTS and _only_controls_a_transaction(keys):
-        return _entries([Deed("other")], [], [])
+        return _entries([Operation("other")], [], [])
     if first in vocabulary.OTHER_STATEMENTS or (dialect.name == "mysql" and {"outfile", "dumpfile"} & {*keys}):
         return _unparsed("other", keys, dialect)
     if first not in (*_QUERY_STARTS, *_DEFINITIONS, "replace"):
@@ -56,20 +56,27 @@ def _statement(tokens: Sequence[Token], dialect: Dialect, harmless: Collection[s
         raise Unreadable(f"it cannot be parsed as {dialect.name}")
     reading = Reading(parsed, tree, harmless)
     tables, columns = reading.table_names(), reading.column_names()
-    deeds = [deed for write in reading.writes for deed in _deeds(write, replaces=first == "replace")]
+    operations = [
+        operation for write in reading.writes for operation in _operations(write, replaces=first == "replace")
+    ]
     if first in _DEFINITIONS:
-        deeds[:0] = [Deed(_DEFINITIONS[first]), *[Deed("drop")] * (keys[1:4] == ["or", "replace", "table"])]
+        operations[:0] = [
+            Operation(_DEFINITIONS[first]),
+            *[Operation("drop")] * (keys[1:4] == ["or", "replace", "table"]),
+        ]
         tables += [_UNNAMED] * _reaches_unnamed_tables(tree, keys)
-    if reading.locks and not deeds:
-        deeds.append(Deed("other"))
+    if reading.locks and not operations:
+        operations.append(Operation("other"))
     if reading.calls_unlisted:
-        deeds.append(Deed(UNLISTED_CALL))
-    return _entries(deeds or [Deed("select")], tables, columns, _limit(tree, dialect))
+        operations.append(Operation(UNLISTED_CALL))
+    return _entries(operations or [Operation("select")], tables, columns, _limit(tree, dialect))
 
 
-def _entries(deeds: list[Deed], tables: list[Any], columns: list[Any], limit: Any = None) -> list[dict[str, Any]]:
+def _entries(
+    operations: list[Operation], tables: list[Any], columns: list[Any], limit: Any = None
+) -> list[dict[str, Any]]:
     shared = {"tables": tables, "columns": columns} | ({} if limit is None else {"limit": limit})
-    return [deed._asdict() | shared for deed in dict.fromkeys(deeds)]
+    return [operation._asdict() | shared for operation in dict.fromkeys(operations)]
 
 
 def _explained(tokens: Sequence[Token]) -> Sequence[Token]:
@@ -97,32 +104,32 @@ def _unparsed(kind: str, keys: Sequence[str], dialect: Dialect) -> list[dict[str
     is_explained = keys[0] in ("analyze", "desc", "describe") and not vocabulary.WRITES.isdisjoint(keys)
     if is_nested or runs_on or is_explained or keys[1:2] == ["statement"]:  # As MariaDB's `SET STATEMENT … FOR`.
         raise Unreadable("it has a statement within one that cannot be parsed")
-    return _entries([Deed(kind)], [_UNNAMED], [_UNNAMED])
+    return _entries([Operation(kind)], [_UNNAMED], [_UNNAMED])
 
 
-def _deeds(write: exp.Expr, *, replaces: bool) -> Iterator[Deed]:
+def _operations(write: exp.Expr, *, replaces: bool) -> Iterator[Operation]:
     is_merged = isinstance(write.parent, exp.When)
     match write:
         case exp.Into():
-            yield Deed("create" if isinstance(write.this, exp.Table) else "other")
+            yield Operation("create" if isinstance(write.this, exp.Table) else "other")
         case exp.Merge():
-            yield Deed("other")
+            yield Operation("other")
             if any(when.args["then"].name.upper() == "DELETE" for when in write.args["whens"].expressions):
-                yield Deed("delete", _MERGED)
+                yield Operation("delete", _MERGED)
         case exp.Insert():
-            yield Deed("insert")
+            yield Operation("insert")
             conflict = write.args.get("conflict")
             if (
                 replaces
                 or str(write.args.get("alternative")).upper() == "REPLACE"
                 or (conflict and conflict.expressions)
             ):
-                yield Deed("update", True)  # Only of the rows that are in the way.
+                yield Operation("update", True)  # Only of the rows that are in the way.
             if write.args.get("overwrite"):
-                yield Deed("delete")
+                yield Operation("delete")
         case _:
             kind = "update" if isinstance(write, exp.Update) else "delete"
-            yield Deed(kind, _MERGED if is_merged else write.args.get("where") is not None)
+            yield Operation(kind, _MERGED if is_merged else write.args.get("where") is not None)
 
 
 def _reaches_unnamed_tables(definition: exp.Expr, keys: Sequence[str]) -> bool:

@@ -41,7 +41,7 @@ BEFORE_BRACKETS = TYPES | _words("""
     against all and any apply array as asymmetric between by case cast check conflict convert count cube default
     distinct else escape except exists extract filter first for from glob group group_concat having identity ilike in
     include index inherits insert intersect interval join key lateral like limit listagg match materialized next not
-    offset on or over overlaps overlay partition pivot position qualify range regexp returning rlike rollup row
+    offset on option or over overlaps overlay partition pivot position qualify range regexp returning rlike rollup row
     safe_cast select set sets some string_agg struct substring symmetric table tablesample then to top trim try_cast
     try_convert union unique unnest unpivot using value values when where window with zone
 """)
@@ -76,7 +76,7 @@ HARMLESS = _words("""
     safe_multiply safe_subtract scale sign sin sinh sqrt square tan tanh trunc truncate width_bucket
 
     any_value approx_count_distinct approx_percentile approx_quantiles arg_max arg_min array_agg avg bit_and bit_or
-    bit_xor bool_and bool_or corr count count_big count_if countif covar_pop covar_samp every grouping logical_and
+    bit_xor bool_and bool_or corr count count_big count_if countif covar_pop covar_samp every grouping list logical_and
     logical_or max max_by median min min_by mode percentile_cont percentile_disc quantile_cont quantile_disc regr_avgx
     regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx regr_sxy regr_syy std stddev stddev_pop stddev_samp
     stdev stdevp sum total var var_pop var_samp variance varp
@@ -88,22 +88,24 @@ HARMLESS = _words("""
 
     ascii bit_length btrim char_length character_length charindex chr concat concat_ws contains datalength elt encode
     ends_with field find_in_set format hex initcap instr isnumeric lcase left len length locate lower lpad ltrim md5
-    mid octet_length patindex printf quote quote_ident quote_literal quote_nullable regexp_contains regexp_count
-    regexp_extract regexp_extract_all regexp_instr regexp_like regexp_match regexp_matches regexp_replace
+    mid octet_length patindex pg_size_pretty printf quote quote_ident quote_literal quote_nullable regexp_contains
+    regexp_count regexp_extract regexp_extract_all regexp_instr regexp_like regexp_match regexp_matches regexp_replace
     regexp_split_to_array regexp_split_to_table regexp_substr repeat replace replicate reverse right rpad rtrim sha1
     sha2 sha256 sha512 soundex space split split_part starts_with str strcmp string_split string_to_array strpos stuff
-    substr substring_index to_hex to_number translate ucase unhex unicode upper
+    substr substring_index to_decimal to_double to_hex to_number to_varchar translate try_to_decimal try_to_number
+    ucase unhex unicode upper
 
     add_months adddate addtime age clock_timestamp convert_timezone convert_tz curdate current_date current_time
     current_timestamp curtime date_add date_bin date_diff date_format date_part date_sub date_trunc dateadd datediff
     datefromparts datename datepart datetime_add datetime_diff datetime_sub datetime_trunc datetrunc day dayname
-    dayofmonth dayofweek dayofyear eomonth format_date format_datetime format_timestamp from_days from_unixtime getdate
-    getutcdate hour julianday justify_days justify_hours justify_interval last_day localtime localtimestamp make_date
-    make_interval make_time make_timestamp make_timestamptz makedate minute month monthname months_between now
-    parse_date parse_timestamp quarter sec_to_time second statement_timestamp str_to_date strftime strptime subdate
-    sysdate sysdatetime time_format time_to_sec timediff timestamp_add timestamp_diff timestamp_sub timestamp_trunc
-    timestampadd timestampdiff timezone to_char to_date to_days to_timestamp transaction_timestamp unix_timestamp
-    unixepoch utc_date utc_timestamp week weekday weekofyear year yearweek
+    dayofmonth dayofweek dayofyear eomonth epoch epoch_ms format_date format_datetime format_timestamp from_days
+    from_unixtime getdate getutcdate hour julianday justify_days justify_hours justify_interval last_day localtime
+    localtimestamp make_date make_interval make_time make_timestamp make_timestamptz makedate minute month monthname
+    months_between now parse_date parse_timestamp quarter sec_to_time second statement_timestamp str_to_date strftime
+    strptime subdate sysdate sysdatetime time_bucket time_format time_to_sec timediff timestamp_add timestamp_diff
+    timestamp_sub timestamp_trunc timestampadd timestampdiff timezone to_char to_date to_days to_timestamp
+    transaction_timestamp try_to_date try_to_timestamp unix_timestamp unixepoch utc_date utc_timestamp week weekday
+    weekofyear year yearweek
 
     array_append array_cat array_contains array_dims array_length array_lower array_position array_positions
     array_prepend array_remove array_replace array_size array_to_json array_to_string array_upper cardinality daterange
@@ -114,11 +116,12 @@ HARMLESS = _words("""
     json_build_array json_build_object json_contains json_each json_each_text json_extract json_extract_path
     json_extract_path_text json_extract_scalar json_group_array json_group_object json_insert json_keys json_length
     json_object json_object_agg json_object_keys json_objectagg json_patch json_query json_quote json_remove
-    json_replace json_set json_strip_nulls json_tree json_type json_typeof json_unquote json_valid json_value jsonb_agg
-    jsonb_array_elements jsonb_array_elements_text jsonb_array_length jsonb_build_array jsonb_build_object jsonb_each
-    jsonb_each_text jsonb_extract_path jsonb_extract_path_text jsonb_insert jsonb_object_agg jsonb_object_keys
-    jsonb_path_exists jsonb_path_query jsonb_path_query_array jsonb_path_query_first jsonb_pretty jsonb_set
-    jsonb_strip_nulls jsonb_typeof object_construct parse_json row_to_json to_json to_json_string to_jsonb
+    json_replace json_set json_strip_nulls json_to_record json_to_recordset json_tree json_type json_typeof
+    json_unquote json_valid json_value jsonb_agg jsonb_array_elements jsonb_array_elements_text jsonb_array_length
+    jsonb_build_array jsonb_build_object jsonb_each jsonb_each_text jsonb_extract_path jsonb_extract_path_text
+    jsonb_insert jsonb_object_agg jsonb_object_keys jsonb_path_exists jsonb_path_query jsonb_path_query_array
+    jsonb_path_query_first jsonb_pretty jsonb_set jsonb_strip_nulls jsonb_to_record jsonb_to_recordset jsonb_typeof
+    object_construct parse_json row_to_json to_json to_json_string to_jsonb
 
     phraseto_tsquery plainto_tsquery setweight to_tsquery to_tsvector ts_headline ts_rank ts_rank_cd
     websearch_to_tsquery

@@ -57,6 +57,7 @@ _GRAMMAR = {
 _MORE = {
     "sqlite": {
         "table": ["main.{name}", "[{name}]", "`{name}`", "'{name}'"],
+        "source": ["({name} a JOIN (SELECT 1) u) t", "(SELECT 1) u, ({name} t, (SELECT 2) v)", "(({name})) t"],
         "column": ["[email]", "`name`"],
         "item": ["{column} 'x'", "date({column}) 'x'", "*", "t.*", "rowid"],
         "test": ["(1, 1, 1, 1, 1, 1) IN {name}", "{column} GLOB {column}", "{column} ISNULL", "{column} IS {column}"],

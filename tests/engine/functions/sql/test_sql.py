@@ -16,6 +16,8 @@ from tests.engine.hotel import policy
 READINGS = r"""
 mysql     | SELECT `a``b`, "x", 'y\'; DROP TABLE z' FROM T LIMIT 9, 5  | select T a`b 5
 mysql     | SELECT 1--a FROM t # ; DROP TABLE t                         | select t a
+mysql     | WITH t AS (SELECT 1) SELECT (WITH u AS (TABLE t) SELECT 1)  | select t ?
+mysql     | SELECT any 'x', year 'y', date '2027-01-04' FROM t          | select t any,year
 mysql     | SELECT 1 FROM dual                                          | select
 mysql     | SELECT a FROM t LOCK IN SHARE MODE                          | other t a
 mysql     | SELECT a FROM t INTO OUTFILE 'x'                            | other ? ?
@@ -47,6 +49,13 @@ duckdb    | SELECT a FROM 'secrets.csv'                                 |
 duckdb    | SELECT 1 FROM (SUMMARIZE t)                                 |
 redshift  | SELECT e FROM s.customers c, c.emails e                     | select s.customers e,emails
 postgres  | SELECT b FROM customers c(a, b)                             | select customers b,?
+postgres  | SELECT t FROM (SELECT count(*) AS t FROM t) t               | select t t
+postgres  | SELECT (SELECT c FROM u) FROM t c                           | select t,u c,?
+postgres  | SELECT j, 1 AS j FROM (t JOIN u ON true) j                  | select t,u j,?
+postgres  | INSERT INTO t AS c (a) VALUES (1) RETURNING c               | insert t a,c,?
+postgres  | INSERT INTO t (a) VALUES (1) RETURNING t                    | insert t a,t,?
+postgres  | UPDATE t SET a = u FROM u                                   | update t,u a,u,?
+postgres  | DELETE FROM t USING u x RETURNING x                         | delete t,u x,?
 postgres  | SELECT system('a'), key(1)                                  | ? ? ?
 postgres  | SELECT a FROM t TABLESAMPLE system(1)                       | select t a
 postgres  | EXPLAIN (ANALYZE) DELETE FROM t                             | delete t
