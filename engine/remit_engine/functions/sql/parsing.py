@@ -93,7 +93,7 @@ class Parsed:
         return None if isinstance(tree, exp.Command) else tree
 
     def part(self, node: object, *, of_table: bool = False) -> Part:
-        """The name that an identifier stands for, or a string where SQLite takes one for a name."""
+        """The name that an identifier stands for, or a string where the database takes one for a name."""
         if not isinstance(node, exp.Identifier | exp.Literal):
             raise Unreadable("it has a name that is computed")
         text, is_quoted, dialect = node.name, False, self.dialect
@@ -113,7 +113,7 @@ class Parsed:
         return Part(text) if minds_case else Part(lowered, any_case=True)
 
     def _unquoted(self, text: str) -> str:
-        if text[0] not in "\"'`[" or (text[0] == "'" and self.dialect.name != "sqlite") or len(text) == 2:
+        if text[0] not in ("\"'`[" if self.dialect.has_string_aliases else '"`'):
             raise Unreadable("it has a string in place of a name")
         inner = text[1:-1].replace(text[-1] * 2, text[-1])
         return inner.rstrip(" ") if self.dialect.name == "tsql" else inner
