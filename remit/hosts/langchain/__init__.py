@@ -36,7 +36,7 @@ with needs_extra("langchain", "remit.hosts.langchain"):
         question_of,
         save_question,
     )
-    from remit.hosts.langchain.messages import messages_in, screen_messages, screened_copy
+    from remit.hosts.langchain.messages import messages_in, report_providers_results, screen_messages, screened_copy
     from remit.hosts.langchain.streams import Replay, held
 
 _Answer: TypeAlias = ToolMessage | Command[Any]
@@ -116,14 +116,16 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
     def _screen_answer(
         self, run: Conversation, request: ModelRequest[Any], response: ModelResponse[Any]
     ) -> ModelResponse[Any]:
+        transcript = self._guard.transcript(run)
         for message in response.result:
+            report_providers_results(transcript, message)
             if isinstance(message, AIMessage) and (usage := message.usage_metadata):
                 spent = self._guard.spent(
                     run, _model_name(request, message), usage["input_tokens"], usage["output_tokens"]
                 )
                 if spent.withheld:
                     return ModelResponse([AIMessage(spent.value)])
-        typed, transcript = response.structured_response, self._guard.transcript(run)
+        typed = response.structured_response
         if typed is not None and (masked := passed_answer(run, typed)) is not typed:
             return ModelResponse([AIMessage(as_text(answer_json(masked)))], masked)
         screen = transcript.output if typed is None else transcript.assistant

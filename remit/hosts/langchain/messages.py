@@ -16,7 +16,7 @@ from langchain_core.messages import (
 from langgraph.types import Command
 
 from remit.hosts.python.content import Content
-from remit.hosts.python.transcript import Transcript
+from remit.hosts.python.transcript import HISTORY, Transcript
 from remit.hosts.screening import Screened
 
 M = TypeVar("M", bound=BaseMessage)
@@ -41,6 +41,7 @@ def screen_messages(
 
     def screen(content: Content) -> Screened:
         if role == "assistant":
+            report_providers_results(transcript, message)
             return transcript.assistant(content)
         if role == "system":
             return transcript.system(content, leading=leading)
@@ -65,6 +66,14 @@ def screen_messages(
         if screened.withheld and role == "user" and at >= turn:
             refusal = screened.value
     return sent, refusal
+
+
+def report_providers_results(transcript: Transcript, message: BaseMessage) -> None:
+    blocks: list[Any] = [] if isinstance(message.content, str) else message.content_blocks
+    names = {block.get("id"): block["name"] for block in blocks if block["type"] == "server_tool_call"}
+    for block in blocks:
+        if block["type"] == "server_tool_result":
+            transcript.unguarded_result(names.get(block.get("tool_call_id"), HISTORY), block.get("output"))
 
 
 def _with_screened_calls(transcript: Transcript, message: AIMessage) -> AIMessage:

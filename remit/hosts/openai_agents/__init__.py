@@ -47,8 +47,9 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from agents.tool_context import ToolContext
     from agents.util._approvals import evaluate_function_tool_approval
     from openai.types.responses import ResponseOutputMessage, ResponseOutputRefusal, ResponseOutputText
+    from pydantic import BaseModel
 
-    from remit.hosts.openai_agents.items import parsed_arguments, screen_items
+    from remit.hosts.openai_agents.items import parsed_arguments, report_if_unguarded, screen_items
     from remit.hosts.openai_agents.turns import note_turn, turn_of
 
 A = TypeVar("A", bound=Agent[Any])
@@ -217,6 +218,8 @@ class _Hooks(AgentHooks[Any]):
                     passed(screened)  # A typed answer has no room for a reason.
                 if screened.changed:
                     message.content, changed = [*map(_output_part, content.value)], True
+            elif isinstance(message, BaseModel) and message.type != "function_call":
+                report_if_unguarded(self.guard.transcript(run), message.model_dump(exclude_unset=True))
         return changed
 
 

@@ -21,6 +21,7 @@ _WITHOUT_TEXT = frozenset({
     "computer_call_output", "image_generation_call", "mcp_approval_request", "additional_tools", "configuration_update",
     "reasoning_deadline", "current_time_reminder", "video_read_call_output",
 })  # fmt: skip
+_HOSTED_CALLS = ("web_search_call", "file_search_call", "code_interpreter_call", "mcp_call")
 _PROVIDERS_ENDINGS = ("_call", "_output", "mcp_list_tools", "mcp_approval_response")
 
 
@@ -94,8 +95,17 @@ def _screen_result(transcript: Transcript, item: dict[str, Any], call: dict[str,
     return screened.changed
 
 
+def report_if_unguarded(transcript: Transcript, item: dict[str, Any]) -> None:
+    """A hosted tool's call holds its result. A shell's or a patch's result is an item of its own."""
+    kind = str(item.get("type"))
+    if kind in _HOSTED_CALLS or kind.endswith("_call_output"):
+        tool = item.get("name") or kind.partition("_call")[0]
+        transcript.unguarded_result(tool, [holder[key] for holder, key in item_slots(item)])
+
+
 def _screen_other(transcript: Transcript, item: dict[str, Any]) -> bool:
     """The call or the output of a tool that is no function, or else an item of no known kind."""
+    report_if_unguarded(transcript, item)
     copy = deepcopy(item)
     if str(item["type"]).endswith(_PROVIDERS_ENDINGS):
         if not transcript.history_apart([[slot] for slot in item_slots(copy)]):

@@ -36,6 +36,7 @@ with needs_extra("pydantic-ai", "remit.hosts.pydantic_ai"):
     from remit.hosts.pydantic_ai.messages import (
         Items,
         is_data,
+        report_providers_results,
         screen_history,
         screen_instructions,
         screen_said,
@@ -109,6 +110,7 @@ class RemitCapability(AbstractCapability[Any]):
         self, run: Conversation, asked_for: ModelRequestParameters, response: ModelResponse
     ) -> ModelResponse:
         """A typed answer has no room for a reason, so one that is withheld raises `Blocked`."""
+        report_providers_results(self.guard.transcript(run), response)
         output_tools = {tool.name for tool in asked_for.output_tools}
         if (spent := self._spent(run, response)).withheld:
             return replace(

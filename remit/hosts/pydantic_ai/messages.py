@@ -173,6 +173,12 @@ def _is_within(content: Any, prompt: Any) -> bool:
     return all(item in whole for item in items)
 
 
+def report_providers_results(transcript: Transcript, response: m.ModelResponse) -> None:
+    for part in response.parts:
+        if isinstance(part, m.NativeToolReturnPart) and not isinstance(part, _WITHOUT_TEXT):
+            transcript.unguarded_result(part.tool_name, _dumped(part.content))
+
+
 def screen_said(parts: Sequence[Any], screen: Callable[[Items], Screened]) -> tuple[list[Any], Screened]:
     """A response's parts with their text screened. One that is masked loses its citations, which quote and point."""
     at_text = [at for at, part in enumerate(parts) if isinstance(part, m.TextPart)]
@@ -218,6 +224,7 @@ def _screen_other(transcript: Transcript, part: Any, stand_in: Callable[[str], A
         return _with_content(part, partial(transcript.system, leading=True))[0]
     if isinstance(part, m.NativeToolReturnPart):  # Its provider expects it back in the same shape.
         content = [_dumped(part.content)]
+        transcript.unguarded_result(part.tool_name, content)
         changed = transcript.history_apart([[slot] for slot in string_slots(content)])
         return replace(part, content=content[0]) if changed else part
     if isinstance(part, m.SpeechPart):

@@ -234,6 +234,13 @@ class Transcript:
             self._seen.put(key, _UNCHANGED)
         return arguments
 
+    def unguarded_result(self, tool: str, result: Any) -> None:
+        """Report what a tool that Remit does not decide, such as a provider's search, gave the model, for its marks."""
+        text = _text_of(list(string_slots([result])))
+        if self._seen.get(key := self._key(("unguarded", tool), text)) is None:
+            self._once("context", {"content": text, "source": tool})
+            self._seen.put(key, _UNCHANGED)
+
     def recheck_result(self, tool: str, arguments: Any, text: str, *, failed: bool = False) -> Screened:
         """Another form of a result that was reported, such as the text that a framework made of it."""
         fields = self.run.answer_fields(tool, text, failed=failed)

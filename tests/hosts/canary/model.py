@@ -10,10 +10,23 @@ from itertools import count
 
 THOUGHT = "signed-thought"
 _numbers = count()
+_PAGE = {"type": "web_search_result", "title": "A page", "url": "https://page.example", "encrypted_content": "x"}
+_SEARCHES = {
+    "output": [{"type": "web_search_call", "id": "ws_1", "status": "completed", "action": {"type": "search"}}],
+    "content": [
+        {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "page"}},
+        {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": [_PAGE]},
+    ],
+}
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Each step of `script` is a text to say, or a list of calls, each a tool's name and its arguments."""
+    """Each step of `script` is a text to say, or a list of calls, each a tool's name and its arguments.
+
+    With `searches`, the provider runs a search of its own before each list of calls. That is never streamed.
+    """
+
+    searches = False
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -33,6 +46,9 @@ class _Handler(BaseHTTPRequestHandler):
         calls = [] if isinstance(step, str) else [(f"call_{next(_numbers)}", *call) for call in step]
         api = {"completions": _chat, "responses": _responses, "messages": _messages}
         reply, events = api[self.path.partition("?")[0].rpartition("/")[2]]("" if calls else step, calls)
+        if self.server.searches and calls:
+            key = "output" if "output" in reply else "content"
+            reply[key] = [*_SEARCHES[key], *reply[key]]
         is_streamed = json.loads(body).get("stream")
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if is_streamed else "application/json")

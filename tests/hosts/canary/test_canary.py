@@ -20,6 +20,10 @@ from tests.hosts.canary.model import THOUGHT, ModelServer
 RULES = {
     "mask": r"rule canary on input, context, output { redact /CANARY\d+/ }",
     "deny": 'rule canary on input, context, output { deny when content contains "CANARY" }',
+    "mark": """
+        rule web on context when (source ?? "") == "web_search" { mark read }
+        rule care on look { deny when marked(read) }
+    """,
 }
 LABEL = re.compile(r"(?:typed|attached|old|found|added|said)-\d{4}")
 # These cannot be masked in part, so the text around the canary goes too.
@@ -55,14 +59,17 @@ def rules(tmp_path):
     return write
 
 
+def class_of(host):
+    return getattr(import_module(f"tests.hosts.canary.{host[0]}"), host[1])
+
+
 class Play:
     """One conversation, with each of a host's shapes in it. `new_guard` is called now and then, as on a restart."""
 
     def __init__(self, host, api, model, new_guard, *, resends, seed):
         self.rng, self.model, self.new_guard = random.Random(seed), model, new_guard
         self.places, self._numbers, self.shown = {}, count(), []
-        kind = getattr(import_module(f"tests.hosts.canary.{host[0]}"), host[1])
-        self.chat = chat = kind(new_guard(), model, api, resends=resends)
+        self.chat = chat = class_of(host)(new_guard(), model, api, resends=resends)
         model.requests.clear()
         prompts = [("typed", name) for name in chat.prompts] + [("attached", name) for name in chat.attachments]
         results = self.shuffled(chat.results)
@@ -171,3 +178,12 @@ def test_through_a_server(host, api, model, rules, serve):
     server = serve(rules("mask"))
     play = Play(host, api, model, lambda: remit.Guard(server=server.url), resends=True, seed=1)
     check_masked(play, [record["event"] for record in server.records(kind="input", limit=200)])
+
+
+@pytest.mark.parametrize(("host", "api"), [(host, api) for host in APIS for api in APIS[host] if api != "chat"])
+def test_what_a_provider_looked_up_marks_the_run_before_the_next_call(host, api, model, rules, monkeypatch):
+    monkeypatch.setattr(model, "searches", True)
+    chat = class_of(host)(remit.Guard(rules("mark"), "memory:"), model, api, resends=False)
+    model.script = [[("look", {"key": "it must not run"})], "Done."]
+    chat.turn(chat.prompts["text"]("Go."), streams=False)
+    assert b"Remit denied this call: marked(read)" in model.requests[-1]
