@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from remit_engine.functions.text.unicode import fold
 
+_new = object.__new__
+
 
 class Verdict(StrEnum):
     ALLOW = "allow"
@@ -196,6 +198,15 @@ class Decision:
         if self._waived:
             fields["waived"] = [waived._asdict() for waived in self._waived]
         return fields
+
+
+def plain_decision(verdict: Verdict, event_id: str | None, findings: tuple[Finding, ...]) -> Decision:
+    """One that has nothing but findings, as most do. It takes half the time of the constructor."""
+    decision = _new(Decision)
+    decision._verdict, decision._event_id, decision._findings = verdict, event_id, findings
+    decision._needs = decision._redactions = decision._waived = ()
+    decision._ticket = decision._missing_key = None
+    return decision
 
 
 def refusal(rule: str, message: str, event_id: str | None = None) -> Decision:

@@ -46,16 +46,16 @@ class Engine:
         elif state is not None and not hasattr(state, "apply"):
             raise StateError("this is not a state that `Engine.save` gave")
         self._evaluator, self.plan = evaluator, evaluator.plan
-        self._read, self._judge, self._tracer = evaluator.read, evaluator.judge, tracer
+        self._validator, self._tracer = evaluator.validator, tracer
         self._state: MutableState = MemoryState() if state is None else state
         self._lock = Lock()
 
     def decide(self, event: object, mode: Mode = FIRST_TIME) -> Decision:
         """Answer the event, and make the changes that follow. It never raises: a failure is a denial."""
-        ctx = self._read(event)
+        ctx = self._validator.read(event)
         if ctx.program.uses_state or self._tracer is not None:
             return self._commit(ctx, mode)
-        return self._judge(ctx, NO_CELLS, mode)[0]
+        return self._evaluator.judge(ctx, NO_CELLS, mode)[0]
 
     def preview(self, event: object) -> Decision:
         """The answer that `decide` would give, with the state left alone."""
@@ -66,7 +66,7 @@ class Engine:
 
         `by` has the groups of each person who approved, by name. It denies unless they meet `decision.quorums`.
         """
-        ctx = self._read(event)
+        ctx = self._validator.read(event)
         if not isinstance(decision, Decision) or decision.verdict is not Verdict.ASK or decision.ticket is None:
             return refusal(EngineRule.APPROVAL, "only an `ask` can be approved", ctx.event_id)
         named = not any(quorum.missing(by or {}) for quorum in decision.quorums)
@@ -78,9 +78,9 @@ class Engine:
 
     def trace(self, event: object) -> Trace:
         """What `decide` would do with the event, with the state left alone."""
-        ctx = self._read(event)
+        ctx = self._validator.read(event)
         with self._lock:
-            return Trace(ctx, FIRST_TIME, *self._judge(ctx, self._state))
+            return Trace(ctx, FIRST_TIME, *self._evaluator.judge(ctx, self._state))
 
     def explain(self, event: object) -> Explanation:
         """The answer that `decide` would give, and the value of each part of each clause that selects the event."""
@@ -131,7 +131,7 @@ class Engine:
 
     def _commit(self, ctx: CheckedEvent, mode: Mode) -> Decision:
         with self._lock:
-            decision, changes = self._judge(ctx, self._state, mode)
+            decision, changes = self._evaluator.judge(ctx, self._state, mode)
             if self._tracer is not None:
                 self._tracer(Trace(ctx, mode, decision, changes))
             if changes:

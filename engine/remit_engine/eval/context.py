@@ -43,6 +43,10 @@ class EvalContext:
         """The name of the run's scope."""
         return run_scope(self.fields["run_id"])
 
+    def run_cells(self) -> Cells:
+        found = self.state.get(run_scope(self.fields["run_id"]))
+        return NO_CELLS if found is None else found
+
     def cells(self, scope: str) -> Cells:
         found = self.state.get(scope)
         return NO_CELLS if found is None else found

@@ -7,13 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
-from remit_engine.decision import Decision, EngineRule, Redaction, Ticket, Verdict, Waived, refusal
+from remit_engine.decision import Decision, EngineRule, Redaction, Ticket, Verdict, Waived, plain_decision, refusal
 from remit_engine.eval.clauses.asks import apply_waivers
 from remit_engine.eval.clauses.findings import Fired, with_place
-from remit_engine.eval.clauses.limits import Charge, name_of
+from remit_engine.eval.clauses.limits import name_of
 from remit_engine.eval.clauses.masked import masked_context, without_masked
 from remit_engine.eval.clauses.redact import answered_call_redactions, redactions
 from remit_engine.eval.clauses.writes import (
@@ -41,6 +42,7 @@ from remit_engine.state.slots import Slots
 from remit_engine.unknown import Unknown, any_of
 
 _VERDICTS = _DENY, _ASK, _ALLOW = Verdict.DENY, Verdict.ASK, Verdict.ALLOW  # By a finding's leniency.
+_finding_of = attrgetter("finding")
 _UNBOUND = ("time", "scores", "facts", "meta")
 
 
@@ -81,7 +83,8 @@ class Evaluator:
         self.plan = plan
         self.slots = Slots(plan, aliases)
         self._programs = Programs(plan, self.slots)
-        self.read = EventValidator(plan, self._programs).read
+        self.validator = EventValidator(plan, self._programs)
+        self.read = self.validator.read
         self.expressions = self._programs.expressions
         self._aliased: Evaluator | None = None
 
@@ -106,11 +109,9 @@ class Evaluator:
                 if program.shortlist is not None:
                     objections, writers = program.shortlist.pick(ctx)
                 for condition, check in objections:
-                    ctx.deciding_item = None
-                    truth = condition(ctx)
-                    if truth is not False:
+                    if (truth := condition(ctx)) is not False:
                         found = check.fired if truth is True else check.in_doubt(truth)
-                        fired.append(found if ctx.deciding_item is None else with_place(found, ctx))
+                        fired.append(with_place(found, ctx) if check.loops and ctx.deciding_item is not None else found)
             if program.is_simple and mode is FIRST_TIME and not (ctx.undated or (fired and program.qualifies_asks)):
                 return self._conclude(ctx, fired, ()), {}
             return self._judge_further(ctx, fired, writers, mode)
@@ -121,7 +122,7 @@ class Evaluator:
     def _judge_further(
         self, ctx: CheckedEvent, fired: list[Fired], writers: Sequence[Writer], mode: Mode
     ) -> tuple[Decision, Changes]:
-        program, ticket, again, held = ctx.program, mode.approves, mode.again, mode.held
+        program, (ticket, _, again, held, _) = ctx.program, mode
         if ticket is not None:
             if ticket.binding != self._binding(ctx):
                 return refusal(EngineRule.APPROVAL, "the approval is for another event or plan", ctx.event_id), {}
@@ -139,13 +140,9 @@ class Evaluator:
         if program.unlisted is not None:
             fired.append(program.unlisted)
         waived: Sequence[Waived] = ()
-        if fired and (named := program.named_approvals):
-            fired = [named[each.id].complete(ctx, each) if each.id in named else each for each in fired]
-        if fired and program.waivers:
-            fired, waived = apply_waivers(ctx, fired, program.waivers)
-        approved = () if ticket is None else (*ticket.shown, *(quorum.id for quorum in ticket.quorums))
-        if approved:
-            fired = [each for each in fired if each.finding.action != "ask" or each.id not in approved]
+        approved: Sequence[str] = ()
+        if fired:
+            fired, waived, approved = _settle_asks(ctx, fired, ticket)
         writes = plan_writes(writers, ctx) if writers and not applied else ()
 
         decision = self._conclude(ctx, fired, approved)
@@ -154,13 +151,14 @@ class Evaluator:
         if places:
             decision = decision.replace(redactions=places)
         if (writes or doubts) and self.plan.scores and decision.verdict is not _DENY:
-            parts = [*parts_of(writes), *doubts]
-            wanted = (score for part in parts if type(part) is Unknown for score in part.scores)
-            decision = decision.replace(needs=sorted({*decision.needs, *wanted}))
+            decision = _needing_scores(decision, [*parts_of(writes), *doubts])
         happens = mode.applies(program.is_call, decision.verdict)
-        if ctx.masked is not None and happens:
-            writes = [without_masked(write, ctx.masked) for write in writes]
-        changes = _changes(ctx, charges, writes, happens)
+        changes: Changes = {}
+        for counter, (scope, cell), amount, reading in charges:
+            if (happens or counter.counts_events) and (charged := counter.window.charge(reading, cell, amount)):
+                changes[scope] = changes[scope] | charged if scope in changes else charged
+        if writes or ctx.undated:
+            _write(ctx, writes if happens else (), changes)
         if program.noter and happens:
             program.noter.note(ctx, changes)
         return decision, changes
@@ -169,14 +167,14 @@ class Evaluator:
         event_id = ctx.sent.get("event_id")
         if type(event_id) is not str:
             event_id = None
-        if ctx.fault is not None:
-            return Decision(_DENY, event_id, [ctx.fault.finding], missing_key=ctx.fault.missing_key)
+        if (fault := ctx.fault) is not None:
+            return Decision(_DENY, event_id, (fault.finding,), missing_key=fault.missing_key)
         if not fired:
-            return Decision(_ALLOW, event_id)
+            return plain_decision(_ALLOW, event_id, ())
         fired.sort()
-        verdict, findings = _VERDICTS[fired[0].leniency], [each.finding for each in fired]
+        verdict, findings = _VERDICTS[fired[0].leniency], tuple(map(_finding_of, fired))
         if verdict is _DENY:
-            return Decision(verdict, event_id, findings)
+            return plain_decision(verdict, event_id, findings)
         needs, ticket = sorted({score for each in fired for score in each.needs}), None
         if verdict is _ASK:
             asked = {each.id for each in fired if each.finding.action == "ask" and each.quorum is None}
@@ -219,7 +217,9 @@ class Evaluator:
         if ctx.program.redactors:
             _find_masked(ctx)
         charges = [counter.check(ctx, [], {}, False) for counter in ctx.program.counters]
-        return {name_of(place): amount for counter, place, amount in filter(None, charges) if not counter.counts_events}
+        return {
+            name_of(place): amount for counter, place, amount, _ in filter(None, charges) if not counter.counts_events
+        }
 
     def granted(self, tool: str, actor: Any = None, facts: Any = None) -> bool | None:
         """Whether a call of the tool gets past steps 2 and 3; `None` if that depends on what is not given here."""
@@ -241,21 +241,37 @@ def _find_masked(ctx: CheckedEvent) -> tuple[Sequence[Redaction], Sequence[Any]]
     return places, truths
 
 
+def _settle_asks(
+    ctx: CheckedEvent, fired: list[Fired], ticket: Ticket | None
+) -> tuple[list[Fired], Sequence[Waived], Sequence[str]]:
+    """The findings that are left after waivers and an approval, those waivers, and the ids of what was approved."""
+    named, waivers = ctx.program.named_approvals, ctx.program.waivers
+    if named:
+        fired = [named[each.id].complete(ctx, each) if each.id in named else each for each in fired]
+    fired, waived = apply_waivers(ctx, fired, waivers) if waivers else (fired, [])
+    if ticket is None:
+        return fired, waived, ()
+    approved = (*ticket.shown, *(quorum.id for quorum in ticket.quorums))
+    return [each for each in fired if each.finding.action != "ask" or each.id not in approved], waived, approved
+
+
+def _needing_scores(decision: Decision, values: Sequence[Any]) -> Decision:
+    wanted = (score for value in values if type(value) is Unknown for score in value.scores)
+    return decision.replace(needs=sorted({*decision.needs, *wanted}))
+
+
 def _needs_names(ticket: Ticket) -> str:
     return f"it needs the approval of {' and '.join(dict.fromkeys(map(str, ticket.quorums)))}, by name"
 
 
-def _changes(ctx: CheckedEvent, charges: Sequence[Charge], writes: Sequence[Write], happens: bool) -> Changes:
-    changes: Changes = {}
-    for counter, place, amount in charges:
-        if (happens or counter.counts_events) and (charged := counter.charge(ctx, place, amount)):
-            changes[place[0]] = changes[place[0]] | charged if place[0] in changes else charged
-    if writes and happens:
-        scope = ctx.scope
-        draft = Draft(ctx.cells(scope), changes.get(scope, {}))
-        write_to_run(writes, draft)
-        if draft.changes:
-            changes[scope] = draft.changes
-    if ctx.undated or (happens and any(write.writer.lasts and write.value != [] for write in writes)):
-        changes |= write_lasting(writes if happens else (), ctx)
-    return changes
+def _write(ctx: CheckedEvent, writes: Sequence[Write], changes: Changes) -> None:
+    """Adds what the clauses mark and remember to the changes."""
+    if ctx.masked is not None:
+        writes = [without_masked(write, ctx.masked) for write in writes]
+    scope = ctx.scope
+    draft = Draft(ctx.cells(scope), changes.get(scope, {}))
+    write_to_run(writes, draft)
+    if draft.changes:
+        changes[scope] = draft.changes
+    if ctx.undated or (ctx.program.writes_lasting and any(each.writer.lasts and each.value != [] for each in writes)):
+        changes |= write_lasting(writes, ctx)

@@ -23,7 +23,7 @@ def counting_steps(run: CompiledExpr, *, alone: bool = True) -> CompiledExpr:
 
     def counted(ctx: EvalContext) -> Any:
         if alone:
-            ctx.steps_left = MAX_STEPS
+            ctx.steps_left, ctx.deciding_item = MAX_STEPS, None
         if ctx.variables is None:
             ctx.variables = {}
         try:

@@ -86,6 +86,7 @@ class Program:
         self.waivers: dict[str, list[CompiledWaiver]] = {}  # By the name of a rule.
         self.named_approvals: dict[str, NamedApproval] = {}  # By the id of a finding.
         self.qualifies_asks = False  # It has one of those two.
+        self.writes_lasting = False
         self.uses_state = False
         self.is_simple = True  # Its objections are all that there is to it.
 
@@ -194,6 +195,7 @@ class Programs:
         parts = (position for each in program.clauses for _, position in expressions_of(each.clause))
         reads_state = any(self.expressions.traits[position].state for position in parts)
         program.qualifies_asks = bool(program.waivers or program.named_approvals)
+        program.writes_lasting = any(writer.lasts for writer in program.writers)
         program.uses_state = bool(program.counters or program.writers or noter or reads_state)
         program.is_simple = not (program.counters or program.writers or noter or program.redactors)
         return program
@@ -223,7 +225,8 @@ class Programs:
             program.clauses.append(SelectedClause(rule.name, clause, when or _true))
             match clause:
                 case Objection():
-                    check = Check(rule.name, position, clause)
+                    loops = clause.when is not None and self.expressions.traits[clause.when].loops
+                    check = Check(rule.name, position, clause, loops=loops)
                     program.objections.append((when or _true, check))
                     if clause.approvers:
                         excluded = None if clause.excluded is None else self.expressions.whole(clause.excluded)

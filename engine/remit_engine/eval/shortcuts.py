@@ -6,8 +6,9 @@ cannot change a result.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
+from operator import contains
 from sys import intern
 from typing import Any, NamedTuple
 
@@ -24,7 +25,6 @@ Probe = tuple[str, str, Callable[..., Any], Any]
 
 _AFFIXES = {"starts with": str.startswith, "ends with": str.endswith}
 _LARGEST_EXACT_FLOAT = 2**53
-_FEW = 4
 
 
 class FieldTest(NamedTuple):
@@ -75,13 +75,9 @@ def field_test(path: tuple[str, str], against: Against) -> FieldTest | None:
         return FieldTest((*path, COMPARISONS[op], literal), str, str, False)
     if op in _AFFIXES and type(literal) is str:
         return FieldTest((*path, _AFFIXES[op], literal), str, str, False)
-    if op == "in" and type(literal) is list and len(literal) <= _FEW and all(type(item) is str for item in literal):
-        return FieldTest((*path, _is_among, tuple(map(intern, literal))), str, str, False)
+    if op == "in" and type(literal) is list and all(type(item) is str for item in literal):
+        return FieldTest((*path, contains, frozenset(literal)), str, str, False)
     return FieldTest((*path, against[str], None), str, str, False) if op == "in" or op in TESTS else None
-
-
-def _is_among(value: str, strings: Container[str]) -> bool:
-    return value in strings
 
 
 def _as_native_number(literal: Any) -> int | float | None:
@@ -97,15 +93,27 @@ def run_test(field_test: FieldTest, general: CompiledExpr) -> CompiledExpr:
     (key, field, test, given), usual_type, other_type, if_false = field_test
     if_true = not if_false
 
-    def run(ctx: EvalContext) -> Any:
+    def against_literal(ctx: EvalContext) -> Any:
         try:
             value = ctx.fields[key][field]
         except (KeyError, TypeError):
             return general(ctx)
-        if type(value) is usual_type or type(value) is other_type:
-            truth = test(value) if given is None else test(value, given)
-            if truth is if_false or truth is if_true:
-                return truth is if_true
+        return test(value, given) is if_true if type(value) is usual_type or type(value) is other_type else general(ctx)
+
+    def among(ctx: EvalContext) -> Any:
+        try:
+            value = ctx.fields[key][field]
+        except (KeyError, TypeError):
+            return general(ctx)
+        return (value in given) is if_true if type(value) is str else general(ctx)
+
+    def prepared(ctx: EvalContext) -> Any:
+        try:
+            value = ctx.fields[key][field]
+        except (KeyError, TypeError):
+            return general(ctx)
+        if type(value) is str and type(truth := test(value)) is bool:
+            return truth is if_true
         return general(ctx)
 
-    return run
+    return prepared if given is None else among if test is contains else against_literal

@@ -97,7 +97,9 @@ class EventValidator:
     def _program_for(self, event: dict[str, Any]) -> Program:
         kind = event["kind"]
         name = event.get(TOOL_KEY.get(kind, ""))
-        is_usual = kind in KINDS and (type(name) is str or (name is None and kind != "tool_call"))
+        if (program := self._programs.listed[kind].get(name)) is not None:
+            return program
+        is_usual = type(name) is str or (name is None and kind != "tool_call")
         return self._programs.find(kind, name) if is_usual else _NO_RUN
 
     def _read_by_key(self, event: object) -> CheckedEvent:

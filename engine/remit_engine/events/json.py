@@ -94,6 +94,8 @@ def is_surely_plain(event: dict[str, Any], depth: int, room: int, integer: int) 
 
 def plain(value: Any, bounds: Bounds) -> Any:
     """A copy of the value in which lone surrogates read as U+FFFD. Raises `NotPlain`."""
+    if type(value) is str and value.isascii() and len(value) <= bounds.room:
+        return value
     values = characters = 0
 
     def text(string: str) -> str:

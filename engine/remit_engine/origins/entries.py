@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from unicodedata2 import category
@@ -12,7 +11,7 @@ from remit_engine import numbers
 from remit_engine.functions import kinds
 from remit_engine.functions.equality import identify
 from remit_engine.origins import mentions
-from remit_engine.origins.index import MAX_RUN_WORDS, WORD, encode
+from remit_engine.origins.index import MAX_RUN_WORDS, WORD, encode, encode_word
 from remit_engine.origins.sources import Taken
 from remit_engine.origins.words import UNSPACED, words
 from remit_engine.unknown import WRONG_TYPE, Unknown
@@ -24,6 +23,7 @@ _HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
 _PERCENT_ESCAPE = re.compile("%([2-7][0-9A-Fa-f])")
 _URL_PUNCTUATION = re.compile("[?&=#]")
 _ANY_PUNCTUATION = re.compile(r"[?&=#/+\\:,;\"'<>()\[\]{}]")
+_MAY_SPLIT = re.compile(f"{_ANY_PUNCTUATION.pattern[:-1]}%]").search
 
 
 class Lookup(NamedTuple):
@@ -75,26 +75,29 @@ def _string_lookup(text: str) -> Lookup | Unknown:
 
 
 def _whole_field(found: list[str]) -> str:
-    return encode((" ".join(found),))
+    return encode_word(" ".join(found))
 
 
 def _of_identity(identity: tuple[str, str, str]) -> tuple[str, ...]:
     kind, value, spelling = identity
     if kind == kinds.HOST and value.startswith("www.") and "." in value[4:]:
         value = value[4:]
-    return (encode((value,)), encode((f" {spelling}",))) if spelling else (encode((value,)),)
+    return (encode_word(value), encode_word(f" {spelling}")) if spelling else (encode_word(value),)
 
 
 def entries_of(kind: str, taken: Taken) -> tuple[list[str], bool]:
     """What an event adds to an index of values of one kind, and whether all of it could be read."""
     if kind == kinds.STRING:
         return _string_entries(taken)
-    found = [identity for identity in map(identify, _values(kind, taken)) if not isinstance(identity, Unknown)]
-    return [entry for identity in dict.fromkeys(found) for entry in _of_identity(identity)], True
+    entries: list[str] = []
+    for identity in dict.fromkeys(map(identify, _values(kind, taken))):
+        if not isinstance(identity, Unknown):
+            entries += _of_identity(identity)
+    return entries, True
 
 
 def _string_entries(taken: Taken) -> tuple[list[str], bool]:
-    entries, whole = [encode((numbers.spell(number),)) for number in taken.numbers], True
+    entries, whole = [encode_word(numbers.spell(number)) for number in taken.numbers], True
     for text in dict.fromkeys((*taken.texts, *taken.fields)):
         found = words(text)
         if isinstance(found, Unknown):
@@ -106,23 +109,24 @@ def _string_entries(taken: Taken) -> tuple[list[str], bool]:
     return entries, whole
 
 
-def _values(kind: str, taken: Taken) -> Iterator[Any]:
-    if kind == kinds.NUMBER:
-        yield from taken.numbers
-    for text in dict.fromkeys(taken.texts):
-        yield from mentions.in_text(kind, text)
-    for field in dict.fromkeys((*taken.texts, *taken.fields, *(() if kind == kinds.NUMBER else taken.keys))):
-        if len(field) <= mentions.MAX_MENTION_CHARACTERS:
-            yield from mentions.as_field(kind, field)
+def _values(kind: str, taken: Taken) -> list[Any]:
+    texts, fields, keys, found = taken if kind == kinds.NUMBER else (*taken[:3], [])
+    values, searched = [*found], dict.fromkeys(texts)
+    for text in searched | dict.fromkeys(fields if kind == kinds.NUMBER else (*fields, *keys)):
+        if mentions.MAY_HOLD[kind](text):
+            if text in searched:
+                values += mentions.in_text(kind, text)
+            if len(text) <= mentions.MAX_MENTION_CHARACTERS:
+                values += mentions.as_field(kind, text, is_searched=text in searched)
+    return values
 
 
 def sent_in(arguments: Any) -> Taken:
     """All that a tool could give back of a call's arguments, such as the parts of a URL's query."""
     taken = Taken.empty()
-    for value in arguments.values() if type(arguments) is dict else [arguments]:
-        taken.add(value)
+    taken.add([*arguments.values()] if type(arguments) is dict else arguments)
     taken.texts.extend(taken.keys)
-    for text in list(taken.texts):
+    for text in list(filter(_MAY_SPLIT, taken.texts)):
         decoded = _PERCENT_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text) if "%" in text else text
         if _ANY_PUNCTUATION.search(decoded):
             taken.texts.extend((_URL_PUNCTUATION.sub(" ", decoded), _ANY_PUNCTUATION.sub(" ", decoded)))

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
-from remit_engine.state.cells import Cells, Draft
+from remit_engine.state.cells import Cells, Draft, Recent
 
 MAX_RUN_WORDS = 8
 
@@ -24,29 +24,18 @@ WORD = 2 * _DIGEST_BYTES
 _HEAD_WORDS = 400
 _BUCKET_ENTRIES = 96  # On average.
 _CACHED_WORDS = 16_384
-_CACHED_LENGTH = 40
 
 
 def _digest(text: str) -> str:
     return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
 
 
-class _WordDigests(dict[str, str]):
-    def __missing__(self, word: str) -> str:
-        digest = _digest(word)
-        if len(self) >= _CACHED_WORDS:
-            self.clear()
-        if len(word) <= _CACHED_LENGTH:
-            self[word] = digest
-        return digest
-
-
-_word_digest = _WordDigests().__getitem__
+encode_word = Recent(_digest, _CACHED_WORDS).__getitem__
 
 
 def encode(words: Iterable[str]) -> str:
     """A run of words in the form that the index stores and looks up."""
-    return "".join(map(_word_digest, words))
+    return "".join(map(encode_word, words))
 
 
 class Head(NamedTuple):
@@ -90,7 +79,7 @@ def add(draft: Draft, name: str, texts: Iterable[str], step: int, *, whole: bool
     head = before = head_of(draft, name)
     recent = head.recent
     if new := " ".join([text for text in dict.fromkeys(texts) if text not in recent]):
-        head = Head(f"{recent}{new}={step};", *head[1:])
+        head = Head(f"{recent}{new}={step};", head.buckets, head.entries, head.unread_at)
     if len(head.recent) > _HEAD_WORDS * WORD:
         head = _move_to_buckets(draft, name, head)
     if not whole and head.unread_at is None:

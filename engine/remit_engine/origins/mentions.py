@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from itertools import filterfalse
 from typing import Any
 
 from remit_engine.functions import kinds
@@ -29,10 +30,17 @@ _PATH_START = r"(?:/|[A-Za-z]:[\\/]|\\\\)"
 _STARTS_AS_PATH = re.compile(_PATH_START).match
 _QUOTED_PATH = re.compile(rf"(?<![A-Za-z0-9])(?:\"|`|'|“|‘)({_PATH_START}[^\"`'“”‘’\n]*+)[\"`'”’]")
 _NUMBER = re.compile(r"[-+−]?[$€£¥₹₩]?-?((?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|0|[1-9][0-9]*)(?:\.[0-9]+)?)[$€£¥₹₩%]?")
+_WHOLE_NUMBER = re.compile("(0|[1-9][0-9]{0,17})[.,]?").fullmatch  # The commonest form, which needs no trimming.
+_MAY_BE_NUMBER = re.compile("(?<![A-Za-z0-9])[0-9]++(?![A-Za-z])").search  # Unlike `15th`, or `A4`.
 _BETWEEN_NUMBERS = re.compile(rf"[{UNSPACED}()\[\]{{}};|=]|(?<![0-9])[:,]|[:,](?![0-9])")
 _DIGIT_GROUPS = re.compile("(?<=[0-9])[\u00a0\u2009\u202f’](?=[0-9])")
 _HAS_DIGIT = re.compile("[0-9]").search
+_HAS_INNER_DOT = re.compile(r"\.[^\s.]").search
 _PAIRS = {")": "(", "]": "[", "}": "{"}
+
+
+def _may_hold_link(text: str) -> object:
+    return _HAS_INNER_DOT(text) or "://" in text
 
 
 def _tokens(text: str, sign: str) -> Iterator[str]:
@@ -45,6 +53,8 @@ def _tokens(text: str, sign: str) -> Iterator[str]:
 
 def _trim(token: str) -> str:
     """Without the punctuation of the sentence around it. A bracket that it opens itself stays."""
+    if token[:1].isalnum() and token[-1].isalnum():
+        return token
     token = token.lstrip(OPENERS + "[{").rstrip("?")
     if token[:2] == "**" == token.rstrip(CLOSERS)[-2:]:  # Markdown's bold.
         token = token.rstrip(CLOSERS)[2:-2]
@@ -79,7 +89,8 @@ def _link(token: str) -> str | None:
 
 
 def _links(text: str) -> Iterator[str]:
-    for token in dict.fromkeys((*_tokens(text, "."), *_tokens(text, "://"))):
+    dotted = " ".join([word for word in text.split() if "." in word and "." in word.rstrip(".")])
+    for token in dict.fromkeys((*_tokens(dotted, "."), *_tokens(text, "://"))):
         if link := _link(token):
             yield link
         elif not _STARTS_AS_PATH(token):
@@ -102,7 +113,11 @@ def _urls(text: str) -> Iterator[Any]:
 
 
 def _hosts(text: str) -> Iterator[Any]:
-    yield from (url.host for url in _urls(text) if not isinstance(url, Unknown))
+    for url in _urls(text):
+        if not isinstance(url, Unknown):
+            yield url.host
+    if "localhost" not in text and "::" not in text:
+        return
     for token in map(_trim, (*_tokens(text, "localhost"), *_tokens(text, "::"))):
         if token.partition(":")[0] == "localhost":
             yield read_as(kinds.HOST, "localhost")
@@ -111,8 +126,6 @@ def _hosts(text: str) -> Iterator[Any]:
 
 
 def _paths(text: str) -> Iterator[Any]:
-    if "/" not in text and "\\" not in text:
-        return
     yield from (read_as(kinds.PATH, path) for path in _QUOTED_PATH.findall(text))
     for line in _QUOTED_PATH.sub("\n", text).splitlines():
         tokens = [_trim(token) for token in _TOKEN.findall(line)]
@@ -124,8 +137,11 @@ def _paths(text: str) -> Iterator[Any]:
 
 
 def _numbers(text: str) -> Iterator[Any]:
-    for token in filter(_HAS_DIGIT, _TOKEN.findall(_DIGIT_GROUPS.sub("_", text))):
-        if "/" not in token and "@" not in token and len(token) <= MAX_MENTION_CHARACTERS:
+    words = (text if text.isascii() else _DIGIT_GROUPS.sub("_", text)).split()
+    for token in filter(_HAS_DIGIT, _TOKEN.findall(" ".join(filterfalse(str.isalpha, words)))):
+        if whole := _WHOLE_NUMBER(token):
+            yield int(whole[1])
+        elif "/" not in token and "@" not in token and len(token) <= MAX_MENTION_CHARACTERS and _MAY_BE_NUMBER(token):
             for piece in map(_trim, _BETWEEN_NUMBERS.split(token)):
                 if found := _NUMBER.fullmatch(piece):
                     sign = "-" if "-" in piece or "−" in piece else ""
@@ -139,6 +155,15 @@ _FINDERS: dict[str, Callable[[str], Iterator[Any]]] = {
     kinds.PATH: _paths,
     kinds.NUMBER: _numbers,
 }
+MAY_HOLD: dict[str, Callable[[str], object]] = {
+    kinds.EMAIL: re.compile("@").search,
+    kinds.URL: _may_hold_link,
+    kinds.HOST: lambda text: _may_hold_link(text) or "localhost" in text or "::" in text,
+    kinds.PATH: re.compile(r"[/\\]").search,
+    kinds.NUMBER: _HAS_DIGIT,
+}
+"""For each kind, a quick test that every text with such a value passes, and most others do not."""
+
 KINDS = (kinds.STRING, *_FINDERS)
 """The kinds of value that `from` can ask about."""
 
@@ -148,8 +173,8 @@ def in_text(kind: str, text: str) -> Iterator[Any]:
     return _FINDERS[kind](text)
 
 
-def as_field(kind: str, text: str) -> Iterator[Any]:
-    """The value of a kind that a whole string is, if it is one."""
+def as_field(kind: str, text: str, *, is_searched: bool) -> Iterator[Any]:
+    """The value of a kind that a whole string is, if it is one, and `in_text` has not already given it."""
     if kind == kinds.PATH:
         if _STARTS_AS_PATH(text) and "\n" not in text:
             yield read_as(kind, text)
@@ -157,6 +182,6 @@ def as_field(kind: str, text: str) -> Iterator[Any]:
         if "@" in text:
             yield read_as(kind, text)
     elif len(text.split(None, 1)) == 1:
-        yield from in_text(kind, text)
+        yield from () if is_searched else in_text(kind, text)
         if kind == kinds.URL and "://" in text:
             yield read_as(kind, text)

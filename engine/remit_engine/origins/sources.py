@@ -70,7 +70,7 @@ class Taken(NamedTuple):
         return Taken([], [], [], [])
 
     def add(self, value: Any, path: Sequence[str] = (), narrowing: str = Narrowing.WHOLE) -> None:
-        for part in _at(value, path):
+        for part in _at(value, path) if path else (value,):
             if narrowing == Narrowing.WHOLE:
                 self._add_all(part)
             elif narrowing == Narrowing.FIELDS:
@@ -83,11 +83,13 @@ class Taken(NamedTuple):
             self.texts.append(value)
         elif type(value) is list:
             for item in value:
-                self._add_all(item)
+                if type(item) is str:
+                    self.texts.append(item)
+                else:
+                    self._add_all(item)
         elif type(value) is dict:
             self.keys.extend(value)
-            for item in value.values():
-                self._add_all(item)
+            self._add_all([*value.values()])
         elif value is not None and type(value) is not bool:
             self.numbers.append(value)
 

@@ -23,7 +23,7 @@ UNSPACED = (
 SEPARATORS = "、。，；：！？「」『』（）【】《》〈〉—"
 """Punctuation that ends a word without a space."""
 
-_AROUND = OPENERS + CLOSERS + "?"
+_HAS_PUNCTUATION = re.compile(f"[{re.escape(OPENERS + CLOSERS)}?]").search
 _SEPARATE = re.compile(f"([{UNSPACED}])|[{SEPARATORS}]")
 
 
@@ -35,10 +35,14 @@ def words(text: str) -> list[str] | Unknown:
         return readable
     else:
         text = _SEPARATE.sub(r" \1 ", fold(normalize("NFC", text)))
+    if not _HAS_PUNCTUATION(text):
+        return text.split()
     found: list[str] = []
     for word in text.split():
-        if word.strip(_AROUND) is word:
+        if word.isalnum():
             found.append(word)
+        elif word[-1] in ".," and (bare := word[:-1]).isalnum():
+            found.append(bare)
         else:
             found += _without_punctuation(word)
     return found

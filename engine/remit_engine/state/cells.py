@@ -8,7 +8,7 @@ store needs no knowledge of what the cells mean, so marks and windows are writte
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from hashlib import blake2b
 from typing import Any, Protocol, TypeAlias
@@ -49,7 +49,7 @@ ORIGIN_CELLS = "origin:"
 
 _DIGEST_BYTES = 16
 _RECENT_RUNS = 4_096
-_SHORT_ID = 256
+_SHORT_TEXT = 128
 
 
 def digest(text: str) -> str:
@@ -73,19 +73,22 @@ def locate_strings(prefix: str, strings: Iterable[str]) -> list[str]:
     return cells
 
 
-class _RunScopes(dict[str, str]):
-    """Keeps the names of recent runs' scopes, since each event asks for its own several times."""
+class Recent(dict[str, str]):
+    """A bounded cache of the digests of short texts."""
 
-    def __missing__(self, run_id: str) -> str:
-        scope = RUN + digest(readable(run_id))
-        if len(self) >= _RECENT_RUNS:
+    def __init__(self, compute: Callable[[str], str], size: int) -> None:
+        self._compute, self._size = compute, size
+
+    def __missing__(self, text: str) -> str:
+        computed = self._compute(text)
+        if len(self) >= self._size:
             self.clear()
-        if len(run_id) <= _SHORT_ID:
-            self[run_id] = scope
-        return scope
+        if len(text) <= _SHORT_TEXT:
+            self[text] = computed
+        return computed
 
 
-run_scope = _RunScopes().__getitem__
+run_scope = Recent(lambda run_id: RUN + digest(readable(run_id)), _RECENT_RUNS).__getitem__
 
 
 class Draft:
@@ -123,7 +126,9 @@ def merge_changes(first: Changes, then: Changes) -> Changes:
 def apply(state: dict[str, dict[str, Any]], changes: Mapping[str, Mapping[str, Any]]) -> None:
     """Make the changes in a state that is held in memory."""
     for scope, changed in changes.items():
-        cells = state.setdefault(scope, {})
+        cells = state.get(scope)
+        if cells is None:
+            cells = state[scope] = {}
         for cell, value in changed.items():
             if value is None:
                 cells.pop(cell, None)

@@ -57,8 +57,9 @@ def _message(clause: Objection | Limit) -> str:
 class Check:
     """An objection or a limit, ready to make its findings."""
 
-    def __init__(self, rule: str, position: int, clause: Objection | Limit) -> None:
+    def __init__(self, rule: str, position: int, clause: Objection | Limit, *, loops: bool = False) -> None:
         self.clause = clause
+        self.loops = loops  # Its condition has a loop, and so sets `EvalContext.deciding_item`.
         finding = Finding(rule, str(clause.action), clause.at, _message(clause))
         order, id_ = (rule, *position_of(clause.at)), f"{rule}#{position}"
         self.fired = Fired(_LENIENCY[clause.action], order, id_, finding, is_waivable=is_waivable(clause))

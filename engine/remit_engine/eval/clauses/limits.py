@@ -7,22 +7,23 @@ from typing import Any, TypeAlias
 
 from remit_engine import numbers
 from remit_engine.eval.clauses.findings import Check, Fired
-from remit_engine.eval.context import CompiledExpr, EvalContext
+from remit_engine.eval.context import NO_CELLS, CompiledExpr, EvalContext
 from remit_engine.eval.loops import MAX_STEPS
 from remit_engine.functions.equality import Tuple, identify
 from remit_engine.functions.kinds import KIND_OF, NUMBER
-from remit_engine.numbers import Exact
+from remit_engine.numbers import Exact, add
 from remit_engine.plan.model import Limit, Measure, WindowKind
-from remit_engine.state.cells import COUNTER, TALLY, digest
-from remit_engine.state.windows import window_of
+from remit_engine.state.cells import COUNTER, TALLY, Recent, digest, run_scope
+from remit_engine.state.windows import Reading, window_of
 from remit_engine.unknown import WRONG_TYPE, Unknown, unknown_among
 
+_RECENT_KEYS = 256
 _NEGATIVE = Unknown("it is negative", "the amount")
 
 Place: TypeAlias = tuple[str, str]
 """The scope and the cell of a counter's total for one key."""
 
-Charge: TypeAlias = tuple["Counter", Place, Exact]
+Charge: TypeAlias = tuple["Counter", Place, Exact, Reading]
 """What an event adds to a total, should it count."""
 
 
@@ -50,37 +51,35 @@ class Counter:
         self.counts_events = limit.measure == Measure.EVENTS
         self.is_timed = limit.window != WindowKind.RUN
         self.limits: list[tuple[Check, CompiledExpr]] = []
-        self._window = window_of(limit.window, limit.window_seconds, limit.zone)
+        self.window = window_of(limit.window, limit.window_seconds, limit.zone)
         self._when, self._amount, self._keys = when, amount, keys
         self._shared_keys = [_any_value if at in maskable else key for at, key in enumerate(keys)] if maskable else None
-        self._identity = identity
-        self._prefix = COUNTER if self.is_timed else "count:"
-        self._only_name = self._prefix + digest(identity)
+        prefix = COUNTER if self.is_timed else "count:"
+        self._names = Recent(lambda keys: prefix + digest(identity + keys), _RECENT_KEYS)
 
     def place(self, ctx: EvalContext) -> Place | Unknown:
         ctx.steps_left = MAX_STEPS
         return self._place(ctx, self._keys)
 
     def _place(self, ctx: EvalContext, keys: Sequence[CompiledExpr]) -> Place | Unknown:
-        name = self._only_name
-        if keys:
-            spelt, doubt = self._identity, None
-            for key in keys:
-                identity = identify(key(ctx))
-                if isinstance(identity, Unknown):
-                    doubt = identity | doubt
-                else:  # Spelling is left out, so a path in another case cannot open a fresh counter.
-                    spelt += f"{identity[0]}:{len(identity[1])}:{identity[1]}"
-            if doubt is not None:
-                return doubt.about("the key")
-            name = self._prefix + digest(spelt)
-        return (name, TALLY) if self.is_timed else (ctx.scope, name)
+        spelt, doubt = "", None
+        for key in keys:
+            identity = identify(key(ctx))
+            if isinstance(identity, Unknown):
+                doubt = identity | doubt
+            else:  # Spelling is left out, so a path in another case cannot open a fresh counter.
+                spelt += f"{identity[0]}:{len(identity[1])}:{identity[1]}"
+        if doubt is not None:
+            return doubt.about("the key")
+        return (self._names[spelt], TALLY) if self.is_timed else (run_scope(ctx.fields["run_id"]), self._names[spelt])
+
+    def _read(self, ctx: EvalContext, place: Place) -> Reading:
+        cells = ctx.state.get(place[0])
+        return self.window.read(NO_CELLS if cells is None else cells, place[1], ctx.now_ns)
 
     def spent(self, ctx: EvalContext, place: Place) -> Exact:
-        return self._window.spent(ctx.cells(place[0]), place[1], ctx.now_ns)
-
-    def charge(self, ctx: EvalContext, place: Place, amount: Exact) -> dict[str, Any]:
-        return self._window.charge(ctx.cells(place[0]), place[1], ctx.now_ns, amount)
+        spent: Exact = self._read(ctx, place)[0]
+        return spent
 
     def check(self, ctx: EvalContext, fired: list[Fired], held: Mapping[str, Exact], counted: bool) -> Charge | None:
         """Adds the findings to `fired`. `counted` says that this event's amount is already in the total."""
@@ -89,33 +88,35 @@ class Counter:
         if applies is False:
             return None
         place = self._place(ctx, self._keys)
-        amount = 1 if self._amount is None else _amount(self._amount(ctx))
-        if isinstance(place, Unknown) or isinstance(amount, Unknown):
+        amount: Any = 1 if self._amount is None else self._amount(ctx)
+        if type(amount) is not int or amount < 0:
+            amount = _amount(amount)
+        if type(place) is not tuple or type(amount) is Unknown:
             doubt: Any = unknown_among((place, amount))
             fired += [_unjudged(check, doubt) for check, _ in self.limits]
             return None
-        total = self.spent(ctx, place) if counted else numbers.add(self.spent(ctx, place), amount)
+        reading = self._read(ctx, place)
+        total = reading[0] if counted else add(reading[0], amount)
         if self._shared_keys and not isinstance(shared := self._place(ctx, self._shared_keys), Unknown):
-            total = numbers.add(total, self.spent(ctx, shared))
-            if ctx.masked is not None:
-                ctx.masked.steps_left = MAX_STEPS
-                place = place if self._place(ctx.masked, self._keys) == place else shared
+            shared_reading = self._read(ctx, shared)
+            total = add(total, shared_reading[0])
+            if ctx.masked is not None and self.place(ctx.masked) != place:
+                place, reading = shared, shared_reading
         if held:
-            total = numbers.add(total, held.get(name_of(place), 0))
-        judged = refused = False
-        steps_left = ctx.steps_left
+            total = add(total, held.get(name_of(place), 0))
+        is_charged, is_refused, steps_left = False, counted, ctx.steps_left
         for check, bound_of in self.limits:
             ctx.steps_left = steps_left
             bound = bound_of(ctx)
             if type(bound) is not int and isinstance(bound := _number(bound, "the limit"), Unknown):
                 fired.append(_unjudged(check, bound))
                 continue
-            judged = True
+            is_charged = True
             if total > bound:
                 action = check.clause.action
                 fired.append(check.fired_on(applies, action) if isinstance(applies, Unknown) else check.fired)
-                refused = refused or action == "deny"
-        return (self, place, amount) if judged and not counted and not (refused and self.counts_events) else None
+                is_refused = is_refused or (action == "deny" and self.counts_events)
+        return (self, place, amount, reading) if is_charged and not is_refused else None
 
 
 def _any_value(_: EvalContext) -> Tuple:

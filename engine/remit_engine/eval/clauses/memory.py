@@ -16,7 +16,7 @@ def marked(slots: Slots, slot: Slot, value_of: CompiledExpr | None, name: Namer)
     stored = slots.stored(slot)
 
     def in_run(ctx: EvalContext) -> Any:
-        cells = ctx.cells(ctx.scope)
+        cells = ctx.run_cells()
         truth = marks.holds(cells, stored, lambda: value_of(ctx)) if value_of else marks.is_marked(cells, stored)
         return name(truth) if type(truth) is Unknown else truth
 
@@ -32,7 +32,7 @@ def recalled(slots: Slots, slot: Slot, key_of: CompiledExpr) -> CompiledExpr:
     stored = slots.stored(slot)
     if slot.lasts:
         return lambda ctx: _table(ctx, stored).recall(key_of(ctx))
-    return lambda ctx: remembered.recall(ctx.cells(ctx.scope), stored, key_of(ctx))
+    return lambda ctx: remembered.recall(ctx.run_cells(), stored, key_of(ctx))
 
 
 def _table(ctx: EvalContext, scope: str) -> Table:

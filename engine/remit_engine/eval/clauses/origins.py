@@ -28,6 +28,9 @@ UNREAD = Unknown("an earlier event of the run could not be read whole")
 _INPUT, _SENT, _STEP = (ORIGIN_CELLS + name for name in ("input", "sent", "step"))
 
 
+_REPORT_KEYS = ("content", "result", "source", "failed")
+
+
 def _results_index(origin: OriginUse) -> str:
     """Named by its sources, so that renaming an origin keeps what it held."""
     return ORIGIN_CELLS + digest(compact(origin.results))[:16]
@@ -73,7 +76,7 @@ def from_test(origin: OriginUse, value_of: CompiledExpr, name: Callable[[Unknown
         lookup = lookup_of(value_of(ctx))
         if isinstance(lookup, Unknown):
             return name(lookup)
-        truth = held(ctx.cells(ctx.scope), lookup) if lookup.kind in indexes else WRONG_TYPE
+        truth = held(ctx.run_cells(), lookup) if lookup.kind in indexes else WRONG_TYPE
         return name(truth) if type(truth) is Unknown else truth
 
     return run
@@ -93,20 +96,25 @@ class Noter(NamedTuple):
 
     def note(self, ctx: EvalContext, changes: Changes) -> None:
         """What `redact` masks is left out, since a short secret can be guessed from its digest."""
-        draft = Draft(ctx.cells(ctx.scope), changes.get(ctx.scope, {}))
-        event, step = (ctx.masked or ctx).sent, draft.get(_STEP) or 0
-        if self.sent_kinds and ctx.sent.get("arguments"):
-            step = self._note_sent(draft, ctx.sent["arguments"], event.get("arguments"), step)
-        if ctx.sent.get("failed") is not True:
-            keys = ("content", "result", "source", "failed")
-            is_read = not any(type(ctx.fields.get(key)) is Unknown for key in keys)
+        event, arguments = (ctx.masked or ctx).sent, ctx.sent.get("arguments") if self.sent_kinds else None
+        has_sent = type(arguments) is Unknown or arguments
+        if not has_sent and not self.reports:
+            return
+        scope = ctx.scope
+        draft = Draft(ctx.cells(scope), changes.get(scope, {}))
+        step = draft.get(_STEP) or 0
+        if has_sent:
+            step = self._note_sent(draft, arguments, event["arguments"], step)
+        if self.reports and ctx.sent.get("failed") is not True:
+            is_read = Unknown not in map(type, map(ctx.fields.get, _REPORT_KEYS))
             for name, kinds, sources in self.reports:
                 taken = _taken(event, sources) if is_read else Taken.empty()
                 for kind in kinds:
                     entries, whole = entries_of(kind, taken)
-                    index.add(draft, f"{name}:{kind}", entries, step, whole=whole and is_read)
+                    if entries or not (whole and is_read):
+                        index.add(draft, f"{name}:{kind}", entries, step, whole=whole and is_read)
         if draft.changes:
-            changes[ctx.scope] = draft.changes
+            changes[scope] = draft.changes
 
     def _note_sent(self, draft: Draft, arguments: Any, masked: Any, step: int) -> int:
         is_read = type(arguments) is not Unknown
@@ -115,7 +123,8 @@ class Noter(NamedTuple):
             entries, whole = entries_of(kind, taken)
             if is_read and masked is not arguments and masked != arguments:
                 whole &= entries == entries_of(kind, sent_in(arguments))[0]
-            changes |= index.add(draft, f"{_SENT}:{kind}", entries, step + 1, whole=whole and is_read)
+            if entries or not (whole and is_read):
+                changes |= index.add(draft, f"{_SENT}:{kind}", entries, step + 1, whole=whole and is_read)
         if changes:
             draft.changes[_STEP] = step + 1
         return step + changes

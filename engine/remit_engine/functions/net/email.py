@@ -10,7 +10,7 @@ import re
 
 from remit_engine.functions.case import lower_surely
 from remit_engine.functions.kinds import EMAIL, HOST, STRING, Value
-from remit_engine.functions.net.host import Host, read_host
+from remit_engine.functions.net.host import MAX_HOST_CHARACTERS, PLAIN_DOMAIN, Host, read_host, read_plain_domain
 from remit_engine.functions.registry import define
 from remit_engine.functions.text.unicode import fold
 from remit_engine.unknown import Unknown
@@ -28,6 +28,7 @@ _DOT_ATOM = rf"{_ATOM}(?:\.{_ATOM})*"
 _COMMENT = rf"\([^{_SPECIAL}]*\)"
 _ADDRESS = rf'({_DOT_ATOM}|"[^"\\@,;<>{_LOOK_ALIKE}]+")@([^{_SPECIAL} %]+|\[[0-9.]+\]|\[(?i:IPv6):[0-9A-Fa-f:.]+\])'
 
+_split_plain = re.compile(rf"([a-z0-9_+-]++(?:\.[a-z0-9_+-]++)*)@({PLAIN_DOMAIN})").fullmatch  # As most are.
 _is_dot_atom = re.compile(_DOT_ATOM).fullmatch
 _split_address = re.compile(rf"{_ADDRESS}(?: *{_COMMENT})?").fullmatch
 _split_named = re.compile(rf'(?:[^{_SPECIAL}]|"(?:[^"\\]|\\.)*"|{_COMMENT})*<([^<>]*)>').fullmatch
@@ -54,6 +55,8 @@ class Email(Value, kind=EMAIL):
 def read_email(text: str) -> Email | Unknown:
     if len(text) > MAX_EMAIL_CHARACTERS:
         return TOO_LONG
+    if len(text) <= MAX_HOST_CHARACTERS and (plain := _split_plain(text)):
+        return Email(plain[1], read_plain_domain(plain[2]))
     if _has_control(text):
         return NOT_AN_ADDRESS
     text = text.replace("\t", " ").strip(" ")

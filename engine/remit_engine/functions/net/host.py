@@ -23,7 +23,8 @@ HOST_TOO_LONG = Unknown(f"a host is longer than {MAX_HOST_CHARACTERS} characters
 NOT_A_NETWORK = Unknown("it is not a network: an IP address, `/` and a length, with no bit set past that length")
 
 # A last label that starts with a letter cannot be a number, so the parser would leave such a domain as it is.
-_is_plain_domain = re.compile(r"(?:[a-z0-9_-]+\.)*[a-z][a-z0-9_-]*").fullmatch
+PLAIN_DOMAIN = r"(?:[a-z0-9_-]++\.)*[a-z][a-z0-9_-]*+"
+_is_plain_domain = re.compile(PLAIN_DOMAIN).fullmatch
 _is_domain = re.compile(r"(?:[a-z0-9_-]+\.)*[a-z0-9_-]+").fullmatch
 _is_ipv4 = re.compile(r"[0-9]+\.[0-9]+\.[0-9]+\.[0-9]+").fullmatch
 _is_length = re.compile(r"[0-9]{1,3}").fullmatch
@@ -53,7 +54,7 @@ def read_host(text: str) -> Host | Unknown:
     if len(text) > MAX_HOST_CHARACTERS:
         return HOST_TOO_LONG
     if _is_plain_domain(text):
-        return _domain(text)
+        return read_plain_domain(text)
     if _has_delimiter(text):
         return NOT_A_HOST
     if ":" in text and not (text[0] == "[" and text[-1] == "]"):
@@ -67,7 +68,7 @@ def read_host(text: str) -> Host | Unknown:
     if _is_ipv4(text):
         return _ipv4(text)
     text = text.removesuffix(".")
-    return _domain(text) if _is_domain(text) else NOT_A_HOST
+    return read_plain_domain(text) if _is_domain(text) else NOT_A_HOST
 
 
 @define("host", HOST, gives=HOST, doc="The host itself.")
@@ -75,7 +76,7 @@ def _same_host(host: Host) -> Host:
     return host
 
 
-def _domain(text: str) -> Host:
+def read_plain_domain(text: str) -> Host:
     return Host(text, f".{text[::-1]}.")
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from ada_url import normalize_url
 
 from remit_engine.functions.kinds import HOST, NUMBER, STRING, URL, Value
-from remit_engine.functions.net.host import HOST_TOO_LONG, MAX_HOST_CHARACTERS, Host, read_host
+from remit_engine.functions.net.host import HOST_TOO_LONG, MAX_HOST_CHARACTERS, PLAIN_DOMAIN, Host, read_host
 from remit_engine.functions.net.url_readings import READINGS, is_plain, readings
 from remit_engine.functions.prefixes import Prefixes, define_under
 from remit_engine.functions.registry import define
@@ -30,6 +30,8 @@ _is_scheme = re.compile(_SCHEME).fullmatch
 _has_scheme = re.compile(f"{_SCHEME}://").match
 _is_disputed = re.compile(r"[\x00-\x1f\x7f-\x9f\\]").search
 _split_written = re.compile(r"[^:]*:/*(?P<authority>[^/?#]*)(?P<path>[^?#]*)").match
+# The parser would change nothing in such a URL, unless it has a dot segment or a label in Punycode.
+_split_plain = re.compile(rf"(https?)://({PLAIN_DOMAIN})(/[A-Za-z0-9._~/-]*+)?").fullmatch
 _split_parsed = re.compile(
     r"([^:]+)://(?:([^@/?#]*)@)?(\[[^]]*\]|[^:/?#]+)(?::([0-9]+))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?"
 ).fullmatch
@@ -67,6 +69,8 @@ class Url(Value, kind=URL):
 
 @define("url", STRING, gives=URL, doc="An absolute URL with a host, read as a browser reads it.", costly=True)
 def read_url(text: str) -> Url | Unknown:
+    if len(text) <= MAX_HOST_CHARACTERS and (plain := _split_plain(text)) and "xn--" not in text and "/." not in text:
+        return Url(text, (plain[1], "", plain[2], "", plain[3] or "/", "", ""))
     if _is_disputed(text):
         return DISPUTED
     if len(text) > MAX_HOST_CHARACTERS and _has_long_host(text):

@@ -54,16 +54,22 @@ def _as_patterns(wanted: Pattern | list[Any]) -> tuple[Pattern, ...] | Unknown:
     return WRONG_TYPE if doubt is None else doubt
 
 
+def _worth_searching(patterns: tuple[Pattern, ...], data: bytes) -> Sequence[Pattern]:
+    """One pass over the text tells which of several patterns match."""
+    return patterns if len(patterns) == 1 else sifter(patterns, SEARCH)(data)
+
+
 def _spans(patterns: Iterable[Pattern], data: bytes, most: int, *, values: bool = False) -> list[Span] | Unknown:
     """Where the patterns match, in order. With `values`, where their `value` groups do."""
     found: set[Span] = set()
     try:
         for pattern in patterns:
             group = pattern.value_group if values else 0
-            spans = (groups[group] for groups in pattern.matches_in(data))
-            found.update(islice((span for span in spans if span[0] >= 0), most + 1))
-            if len(found) > most:
-                return Unknown(f"it has more than {most:,} matches")
+            for groups in pattern.matches_in(data):
+                if groups[group][0] >= 0:
+                    found.add(groups[group])
+                    if len(found) > most:
+                        return Unknown(f"it has more than {most:,} matches")
     except TooCostly:
         return _TOO_COSTLY
     return sorted(found)
@@ -98,16 +104,13 @@ _FIND = "Each match in the normalised text; only the group `(?P<value>…)`, if 
 @define("find", STRING, PATTERN, gives=list_of(STRING), costly=True, doc=_FIND)
 @define("find", STRING, list_of(PATTERN), gives=list_of(STRING), costly=True, doc=_FIND)
 def _find(text: str, wanted: Pattern | list[Any]) -> list[str] | Unknown:
-    patterns, normal = _as_patterns(wanted), normalise(text)
+    patterns, normal = _as_patterns(wanted), text if text.isascii() else normalise(text)
     if isinstance(patterns, Unknown):
         return patterns
     if isinstance(normal, Unknown):
         return normal
     data = normal.encode()
-    present = sifter(patterns, SEARCH)(data)
-    if not present:
-        return []
-    spans = _spans(present, data, MAX_MATCHES, values=True)
+    spans = _spans(_worth_searching(patterns, data), data, MAX_MATCHES, values=True)
     if isinstance(spans, Unknown):
         return spans
     return [data[start:end].decode() for start, end in spans]
@@ -123,12 +126,11 @@ def _replace(text: str, wanted: Pattern | list[Any], replacement: str) -> str | 
     if isinstance(patterns, Unknown):
         return patterns
     data = text.encode()
-    present = sifter(patterns, SEARCH)(data)
-    if not present:
-        return text
-    spans = _spans(present, data, MAX_REPLACED)
+    spans = _spans(_worth_searching(patterns, data), data, MAX_REPLACED)
     if isinstance(spans, Unknown):
         return spans
+    if not spans:
+        return text
     kept = list(islice(_cut(data, _merge(spans)), 0, None, 2))
     if sum(map(len, kept)) + (len(kept) - 1) * len(replacement) > MAX_JOINED:
         return TOO_LONG
