@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import remit
-from remit.authoring.testing import TestRunner as Runner
+from remit.authoring.testing import SuiteRunner
 from remit.gate import open_store
 from remit.logs import Entry
 from remit.replay import Replay
@@ -91,7 +91,7 @@ def test_every_way_to_decide_gives_the_same_answers(stores, tmp_path, statements
         steps.append(event | step | {"needs": answer.needs})
     (tmp_path / "plan.json").write_text(policy.to_json())
     (tmp_path / "a.test.yaml").write_text(json.dumps({"ruleset": "plan.json", "tests": [{"steps": steps}]}))
-    report = Runner().run(str(tmp_path / "a.test.yaml"))
+    report = SuiteRunner().run(str(tmp_path / "a.test.yaml"))
     assert (report.error, [outcome.failure for outcome in report.outcomes]) == (None, [None])
 
 

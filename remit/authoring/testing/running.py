@@ -53,7 +53,7 @@ def find_test_files(paths: Sequence[str]) -> list[str]:
     return find_files(named, ".test.yaml", ".test.yml")
 
 
-class TestRunner:
+class SuiteRunner:
     """Files that test one ruleset share its compilation and its coverage."""
 
     def __init__(self, baseline: str | None = None) -> None:

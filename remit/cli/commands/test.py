@@ -31,12 +31,12 @@ def command(paths: tuple[str, ...], min_coverage: float, junit: str | None, base
     A PATH is a *.test.yaml file, a ruleset with one beside it, or a folder to search. The default is this folder.
     """
     from remit.authoring.inputs import refuse_to_overwrite
-    from remit.authoring.testing import TestRunner, find_test_files, reports
+    from remit.authoring.testing import SuiteRunner, find_test_files, reports
     from remit.files import write_atomically
 
     if junit is not None:
         refuse_to_overwrite(junit)
-    runner = TestRunner(baseline)
+    runner = SuiteRunner(baseline)
     results = []
     for file in find_test_files(paths or (".",)):
         results.append(runner.run(file))
