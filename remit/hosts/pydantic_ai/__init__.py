@@ -10,7 +10,7 @@ from typing import Any
 
 from remit.answers import as_text
 from remit.extras import needs_extra
-from remit.hosts.conversation import Conversation, DecidedCall, error_text
+from remit.hosts.conversation import HOST, Conversation, DecidedCall, error_text
 from remit.hosts.guard import Guard
 from remit.hosts.python.guard_base import passed, passed_answer
 from remit.hosts.python.json_values import answer_json, argument_json
@@ -140,6 +140,21 @@ class RemitCapability(AbstractCapability[Any]):
         except (LookupError, AssertionError, ValueError):  # It has no price for this model, or the reply had no usage.
             self.guard.announce_framework(f"Pydantic AI, for the model `{model}`,")
             return Screened(None)
+
+    async def after_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: dict[str, Any]
+    ) -> dict[str, Any]:
+        """Decide an external tool's call before it is handed out. Pydantic AI cannot pause such a call for approval."""
+        if tool_def.kind != "external":
+            return args
+        run, off_loop = self._run(ctx), self.guard.off_loop
+        decided = await off_loop(run.propose, call.tool_call_id, call.tool_name, call.args_as_dict())
+        decided = await self.guard.waited(run, decided)
+        if decided.waits:
+            await off_loop(run.reject, decided, HOST)
+        if not decided:
+            raise ToolFailed(decided.reason)
+        return args
 
     async def wrap_tool_execute(
         self,

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 from remit.hosts.errors import Blocked
 from tests.hosts import shop
 from tests.hosts.drivers import PydanticAI
-from tests.hosts.frameworks.common import LARGE, Answer, inputs
+from tests.hosts.frameworks.common import LARGE, Answer, inputs, statuses
 
 
 @pytest.mark.parametrize(("amount", "runs"), [(120, True), (900, False)])
@@ -108,6 +108,25 @@ def test_an_external_tools_answer_is_screened(start, form, tmp_path):
     driver.run("Go.", toolsets=external)
     driver.run(deferred_tool_results=DeferredToolResults(calls={"c": answers[form]("a PIN-5")}), toolsets=external)
     assert ("a [redacted]" in driver.seen, "PIN-5" in driver.seen, inputs(driver)) == (True, False, ["Go."])
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_an_external_tools_call_is_decided_before_it_is_handed_out(start, ruleset, serve, served):
+    from pydantic_ai import DeferredToolResults, ToolDefinition
+    from pydantic_ai.toolsets import ExternalToolset
+
+    driver = PydanticAI(ruleset, server=serve(ruleset)) if served else start(PydanticAI)
+    driver.start(driver.functions[1:])
+    driver.answer, external = True, [ExternalToolset([ToolDefinition(name="refund")])]
+    driver.script = [[(str(amount), "refund", {"order": "A", "amount": amount}) for amount in (90, 900, 150)], "Done."]
+    handed_out = [call.tool_call_id for call in driver.run("Go.", toolsets=external).calls]
+    assert handed_out == (["90", "150"] if served else ["90"])
+    driver.run(deferred_tool_results=DeferredToolResults(calls=dict.fromkeys(handed_out, "paid")), toolsets=external)
+    assert ("Too large." in driver.seen, "paid" in driver.seen) == (True, True)
+    if served:
+        assert [each["outcome"] for each in driver.server.records(kind="tool_call")] == ["succeeded", None, "succeeded"]
+    else:
+        assert statuses(driver) == ["consumed", "denied", "rejected"]
 
 
 def test_what_an_output_function_returns_is_an_output(start):
