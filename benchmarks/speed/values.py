@@ -1,4 +1,4 @@
-"""Paths, URLs, hosts, addresses and times through `Engine.decide`, as the rule's list and the event's text grow."""
+"""Paths, URLs, hosts, addresses, times and SQL through `Engine.decide`, as the lists and the texts grow."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ LISTS = {  # A test, and how its items and the events' arguments are spelt.
     "email(args.s).domain under": ("shop{}.example", "Ann Lee <ann@shop{}.example>"),
     "time(args.s) in": ("2027-01-02T10:00:00.{}Z", "2027-01-02T11:00:00.{}+01:00"),
 }
+QUERY = "SELECT c.id, sum(o.total) FROM orders o JOIN customers c ON c.id = o.customer WHERE o.paid GROUP BY 1"
 PROSE = "The notes are at https://docs.example/notes, in minutes.txt. " + "Nothing else was decided. " * 20
 
 
@@ -41,6 +42,13 @@ def measure(data: Path | None) -> Iterator[Figure]:
     for test in LISTS:
         few, many = (taken / EVENTS for taken in side_by_side([_list_job(test, FEW), _list_job(test, MANY)]))
         yield Figure(f"`{test}` {MANY:,} items", many, f"{FEW} items", few, at_most=2)
+    hour = 'local(time(args.s), "Europe/Berlin").hour < 24'
+    times = [f"2027-{month:02}-02T10:00:00Z" for month in range(1, 13)] * 100
+    local, plain = side_by_side([_job(hour, times), _job('time(args.s) > "2000-01-01"', times)])
+    yield Figure("`local`", local / len(times), "`time` alone", plain / len(times), at_most=3)
+    reads = 'all(q.kind == "select" and "email" not in q.columns for q in sql(args.s, "postgres"))'
+    short, long = side_by_side([_job(reads, [" UNION ".join([QUERY] * copies)] * 5) for copies in (1, 100)])
+    yield Figure("`sql` on a union of 100 queries", long / 5, "one query", short / 5, at_most=150)
     links = 'all(link under "docs.example" for link in net.hosts(args.s))'
     short, long = side_by_side([_job(links, [PROSE * copies]) for copies in (170, 1_700)])
     yield Figure("`net.hosts` on 1 MB", long, "100 kB", short, at_most=15)

@@ -73,7 +73,8 @@ def compile_ruleset(
     problems.add(each for each in found if team is None or each.code != "E114")  # The glob may fit a team's tool.
     definitions = Definitions(sources, library, problems)
     add_to_data(catalogue, definitions.data_additions, problems)
-    own, names = catalogue, sources.names
+    own = catalogue
+    names: Mapping[str, str] = sources.names
     if team is None:
         targets = Targets(definitions, catalogue, problems)
     else:

@@ -38,7 +38,8 @@ CATALOGUE = {
 TEXTS = ["a", "b", "ab", "A b", "", "5", "/a", "/a/b", "/a/../b", "/ab"]
 NUMBERS = [0, 1, 2, 5, 20.5, 0.1, 0.2, -1]
 START = 1_801_439_900  # Just before the end of a month.
-WINDOWS = ["run", "run", "60s", "fixed 60s", "day", "month"]
+WINDOWS = ["run", "run", "60s", "fixed 60s", "day", "month", 'day in "Europe/Berlin"', 'month in "America/Lima"']
+STATEMENTS = '["SELECT 1", "SELECT 1; DROP TABLE a", "nonsense"]'
 
 # For each target, the strings, numbers, lists of strings, truth values and untyped values that it offers.
 _ANYWHERE = {"string": ["actor.id", "run_id", "content"], "number": ["cost"], "list": ["data.friends", "data.nobody"]}
@@ -119,6 +120,7 @@ class Writer:
             lambda: f"len({self.pick(self.string(depth - 1), self.strings(depth - 1))})",
             lambda: f"data.caps[{self.string(depth - 1)}]",
             lambda: f"number({self.string(0)})",
+            lambda: f"{self.pick('max', 'min')}({self.loop(lambda: f'len({self.string(0)})', depth)})",
             lambda: f"sum({self.loop(lambda: f'len({self.string(0)})', depth)})",
         )
 
@@ -158,6 +160,8 @@ class Writer:
             lambda: f'path({self.string(0)}) {self.pick("under", "strictly under")} "/a"',
             lambda: f"known({self.string(0)})",
             'actor.role == "intern"',
+            self.pick('local(now, "Asia/Kolkata").minute < 30', 'local(now, "America/Lima").weekday == "sun"'),
+            lambda: f'any(q.kind == "drop" for q in sql({STATEMENTS}[len({self.string(0)})], "sqlite"))',
             *self.offered("truth"),
             *untyped * len(self.offered("untyped")[:2]),
             *marks * self.may_read_state,

@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from tests.model.values import DOUBT, doubt_in, lines
 
@@ -50,7 +51,8 @@ def in_window(window, entries, now):
                 opened, current = entry[0], []
             current.append(entry)
         return current
-    period = lambda time: datetime.fromtimestamp(time, UTC).timetuple()[: 3 if window.kind == "day" else 2]  # noqa: E731
+    zone = ZoneInfo(window.zone.value) if window.zone else UTC
+    period = lambda time: datetime.fromtimestamp(time, zone).timetuple()[: 3 if window.kind == "day" else 2]  # noqa: E731
     return [entry for entry in entries if period(entry[0]) == period(now)]
 
 

@@ -26,6 +26,7 @@ from tests.model.values import (
     every,
     exact,
     lines,
+    local,
     member,
     negate,
     some,
@@ -361,7 +362,9 @@ class Oracle:
                 return anything
             value = as_key(self.value(arguments[1], bound))
             return anything is not False and (doubt_in(value) or memory.read(value, now) or False)
-        (value,) = (self.value(argument, bound) for argument in arguments)
+        if name == "local":
+            return local(self.event["time"], arguments[1].value)
+        value = self.value(arguments[0], bound)
         if name in self.lets:
             return self.value(self.lets[name].value, {self.lets[name].parameters[0].text: value})
         return doubt_in(value) or FUNCTIONS[name](value)

@@ -3,7 +3,9 @@
 import operator
 import posixpath
 import re
+from datetime import datetime
 from fractions import Fraction
+from zoneinfo import ZoneInfo
 
 from jsonschema import Draft202012Validator
 
@@ -77,7 +79,20 @@ def conform(value, schema, closed=False):
     return exact(defaults | value)
 
 
+def local(seconds, zone):
+    there = datetime.fromtimestamp(seconds, ZoneInfo(zone))
+    return {"minute": Fraction(there.minute), "weekday": f"{there:%a}".lower()}
+
+
+def sql(text):
+    kinds = [statement.split()[0].lower() for statement in text.split(";")]
+    return [{"kind": kind} for kind in kinds] if {*kinds} <= {"select", "drop"} else DOUBT
+
+
 FUNCTIONS = {
+    "max": lambda items: doubt_in(*items) or max(items, default=DOUBT),
+    "min": lambda items: doubt_in(*items) or min(items, default=DOUBT),
+    "sql": sql,
     "any": some,
     "all": every,
     "len": lambda value: Fraction(len(value)),

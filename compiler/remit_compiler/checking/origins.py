@@ -116,9 +116,9 @@ class Origins:
         self._definitions.used.add(f"origin {name.text}")
         if value.kind not in _AS_KINDS:
             is_list = value.kind == kinds.LIST
-            fix = f"test each item, as `all(x from {name.text} for x in {value})`" if is_list else None
+            each = f"test each item, as `all(x from {name.text} for x in {value})`" if is_list else None
             wanted = types.either(KINDS)
-            return builder.refuse("E301", value.written, f"`from` needs {wanted}, but {value.in_words}", fix)
+            return builder.refuse("E301", value.written, f"`from` needs {wanted}, but {value.in_words}", each)
         self._kinds[name.text].update(_AS_KINDS[value.kind])
         sources = self._sources.get(name.text, frozenset())
         use = OriginUse(name.text, None in sources, sorted(filter(None, sources)), ())

@@ -9,6 +9,7 @@ from remit_compiler.zones import rules_of, zone_names
 from remit_engine.functions.time import SECOND, Time
 from remit_engine.functions.zones import Zone
 from tests.engine.functions.asking import call
+from tests.engine.hotel import call as call_of
 from tests.engine.hotel import policy
 from tests.engine.test_isolation import run
 
@@ -66,3 +67,13 @@ def test_the_hosts_zone_and_zone_files_have_no_say(monkeypatch):
     """
     monkeypatch.setenv("TZ", "Pacific/Kiritimati")
     assert run(script, feed=plan) == [["late"], []]
+
+
+def test_new_rules_for_a_zone_keep_what_was_spent(monkeypatch):
+    rule, event = 'rule daily on evict { limit 1 calls per day in "Asia/Tokyo" }', call_of("evict", time=0)
+    before = policy(rule)
+    monkeypatch.setattr("remit_compiler.zones.rules_of", lambda _: rules_of("Asia/Dubai"))
+    after, engine = policy(rule), before.engine()
+    assert after.digest != before.digest
+    assert engine.decide(event)
+    assert not after.engine(engine.save()).decide(event)
