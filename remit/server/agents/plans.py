@@ -28,6 +28,7 @@ from remit_compiler.nodes import Nodes
 from remit_engine import (
     DRAFT,
     Checker,
+    Evaluator,
     Expressions,
     Plan,
     PlanError,
@@ -104,6 +105,7 @@ def from_upload(sent: Mapping[str, Any] | str) -> Plan:
             raise PlanError(f"the plan is not well formed: {form.complaint(whole)}")
         _check_expressions(plan)
         _check_schemas(plan)
+        Evaluator(plan)  # It says which extra the server lacks, if any.
         risks(plan)
         if digest_of(plan) != plan.digest:
             raise PlanError("the plan's digest is not that of its rules; compile it again")
@@ -123,7 +125,9 @@ def _check_expressions(plan: Plan) -> None:
     """Sharing lets a hundred nodes stand for 2^100 parts, so they are measured before any is built."""
     table = Nodes()
     for position, node in enumerate(plan.nodes):
-        if any(operand >= position for operand in node.operands) or table.add(*node) != position:
+        is_list = node.op == "constant" and type(node.value) is list  # The compiler keeps equal lists apart.
+        refers_ahead = any(operand >= position for operand in node.operands)
+        if refers_ahead or (table.add_apart(node.value) if is_list else table.add(*node)) != position:
             raise PlanError(f"the plan's node {position} repeats an earlier one, or refers to a later one")
         parts, depth = table.sizes[position]
         if parts > _MAX_PARTS or depth > _MAX_DEPTH:
