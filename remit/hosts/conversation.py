@@ -165,6 +165,10 @@ class Conversation:
         if quorums := cast("Record", call.record).quorums:
             self.reject(call, HOST)
             return call._replace(failure=wording.needs_server(quorums[0].rule, quorums[0].needed, quorums[0].group))
+        return self.with_provenance(call)
+
+    def with_provenance(self, call: DecidedCall) -> DecidedCall:
+        """A call that waits for the host's user, with where its values were seen."""
         with suppress(Exception):  # The question can be put without it.
             call = call._replace(provenance=cast(Gate, self.gate).provenance(cast("Record", call.record).id))
         return call

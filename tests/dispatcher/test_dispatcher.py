@@ -346,3 +346,11 @@ def test_threads_share_one_request_id_and_one_budget(store):
         same = list(pool.map(lambda _: host.send(request_id="same"), range(64)))
         others = list(pool.map(lambda _: host.send(), range(64)))
     assert (same.count("ok"), others.count("ok"), len(host.ran), len(host.attempts())) == (1, 19, 20, 128)
+
+
+def test_an_observing_gate_masks_and_withholds_nothing(host):
+    host.dispatcher.use(Gate(POLICY, "memory:", mode="observe"))
+    host.open()
+    for text in ("key-1", "secret"):
+        host.answer = {"text": text}
+        assert host.dispatcher.dispatch(host.envelope(), host.access.token)["result"] == {"text": text}

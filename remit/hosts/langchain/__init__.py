@@ -158,6 +158,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
                     call = apply_reply(run, call, reply)
             if not call:
                 return self._refusal(run, request, call.reason)
+            self._guard.note_running(call)
             try:
                 answer = handler(request)
             except GraphInterrupt:
@@ -181,6 +182,7 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
                     call = await off_loop(apply_reply, run, call, reply)
             if not call:
                 return await off_loop(self._refusal, run, request, call.reason)
+            self._guard.note_running(call)
             try:
                 answer = await handler(request)
             except GraphInterrupt:

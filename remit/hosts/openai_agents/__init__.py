@@ -52,6 +52,7 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from remit.hosts.openai_agents.items import parsed_arguments, report_if_unguarded, screen_items
     from remit.hosts.openai_agents.turns import note_turn, turn_of
 
+T = TypeVar("T")
 A = TypeVar("A", bound=Agent[Any])
 
 
@@ -88,8 +89,21 @@ def _extend(agent: object, guard: Guard, unguarded: Collection[Tool]) -> None:
     async def get_system_prompt(self: Agent[Any], run_context: RunContextWrapper[Any]) -> str | None:
         return await guard.off_loop(_masked_instructions, guard, await base.get_system_prompt(self, run_context))
 
+    async def get_prompt(self: Agent[Any], run_context: RunContextWrapper[Any]) -> Any:
+        """The variables of a prompt that the provider stores become part of the instructions."""
+        prompt = await base.get_prompt(self, run_context)
+        if not prompt or not (given := prompt.get("variables")):
+            return prompt
+        masked = {name: await guard.off_loop(_masked_instructions, guard, [value]) for name, value in given.items()}
+        return {**prompt, "variables": {name: parts[0] if parts else "" for name, parts in masked.items()}}
+
     # A class, so that tools which come later, from a server or in a clone, are guarded too.
-    members = {"get_all_tools": get_all_tools, "get_system_prompt": get_system_prompt, "is_guarded": True}
+    members = {
+        "get_all_tools": get_all_tools,
+        "get_system_prompt": get_system_prompt,
+        "get_prompt": get_prompt,
+        "is_guarded": True,
+    }
     agent.__class__ = type(base.__name__, (base,), members)
     # Now, and not only when they are reached: a run that is resumed in a new process may start in any of them.
     for target in agent.handoffs:
@@ -98,10 +112,10 @@ def _extend(agent: object, guard: Guard, unguarded: Collection[Tool]) -> None:
         _extend(_agent_of(tool), guard, unguarded)
 
 
-def _masked_instructions(guard: Guard, instructions: str | None) -> str | None:
-    content = Content(instructions)
+def _masked_instructions(guard: Guard, instructions: T) -> T:
+    content = Content(instructions, "input_text")
     guard.transcript(_run_of(guard)).system(content, leading=True)
-    return cast(str | None, content.value)
+    return cast(T, content.value)
 
 
 def _screen_filtered_instructions(config: RunConfig | None) -> None:
@@ -157,8 +171,9 @@ def _check(tool: Tool, unguarded: Collection[Tool]) -> None:
 
 def question(guard: Guard, interruption: ToolApprovalItem) -> str | None:
     """What to show the person. It is `None` if only the tool's own `needs_approval` paused the run."""
-    call = _run_of(guard).proposed(interruption.call_id or "")
-    return call.question if call is not None and call.waits else None
+    run = _run_of(guard)
+    call = run.proposed(interruption.call_id or "")
+    return run.with_provenance(call).question if call is not None and call.waits else None
 
 
 class _Hooks(AgentHooks[Any]):
@@ -284,6 +299,7 @@ class _GuardedTool:
             if not call:
                 advice = ". Nobody was asked this; to ask, make the call again." if call.waits else ""
                 return _InPlace(call.reason + advice)
+            self._guard.note_running(call)
             try:
                 answer = await self._raising.on_invoke_tool(context, text)
             except Exception as error:

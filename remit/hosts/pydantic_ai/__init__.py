@@ -197,6 +197,7 @@ class RemitCapability(AbstractCapability[Any]):
         if not decided:
             raise ToolFailed(decided.reason)
         execution.call = decided
+        self.guard.note_running(decided)
         return args
 
     async def after_tool_execute(

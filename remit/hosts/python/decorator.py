@@ -36,10 +36,14 @@ def guarded(guard: GuardBase, name: str | None, ignore: Collection[str], functio
 
     def call(*args: Any, **kwargs: Any) -> Any:
         run, bound = guard.current(reports=False), tool.bind(args, kwargs)
+        if tool.is_decided(bound):
+            return function(*bound.args, **bound.kwargs)
         return tool.proceed(run, bound, run.wait(run.decide(name, bound.arguments), guard.wait))
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
         run, bound = guard.current(reports=False), tool.bind(args, kwargs)
+        if tool.is_decided(bound):
+            return await function(*bound.args, **bound.kwargs)
         decided = await guard.off_loop(run.decide, name, bound.arguments)
         return await tool.proceed_async(run, bound, await guard.waited(run, decided))
 
@@ -68,6 +72,14 @@ class _Tool:
             self._defaults = self._binder.defaults_of(listed)
             self._plan = plan
         return self._binder.bind(args, kwargs, self._defaults)
+
+    def is_decided(self, bound: Bound) -> bool:
+        """Whether a framework's adapter has let this very call through, and will screen its result."""
+        call = self._guard.take_running(self._name)
+        if call is None:
+            return False
+        defaults = self._binder.defaults
+        return bool(defaults | call.arguments == defaults | bound.arguments)
 
     def proceed(self, run: Conversation, bound: Bound, call: DecidedCall) -> Any:
         while not call:

@@ -40,6 +40,7 @@ class GuardBase:
         self.gate: Any = gate  # A `Gate`, or a server's `RemoteGate`.
         self._may_block, self._hold_streams, self._seen = may_block, hold_streams, SeenTexts()
         self._current: ContextVar[Conversation | None] = ContextVar("remit_run", default=None)
+        self._running: ContextVar[list[DecidedCall] | None] = ContextVar("remit_running", default=None)
         self._default = Conversation(self.gate, new_run_id())
         self._open: set[Conversation] = set()
         self._in_hand: dict[tuple[str, str], object] = {}
@@ -97,12 +98,24 @@ class GuardBase:
         keys = ((run.id, f"{call_id}#{number}" if number else call_id) for number in count())
         key = next(key for key in keys if self._in_hand.setdefault(key, claim) is claim)
         outer_run, outer_tool = self._current.set(run), IN_TOOL.set(True)
+        outer_call = self._running.set([])
         try:
             yield key[1]
         finally:
+            self._running.reset(outer_call)
             IN_TOOL.reset(outer_tool)
             self._current.reset(outer_run)
             del self._in_hand[key]
+
+    def note_running(self, call: DecidedCall) -> None:
+        """Within `handling`: the framework runs this call now."""
+        if (running := self._running.get()) is not None:
+            running.append(call)
+
+    def take_running(self, tool: str) -> DecidedCall | None:
+        """The call of this tool that a framework is running, once. Its function may have the decorator too."""
+        running = self._running.get()
+        return running.pop() if running and running[-1].tool == tool else None
 
     async def waited(self, run: Conversation, call: DecidedCall) -> DecidedCall:
         """`Conversation.wait` for a task, which holds no thread meanwhile. Cancelling it withdraws the call."""

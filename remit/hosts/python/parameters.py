@@ -36,13 +36,10 @@ class Binder:
         is_plain = all(each.kind is Parameter.POSITIONAL_OR_KEYWORD for each in parameters.values())
         self._names = tuple(parameters) if is_plain and len(self._seen) == len(parameters) else None
         self._required = {name for name, each in parameters.items() if each.default is Parameter.empty}
+        self.defaults = {name: each.default for name, each in self._seen.items() if each.default is not Parameter.empty}
 
     def defaults_of(self, names: Collection[str]) -> dict[str, Any]:
-        return {
-            name: each.default
-            for name, each in self._seen.items()
-            if each.default is not Parameter.empty and each.default is not None and name in names
-        }
+        return {name: default for name, default in self.defaults.items() if default is not None and name in names}
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any], defaults: dict[str, Any]) -> Bound:
         """Raises `TypeError` where the call itself would."""

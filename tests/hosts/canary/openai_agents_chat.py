@@ -67,6 +67,7 @@ class OpenAIAgentsChat(Chat):
             "a text part": lambda text: ToolOutputText(text=text),
         }
         if self.api == "responses":
+            self.additions += ("to stored instructions",)
             self.attachments["an unknown part"] = lambda text: [user([{"type": "hologram", "caption": text}])]
             self.histories |= {
                 "an unknown item": lambda text: [{"type": "hologram", "caption": text}],
@@ -93,6 +94,8 @@ class OpenAIAgentsChat(Chat):
         tool = function_tool(self.look, failure_error_function=lambda _, error: str(error))
         instructions = self.adding.pop("to the instructions", "Help.")
         agent = Agent("helper", instructions=instructions, model=model, tools=[tool])
+        if text := self.adding.pop("to stored instructions", None):
+            agent.prompt = {"id": "pmpt_1", "variables": {"note": text}}
         config = RunConfig(call_model_input_filter=self.add_to_request)
         if text := self.adding.pop("by a handoff", None):
             agent = Agent("desk", model=model, handoffs=[agent])

@@ -161,3 +161,36 @@ def test_a_turn_asks_no_more_of_the_gate_as_the_conversation_grows(start, host):
             driver.turn(f"Turn {number}, PIN-1.", [(f"c{number}", "fetch", {"page": "secret"})], says=f"{number}.")
         counts.append(read.call_count + write.call_count)
     assert len(set(counts[1:])) == 1
+
+
+def test_a_tool_that_has_the_decorator_too_is_decided_once(start, host):
+    driver = start(host)
+    driver.functions = [*map(driver.guard.tool, driver.functions)]
+    driver.start()
+    assert driver.call("refund", LARGE, answer=True) == "refunded"
+    assert (len(driver.questions), driver.ran, statuses(driver)) == (1, ["refund"], ["consumed"])
+
+
+def test_a_tool_cannot_pass_its_decision_on_to_other_arguments(start, host):
+    driver = start(host)
+    guarded = driver.guard.tool(driver.functions[0])
+
+    def refund(order: str, amount: float) -> str:
+        """Refund."""
+        with pytest.raises(Blocked, match="Too large"):
+            guarded(order, amount * 100)
+        return "stopped"
+
+    driver.functions = [refund]
+    driver.start()
+    assert (driver.call("refund", {"order": "A", "amount": 9}), driver.ran) == ("stopped", [])
+
+
+def test_a_question_says_where_a_value_was_seen(start, host, tmp_path):
+    shop.write_ruleset(
+        tmp_path, 'import "tools.yaml" grant send, fetch rule r on send { ask unless args.to from input }'
+    )
+    driver = start(host)
+    driver.call("fetch", {"page": "plain"})
+    driver.call("send", {"to": "hello"}, answer=False)
+    assert "the result of `fetch`" in driver.questions[0]
