@@ -149,8 +149,6 @@ class Expressions:
             run = closures.present(self._place(index), name)
             if op == "variable":
                 return loops.variable(value[0], run)
-            if (op, value) == ("name", "content"):
-                return shortcuts.read_content(run)
             path = shortcuts.field_path(self.nodes, index)
             return run if path is None else shortcuts.read_field(path, run)
         if op == "has":

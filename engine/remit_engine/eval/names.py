@@ -19,6 +19,8 @@ _NOT_SENT = Unknown("the event does not have the call's arguments")
 
 
 def _content(ctx: EvalContext) -> Any:
+    if type(text := ctx.fields.get("content")) is str and "result" not in ctx.fields:
+        return text
     fields = ctx.sent if ctx.fields.get("failed") is True else ctx.fields  # An error's text need fit no schema.
     first, second = map(fields.get, text_keys(fields["kind"]))
     if second is None:

@@ -60,13 +60,6 @@ def read_field(path: tuple[str, str], general: CompiledExpr) -> CompiledExpr:
     return run
 
 
-def read_content(general: CompiledExpr) -> CompiledExpr:
-    """Most reports are only text."""
-    return lambda ctx: (
-        text if type(text := ctx.fields.get("content")) is str and "result" not in ctx.fields else general(ctx)
-    )
-
-
 def field_test(path: tuple[str, str], against: Against) -> FieldTest | None:
     op, literal = against.name, against.right
     if op in COMPARISONS and (native := _as_native_number(literal)) is not None:

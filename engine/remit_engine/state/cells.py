@@ -8,14 +8,13 @@ store needs no knowledge of what the cells mean, so marks and windows are writte
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from hashlib import blake2b
 from typing import Any, Protocol, TypeAlias
 
 from remit_engine import numbers
 from remit_engine.events.json import readable
-from remit_engine.functions.kinds import STRING
 
 
 class Cells(Protocol):
@@ -61,16 +60,6 @@ def locate(prefix: str, identity: tuple[str, str, str]) -> tuple[str, str]:
     """The cell that is about a value, and what is kept of the value's spelling."""
     kind, value, spelling = identity
     return f"{prefix}:{digest(f'{kind}:{value}')}", spelling and digest(spelling)
-
-
-def locate_strings(prefix: str, strings: Iterable[str]) -> list[str]:
-    """The cells that `locate` gives for these strings, at half the cost."""
-    start, cells = blake2b(f"{STRING}:".encode(), digest_size=_DIGEST_BYTES).copy, []
-    for string in strings:
-        hashed = start()
-        hashed.update(string.encode())
-        cells.append(f"{prefix}:{hashed.hexdigest()}")
-    return cells
 
 
 class Recent(dict[str, str]):

@@ -11,15 +11,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from remit_engine.functions.equality import Identity, identify, spelt_alike
-from remit_engine.functions.kinds import STRING
-from remit_engine.state.cells import LOST, Cells, Draft, locate, locate_strings
+from remit_engine.state.cells import LOST, Cells, Draft, locate
 from remit_engine.unknown import WRONG_TYPE, Truth, Unknown
 
 PERHAPS = Unknown("an earlier event may have changed it")
 RUN_LOST = Unknown("part of the run's history is lost")
 
 _NO, _PERHAPS, _YES = 0, 1, 2
-_FEW = 4
 
 
 class _Head(NamedTuple):
@@ -106,9 +104,6 @@ def mark(draft: Draft, name: str, values: Sequence[Any] | None, *, sure: bool) -
     plain, epoch, cleared, wild, sure_count, possible, kinds = head
     if values is None:
         plain = max(plain, held)
-    elif len(values) > _FEW and sure and not (epoch or wild or possible > sure_count) and {*map(type, values)} == {str}:
-        added = _add_strings(draft, prefix, values, any_held=possible > 0)
-        sure_count, possible, kinds, values = sure_count + added, possible + added, tuple(sorted({*kinds, STRING})), ()
     for value in values or ():
         identity = identify(value)
         if isinstance(identity, Unknown):
@@ -126,14 +121,6 @@ def mark(draft: Draft, name: str, values: Sequence[Any] | None, *, sure: bool) -
     after = (plain, epoch, cleared, wild, sure_count, possible, kinds)
     if after != head:
         draft.changes[prefix] = _Head._make(after)
-
-
-def _add_strings(draft: Draft, prefix: str, strings: Sequence[str], *, any_held: bool) -> int:
-    """The short way to mark thousands of phrases, where nothing is in doubt and so any cell holds its value."""
-    cells = locate_strings(prefix, strings)
-    new = dict.fromkeys([cell for cell in cells if draft.get(cell) is None] if any_held else cells, (0, _YES, 0, ("",)))
-    draft.changes.update(new)
-    return len(new)
 
 
 def unmark(draft: Draft, name: str, values: Sequence[Any] | None, *, sure: bool) -> None:
