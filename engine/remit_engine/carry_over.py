@@ -1,4 +1,4 @@
-"""What becomes of the state when the plan changes.
+"""Migrates the state when the plan changes.
 
 A counter, a mark or a remembered value keeps its state if it keeps its name, or if it is only renamed: its clauses
 mean just what those of a dropped one did. A sliding window also keeps its entries when its length changes. Anything
@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from remit_engine.canonical import compact
-from remit_engine.eval.clauses.origins import Noters
+from remit_engine.eval.clauses.origins import OriginIndexers
 from remit_engine.origins import index
 from remit_engine.plan.digest import ExprDigests, with_expressions
 from remit_engine.plan.model import Limit, Mark, Plan, Remember, WindowKind, fields_of
@@ -142,7 +142,7 @@ def _signatures(plan: Plan) -> dict[str, str]:
                 meaning = compact([rule.targets, rule.exceptions, own])
                 meanings.setdefault(slots.written_by(clause).key, set()).add(meaning)
     # An origin's index is named by what it holds, and that name starts as a slot's key does.
-    indexes = {name: name for name in Noters(plan.nodes).indexes()}
+    indexes = {name: name for name in OriginIndexers(plan.nodes).indexes()}
     lengths = {slots.written_by(limit).key: limit.window_seconds for limit in _limits(plan).values()}
     signatures = {key: f"{digest(compact(sorted(each)))}/{lengths.get(key) or ''}" for key, each in meanings.items()}
     return dict(sorted(signatures.items())) | indexes

@@ -1,4 +1,4 @@
-"""Why an event got its decision: the same closures that decided it, run again on each part of each clause."""
+"""Explains a decision by evaluating each part of each clause again, with the closures that decided it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Exact decimal arithmetic that owes nothing to the host's `decimal` context.
+"""Exact decimal arithmetic, independent of the host's `decimal` context.
 
 A number is an `int`, a `Decimal`, or a `float` from an event, which means the shortest decimal that reads back as it.
 """

@@ -1,4 +1,4 @@
-"""The closure for each form of expression, given those of its operands.
+"""Builds the closure for each form of expression from the closures of its operands.
 
 A closure takes an `EvalContext` and gives a value or an `Unknown`, never `None`. Absence exists only for `has` and
 `??`, which read their operands as places: there, and only there, `None` means absent.

@@ -1,4 +1,4 @@
-"""What an expression is evaluated against: one event, and the state."""
+"""The evaluation context: one event, and the state that expressions read."""
 
 from __future__ import annotations
 

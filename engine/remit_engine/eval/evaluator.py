@@ -159,8 +159,8 @@ class Evaluator:
                 changes[scope] = changes[scope] | charged if scope in changes else charged
         if writes or ctx.undated:
             _write(ctx, writes if happens else (), changes)
-        if program.noter and happens:
-            program.noter.note(ctx, changes)
+        if program.indexer and happens:
+            program.indexer.note(ctx, changes)
         return decision, changes
 
     def _conclude(self, ctx: CheckedEvent, fired: list[Fired], approved: Sequence[str]) -> Decision:

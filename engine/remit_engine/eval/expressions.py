@@ -1,4 +1,4 @@
-"""A plan's expressions as closures, each built once, on first use."""
+"""Compiles a plan's expressions to closures, each once and on first use."""
 
 from __future__ import annotations
 

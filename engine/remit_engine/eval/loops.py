@@ -1,4 +1,4 @@
-"""The closures for loops, and the allowance of steps that keeps nested ones from taking for ever."""
+"""The closures for loops, and the step limit that bounds nested ones."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""All that one tool, or one kind of event, needs from the plan, built on first use.
+"""A program: the validators and compiled clauses for one tool or kind of event, built on first use.
 
 A decision runs one program, so it costs what that tool's rules cost, however many other rules there are.
 """
@@ -13,7 +13,7 @@ from remit_engine.eval.clauses.asks import CompiledWaiver, NamedApproval
 from remit_engine.eval.clauses.findings import Check, Fired, engine_finding
 from remit_engine.eval.clauses.limits import Counter
 from remit_engine.eval.clauses.masked import maskable_names, names_read
-from remit_engine.eval.clauses.origins import Noter, Noters
+from remit_engine.eval.clauses.origins import OriginIndexer, OriginIndexers
 from remit_engine.eval.clauses.redact import Redactor, redactor
 from remit_engine.eval.clauses.writes import Writer, writer_of
 from remit_engine.eval.context import CompiledExpr, EvalContext
@@ -82,7 +82,7 @@ class Program:
         self.redactors: list[tuple[CompiledExpr, Redactor]] = []
         self.call_redactors: Sequence[tuple[CompiledExpr, Redactor]] = ()  # Of the call that a result answers.
         self.redactor_of: dict[int, Redactor] = {}  # By the position of what a clause redacts.
-        self.noter: Noter | None = None
+        self.indexer: OriginIndexer | None = None
         self.waivers: dict[str, list[CompiledWaiver]] = {}  # By the name of a rule.
         self.named_approvals: dict[str, NamedApproval] = {}  # By the id of a finding.
         self.qualifies_asks = False  # It has one of those two.
@@ -114,11 +114,11 @@ class Programs:
         for grant in plan.grants:
             self._grants.setdefault(grant.permission, []).append(grant)
         targets = [target for rule in plan.rules for target in rule.all_targets()]
-        self._noters = Noters(plan.nodes)
-        self._globs = sorted({target.value for target in targets if target.by == "glob"} | self._noters.globs)
+        self._indexers = OriginIndexers(plan.nodes)
+        self._globs = sorted({target.value for target in targets if target.by == "glob"} | self._indexers.globs)
         self._envelopes = Envelopes(plan, self._checker)
         declared = {"actor": plan.actor, "facts": plan.facts}
-        self.vouched = [(key, self._checker(schema)) for key, schema in declared.items() if schema is not None]
+        self.host_schemas = [(key, self._checker(schema)) for key, schema in declared.items() if schema is not None]
 
     def _checker(self, schema: int) -> Checker:
         if schema not in self._checkers:
@@ -132,7 +132,7 @@ class Programs:
                 self._others[kind] = self._assemble(
                     kind,
                     [(rule, sure) for rule, sure in selection if sure is not False],
-                    self._noters.find(kind, name, None),
+                    self._indexers.find(kind, name, None),
                 )
             return self._others[kind]
         tool = self._plan.tools.get(name) if name is not None else None
@@ -152,7 +152,7 @@ class Programs:
     def _for_tool(self, kind: str, name: str | None, tool: Tool | None) -> Program:
         effects = None if tool is None else tool.effects
         rules = self._index.selecting(kind, name, effects)
-        program = self._assemble(kind, [(rule, True) for rule in rules], self._noters.find(kind, name, effects), name)
+        program = self._assemble(kind, [(rule, True) for rule in rules], self._indexers.find(kind, name, effects), name)
         if kind == "context" and name is not None and program.uses_state and self._maskable:
             program.call_redactors = self.find("tool_call", name).redactors
         schemas = {}
@@ -167,7 +167,7 @@ class Programs:
             program.unlisted = engine_finding(EngineRule.TOOL, action, "the catalogue does not list this tool")
             program.is_simple &= action == "deny"
         program.is_usual = self._envelopes.test(kind, schemas)
-        for key, checker in (*self.vouched, ("arguments", program.arguments), ("result", program.result)):
+        for key, checker in (*self.host_schemas, ("arguments", program.arguments), ("result", program.result)):
             if checker is not None and checker.fill:
                 program.fillers.append(Filler(key, checker.fill, {} if program.is_call or key not in schemas else None))
         program.needs_more = bool(program.fillers or program.permissions or program.unlisted)
@@ -184,10 +184,14 @@ class Programs:
         return permissions
 
     def _assemble(
-        self, kind: str, rules: Iterable[tuple[Rule, bool | None]], noter: Noter | None, name: str | None = None
+        self,
+        kind: str,
+        rules: Iterable[tuple[Rule, bool | None]],
+        indexer: OriginIndexer | None,
+        name: str | None = None,
     ) -> Program:
         program = Program(kind)
-        program.noter = noter
+        program.indexer = indexer
         for rule, sure in rules:
             self._add_rule(program, rule, name, sure=bool(sure))
         program.writers.sort(key=lambda writer: writer.clause.action != Action.UNMARK)
@@ -196,8 +200,8 @@ class Programs:
         reads_state = any(self.expressions.traits[position].state for position in parts)
         program.qualifies_asks = bool(program.waivers or program.named_approvals)
         program.writes_lasting = any(writer.lasts for writer in program.writers)
-        program.uses_state = bool(program.counters or program.writers or noter or reads_state)
-        program.is_simple = not (program.counters or program.writers or noter or program.redactors)
+        program.uses_state = bool(program.counters or program.writers or indexer or reads_state)
+        program.is_simple = not (program.counters or program.writers or indexer or program.redactors)
         return program
 
     def _shortlist(self, program: Program) -> Shortlist[tuple[CompiledExpr, Check], Writer] | None:

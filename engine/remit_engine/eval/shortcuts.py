@@ -1,6 +1,6 @@
-"""One step for the commonest condition of all, a field against a literal, in place of four or five closures.
+"""Fused closures for the commonest condition, a field tested against a literal: one call in place of four or five.
 
-A short cut only ever answers for a value of the usual type. It leaves anything else to the general closure, so it
+Each answers only for a value of the expected type. It leaves anything else to the general closure, so it
 cannot change a result.
 """
 

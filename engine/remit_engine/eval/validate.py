@@ -116,7 +116,7 @@ class EventValidator:
             ctx.sent = ctx.fields = sent = self._read_keys(ctx, kind, event)
             if type(sent["run_id"]) is Unknown:
                 return _lost(_unread("`run_id` is too long", event), event)
-            for key, checker in self._programs.vouched:
+            for key, checker in self._programs.host_schemas:
                 was_sound = ctx.fault is None
                 _conform(ctx, key, sent.get(key, _NOTHING), checker, EngineRule.EVENT)
                 if was_sound and key not in sent:

@@ -1,4 +1,4 @@
-"""The form of a usual event as one JSON Schema, so that one native call checks its keys, their schemas and their sizes.
+"""The fast path of validation: one JSON Schema for a whole event, so one native call checks its keys and sizes.
 
 It only ever says yes. An event that does not fit may still be good, and is then read key by key. Its sizes are those
 of the first two levels, which is all that a flat event has; `json.py` walks any other.

@@ -1,1 +1,1 @@
-"""Values that are not just strings. Each module defines its type and the operators on it; all are pure."""
+"""The language's functions and operators, and its typed values. All are pure."""

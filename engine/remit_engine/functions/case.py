@@ -1,4 +1,4 @@
-"""The part of ignoring case on which every system agrees.
+"""Lower-casing, limited to the letters on which all systems agree.
 
 Full case folding also joins `ß` with `ss` and the Kelvin sign with `k`, which Windows and mail servers keep apart.
 Names that are equal after `lower_surely` are the same there; names that are equal only when folded may or may not be.

@@ -1,4 +1,4 @@
-"""The index behind `under`.
+"""A prefix index, which answers `under` for paths, domains, networks and URLs.
 
 A folder, domain, network or URL is spelt as a key, such that one lies within another exactly when the other's key is
 a prefix of its own.

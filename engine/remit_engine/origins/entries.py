@@ -1,4 +1,4 @@
-"""Both sides of a `from` test in the form that an index holds: what an event adds, and what a value looks up."""
+"""Turns an event into entries of an origin's index, and a value into a lookup in it."""
 
 from __future__ import annotations
 

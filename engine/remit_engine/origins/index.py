@@ -1,4 +1,4 @@
-"""An index, kept in a run's cells, of which runs of words a source has held and when it first held each.
+"""The index behind `from`: each word n-gram that a source has held, and when it first did. It lives in a run's cells.
 
 A word is stored as its digest, and so is any other value. The newest texts lie in the head cell as they came, where one
 substring search finds any run of them: most runs of an agent never need more. When the head is full, every run of up to

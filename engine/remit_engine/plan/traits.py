@@ -1,4 +1,4 @@
-"""What an expression depends on, which decides when it has to be computed: once, once an event, or every time."""
+"""Dependency analysis of expressions. It tells which are constants, and which can be cached for an event."""
 
 from __future__ import annotations
 

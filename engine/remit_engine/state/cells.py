@@ -1,4 +1,4 @@
-"""What the engine remembers between events, in a form that any store can hold.
+"""The state's data model, which any key-value store can hold.
 
 The state is a set of scopes, and a scope is a set of small named cells. There is one scope for each run, for each key
 of each timed counter, and for each lasting entry. Evaluation only reads cells, and gives back the changes to make. A

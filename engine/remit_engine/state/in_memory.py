@@ -1,4 +1,4 @@
-"""What an `Engine` needs of a state, and the state that it has by default: a dict that can be saved as JSON."""
+"""The interface that `Engine` needs of a state, and the default one: a dict that can be saved as JSON."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which marks and remembered values an evaluation read, and which ones its changes write."""
+"""Read and write sets: which marks and remembered values an evaluation read, and which its changes write."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What becomes of an `ask` finding: a waiver may lift it, and `ask N of "GROUP"` says who must approve it."""
+"""Waivers, which lift an `ask` finding, and `ask N of "GROUP"`, which says who must approve one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The findings that a clause can make, prepared once."""
+"""The findings that a clause can make. They are built once, when the clause is compiled."""
 
 from __future__ import annotations
 

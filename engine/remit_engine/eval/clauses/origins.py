@@ -1,4 +1,4 @@
-"""The test `from`, and the noting of events for it.
+"""The `from` test, and the indexing of events that it reads.
 
 There is an index for each kind of value that is asked about: one for the user's words, one for each origin's results,
 and one for what the run's calls sent. Each call that sends something new starts a new step. A result vouches for a
@@ -82,17 +82,17 @@ def from_test(origin: OriginUse, value_of: CompiledExpr, name: Callable[[Unknown
     return run
 
 
-class _Noted(NamedTuple):
+class _Index(NamedTuple):
     name: str  # Of the index.
     kinds: Sequence[str]
     sources: Sequence[ResultSource]
 
 
-class Noter(NamedTuple):
+class OriginIndexer(NamedTuple):
     """Notes the events of one kind and tool."""
 
     sent_kinds: Sequence[str]
-    reports: Sequence[_Noted]
+    reports: Sequence[_Index]
 
     def note(self, ctx: EvalContext, changes: Changes) -> None:
         """What `redact` masks is left out, since a short secret can be guessed from its digest."""
@@ -139,8 +139,8 @@ def _taken(event: Mapping[str, Any], sources: Sequence[ResultSource]) -> Taken:
     return taken
 
 
-class Noters:
-    """Finds the noter for a kind of event and a tool."""
+class OriginIndexers:
+    """Finds the indexer for a kind of event and a tool."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         origins = {OriginUse.of(node.value) for node in nodes if node.op == "from"}
@@ -159,12 +159,12 @@ class Noters:
         kinds_by_name = {_INPUT: self._input_kinds, _SENT: self._sent_kinds, **of_results}
         return sorted(f"{name}:{kind}" for name, kinds in kinds_by_name.items() for kind in kinds)
 
-    def find(self, kind: str, tool: str | Unknown | None, effects: Sequence[str] | None) -> Noter | None:
+    def find(self, kind: str, tool: str | Unknown | None, effects: Sequence[str] | None) -> OriginIndexer | None:
         """`effects` is `None` for a tool that is not listed."""
         if kind == "input" and self._input_kinds:
-            return Noter((), [_Noted(_INPUT, self._input_kinds, [ResultSource("kind", "", (), "")])])
+            return OriginIndexer((), [_Index(_INPUT, self._input_kinds, [ResultSource("kind", "", (), "")])])
         if kind == "tool_call" and self._sent_kinds:
-            return Noter(self._sent_kinds, ())
+            return OriginIndexer(self._sent_kinds, ())
         reports = []
         for name, sources in sorted(self._sources.items()) if kind == "context" else ():
             # Of a tool that is not listed no effect is known, so none makes its result count.
@@ -174,5 +174,5 @@ class Noters:
                 if isinstance(tool, Unknown) or fits(source.target, kind, tool, effects or ())
             ]
             if selected:
-                reports.append(_Noted(name, sorted(self._kinds[name]), sorted(set(selected))))
-        return Noter(self._sent_kinds, reports) if reports else None
+                reports.append(_Index(name, sorted(self._kinds[name]), sorted(set(selected))))
+        return OriginIndexer(self._sent_kinds, reports) if reports else None

@@ -1,4 +1,4 @@
-"""What can be told from the source of a pattern that RE2 has accepted, which RE2 itself does not tell."""
+"""Static analysis of a pattern's source, for what RE2 does not report."""
 
 from __future__ import annotations
 

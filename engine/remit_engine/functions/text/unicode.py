@@ -1,4 +1,4 @@
-"""Case, and the form in which `contains` reads a text. Each gives the same result on every supported Python.
+"""Case folding, and the normalisation that `contains` uses. Each gives the same result on every supported Python.
 
 Normalising goes by the pinned `unicodedata2`. That has no case tables, so case goes by Unicode 14, which is what the
 oldest supported Python knows: letters added since are kept out of sight of `str.casefold` and `str.lower`.

@@ -1,4 +1,4 @@
-"""Changing the entries of one lasting name. A change with an unknown part puts in doubt all that it might change."""
+"""Writes to the entries of one lasting name. A write with an unknown part makes unknown all that it might change."""
 
 from __future__ import annotations
 

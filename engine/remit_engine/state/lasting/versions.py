@@ -1,4 +1,4 @@
-"""Tells later whether the lasting entries that a decision read still say the same, for hosts that act after a delay."""
+"""Version tokens for the lasting entries that a decision read, so that a host can tell later if they have changed."""
 
 from __future__ import annotations
 
