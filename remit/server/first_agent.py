@@ -51,6 +51,8 @@ def start_baseline(agents: Agents, path: str) -> str:
     if (stored.sources, stored.entry) == (sources, entry):
         return "The store already has this baseline."
     if stored.sources is not None and stored.author != OPERATOR.id:
+        if stored.file == Baseline(sources, entry).digest:  # A mere restart must neither undo their change nor fail.
+            return f"{path} was NOT applied: an admin has since set another baseline through the server."
         raise InputError(
             f"{path} is not the baseline that an admin set through the server, which may be stricter. "
             "Start without --baseline to keep theirs, and replace it through the server if you mean to"

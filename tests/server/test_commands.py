@@ -115,6 +115,33 @@ def test_a_bad_start_gets_one_message_and_creates_nothing(serve, ruleset, argume
     assert "REMIT_AGENT_TOKEN" in serve(ruleset, *ACTOR).stdout
 
 
+def test_a_restart_keeps_the_baseline_and_does_not_undo_an_admins(serve, ruleset, tmp_path):
+    (file := tmp_path / "org.remit").write_text("rule ceiling on refund.create { deny when args.amount > 50 }")
+    assert "revision 1" in serve(ruleset, *ACTOR, "--baseline", file).stderr
+    serve(ruleset)
+    with open_database(tmp_path / "remit.db") as store:
+        agents = Agents(store)
+        (agent,) = agents.all(OPERATOR)
+        assert agents.gate(agent.id, OPERATOR).preview(refund(60)).verdict == "deny"
+        stricter = {"org.remit": file.read_text().replace("50", "5")}
+        agents.set_baseline(stricter, "org.remit", Caller(Role.ADMIN, agent.owner, None))
+        assert "NOT applied" in (restarted := serve("--baseline", file)).stderr and restarted.exit_code == 0
+        file.write_text(file.read_text().replace("50", "500"))
+        assert serve("--baseline", file).exit_code == 2 and agents.baseline().sources == stricter
+
+
+def test_publish_sets_the_settings_and_warns_of_a_budget_that_refills(site, ruleset):
+    def publish(*arguments):
+        return remit("publish", ruleset, "--name", "set", *arguments, REMIT_URL=site.url, REMIT_TOKEN=site.admin.token)
+
+    path = f"GET /platform/agents/{publish(*ACTOR, '--trusted-runs', '--approvers', 'finance').stdout.strip()}"
+    ruleset.write_text(ruleset.read_text().replace("per 24h", "per day"))
+    said = publish("--mode", "observe", "--approvers", "").stderr
+    assert "The change is live" in said and "starts counting from nothing" in said
+    assert {"mode": "observe", "trusted_runs": True, "approvers": None}.items() <= site.admin(path).items()
+    assert site.admin(path)["sources"]["policy.remit"] == ruleset.read_text()
+
+
 def test_a_port_that_is_taken_is_named(serve, site):
     port = site.url.rpartition(":")[2]
     assert f"cannot listen on 127.0.0.1, port {port}" in serve("--port", port).stderr
@@ -136,7 +163,7 @@ def test_publish_creates_an_agent_and_then_revises_it(site, ruleset):
 
     id = publish("--name", "shop", *ACTOR).stdout.strip()
     site.admin(f"POST /platform/agents/{id}/keys/executor")
-    assert "already has these rules" in publish("--name", "shop").stderr
+    assert "already has these rules" in publish("--name", "Shop").stderr
     ruleset.write_text(ruleset.read_text().replace("> 100", "> 50"))
     revised = publish("--agent", id)
     assert (revised.exit_code, revised.stdout) == (0, f"{id}\n") and "Revision 2 is staged" in revised.stderr

@@ -62,8 +62,12 @@ def command(ruleset: str, url: str, token: str, agent: str | None, name: str | N
 
 
 def _find(server: Connection, id: str | None, name: str | None) -> dict[str, Any] | None:
+    from remit.gate.settings import name_key
+
     agents: list[dict[str, Any]] = server.request("GET", "/platform/agents")["agents"]
     found = [agent for agent in agents if agent["id"] == id or agent["name"] == name]
+    if name is not None and not found:
+        found = [agent for agent in agents if name_key(agent["name"]) == name_key(name)]
     if id is not None and not found:
         raise ValueError("this token reaches no agent with that id")
     if len(found) > 1:

@@ -78,8 +78,8 @@ def command(
         quota, url = Quota(scores_per_day, scores_per_minute), running.url_of(listener)
         agents = Agents(database, scorer=scorer, quota=quota, retention_days=retention_days)
         notifier, secret = None, os.getenv("REMIT_NOTIFY_SECRET")
+        check_url(public_url or url, "--public-url is like https://remit.example.com")
         if notify:
-            check_url(public_url or url, "--public-url is like https://remit.example.com")
             notifier = Notifier(database, notify, public_url or url, read_secret(secret) if secret else None)
         app = create_app(agents, notifier=notifier, log_stream=sys.stdout if log_format else None)
         if baseline is not None:

@@ -135,6 +135,11 @@ class AgentGate(Gate):
             self._settings(tx)
             return waiting.settle(tx, find_pending(tx, id).becomes(Status.EXPIRED, tx.now), self._who, "withdraw")
 
+    def withdraw_waiting(self) -> None:
+        for id in [record.id for record in self.store.records(Query([self.agent], status=Status.PENDING))]:
+            with suppress(Conflict, NotFound):  # It was settled meanwhile.
+                self.withdraw(id)
+
     def lose(self, run_id: str) -> None:
         """One of the run's reports could not be sent, so its marks are unknown from now on."""
         scope = run_scope(check_name(run_id, "`run_id`"))

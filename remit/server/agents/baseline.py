@@ -10,7 +10,7 @@ from remit import policy
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.agents import plans
 from remit.server.agents.model import ENTRY
-from remit_engine import Plan
+from remit_engine import Plan, digest
 
 _SETTING = "FROM remit_settings WHERE name = 'baseline'"
 
@@ -21,6 +21,13 @@ class Baseline(NamedTuple):
     revision: int = 0
     author: str | None = None
     created: int | None = None
+    file: str | None = (
+        None  # The digest of the sources that `--baseline` last gave, even if an admin has replaced them.
+    )
+
+    @property
+    def digest(self) -> str:
+        return digest(json.dumps([self.sources, self.entry], sort_keys=True)) if self.sources else "none"
 
     def check(self) -> None:
         if self.sources is not None:

@@ -44,7 +44,7 @@ from remit.server.agents.model import (
 )
 from remit.server.agents.revisions import Draft, Revision
 from remit.server.agents.risks import state_changes
-from remit_engine import Plan, digest
+from remit_engine import Plan
 
 if TYPE_CHECKING:
     from remit.gate.scoring.scorer import Scorer
@@ -135,6 +135,7 @@ class Agents:
         if (before.sources, before.entry if sources else entry) == (sources, entry):
             return before, []
         baseline = Baseline(sources, entry, before.revision + 1, by.id)
+        baseline = baseline._replace(file=baseline.digest if by == OPERATOR else before.file)
         baseline.check()
         agents = [agent for agent in self.all(OPERATOR) if not agent.archived]
         drafts = [self._live_draft(agent, baseline) for agent in agents]
@@ -144,9 +145,7 @@ class Agents:
             now = [(agent.id, agent.revision) for agent in all_agents(tx, OPERATOR) if not agent.archived]
             if stored_baseline(tx) != before or now != [(agent.id, agent.revision) for agent in agents]:
                 raise Conflict("the baseline or an agent was changed meanwhile; send this again")
-            detail = (
-                f"revision {baseline.revision} {digest(json.dumps(sources, sort_keys=True)) if sources else 'none'}"
-            )
+            detail = f"revision {baseline.revision} {baseline.digest}"
             access.log_administration(tx, by, "set_baseline", "baseline", detail)
             store_baseline(tx, baseline := baseline._replace(created=tx.now))
             for agent, draft in zip(agents, drafts, strict=True):
@@ -167,7 +166,7 @@ class Agents:
             return find_agent(tx, id, by)
 
     def archive(self, id: str, archived: bool, by: Caller) -> Agent:
-        """An archived agent is paused, has no keys and gives up its name. Its records and revisions stay."""
+        """An archived agent is paused, and gives up its keys, name and waiting calls. Its history stays."""
         seen = self.get(id, by)[0]
         draft = self._live_draft(seen, self.baseline()) if seen.archived and not archived else None
         with self.store.write(ADMINISTRATION) as tx:
@@ -187,7 +186,10 @@ class Agents:
                 _run_under_baseline(tx, agent, draft)
             access.log_administration(tx, by, "archive" if archived else "unarchive", id)
             tx.execute("UPDATE remit_agents SET archived = ? WHERE id = ?", (int(archived), id))
-            return find_agent(tx, id, by)
+            agent = find_agent(tx, id, by)
+        if archived:
+            self.gate(id, by).withdraw_waiting()
+        return agent
 
     def issue_key(
         self, id: str, kind: KeyKind, by: Caller, revision: int | None = None, replaces: str | None = None

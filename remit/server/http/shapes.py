@@ -179,6 +179,13 @@ SUMMARY = _given(
         **dict.fromkeys(("waiting", "open_incidents"), _COUNT),
     },
 )
+AUDIT_FILTERS: dict[str, Shape] = {
+    "agent": TEXT,
+    "after": {**_COUNT, "description": "The `number` of the last entry that you have."},
+    "limit": FILTERS["limit"],
+}
+_AUDIT_ENTRY = {"number": _COUNT, "time": _TIME, **dict.fromkeys(("who", "name", "action", "subject", "detail"), TEXT)}
+AUDIT = _given("Audit", {"entries": _list(_given("AuditEntry", {**_AUDIT_ENTRY, "hash": TEXT}))})
 
 # Permits
 

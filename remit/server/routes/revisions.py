@@ -140,4 +140,5 @@ def baseline_entry(call: Call) -> str:
 
 def _shown_baseline(call: Call, baseline: Baseline) -> dict[str, Any]:
     author = baseline.author and call.agents.names([baseline.author])[baseline.author]
-    return {**baseline._asdict(), "author_name": author, "created": baseline.created and spell_time(baseline.created)}
+    shown = {name: getattr(baseline, name) for name in ("sources", "entry", "revision", "author")}
+    return {**shown, "author_name": author, "created": baseline.created and spell_time(baseline.created)}

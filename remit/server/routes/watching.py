@@ -1,4 +1,4 @@
-"""The routes for totals: the console's summary, and Prometheus's metrics."""
+"""The routes for watching a server: the console's summary, the audit chains and Prometheus's metrics."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from typing import Any
 
 from starlette.responses import Response
 
+from remit.gate.audit.chain import ADMINISTRATION
 from remit.gate.clock import DAY, spell_time
-from remit.gate.records.query import Query
+from remit.gate.records.query import DEFAULT_PAGE, Query
 from remit.gate.records.status import Incident, Status
 from remit.gate.stores.sql import listing
+from remit.gate.stores.sql.rows import searchable
 from remit.server.accounts.roles import OVERSEERS, PEOPLE
 from remit.server.agents.model import names_of
 from remit.server.http import shapes
@@ -57,6 +59,16 @@ def get_summary(call: Call) -> dict[str, Any]:
         "waiting": waiting,
         "open_incidents": incidents,
     }
+
+
+@routes.add("GET /platform/audit", OVERSEERS, query=shapes.AUDIT_FILTERS, gives=shapes.AUDIT)
+def list_audit_entries(call: Call) -> dict[str, Any]:
+    """List who did what in administration, or to one agent's decisions, oldest first."""
+    filters = call.query(shapes.AUDIT_FILTERS)
+    with call.agents.store.read(searchable(filters.get("agent", ADMINISTRATION))) as tx:
+        entries = tx.entries(filters.get("after", 0), filters.get("limit", DEFAULT_PAGE))
+        names = names_of(tx, {entry.who for entry in entries})
+    return {"entries": [{**each._asdict(), "time": spell_time(each.time), "name": names[each.who]} for each in entries]}
 
 
 @routes.add("GET /metrics", OVERSEERS, gives=shapes.TEXT)

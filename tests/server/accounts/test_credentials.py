@@ -45,6 +45,7 @@ TABLE = {
     "PUT /platform/baseline": ({"admin"}, False),
     "DELETE /platform/baseline": ({"admin"}, False),
     "GET /platform/summary": (PEOPLE, False),
+    "GET /platform/audit": ({"admin", "auditor"}, False),
     "GET /metrics": ({"admin", "auditor"}, False),
     "GET /platform/people": ({"admin", "auditor"}, False),
     "PATCH /platform/people/{id}": ({"admin"}, False),

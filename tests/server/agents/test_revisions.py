@@ -92,13 +92,13 @@ def test_a_revision_can_be_restored(site, bot, role, now):
 
 def test_an_archived_agent_is_stopped_keeps_its_records_and_frees_its_name(site):
     bot = site.deploy(name=(name := new_name()))
-    id = bot.decide(refund(1))["id"]
+    id = bot.decide(refund(200))["id"]
     assert site.member.send("POST /platform/agents", {"name": name.upper(), "plan": plan_text()}).status == 409
     site.member(f"PATCH {bot.path}/state", {"archived": True})
     assert bot.agent.send("POST /v1/runtime/events", refund(1)).status == 401
     listed = [site.member(f"GET /platform/agents?archived={which}")["agents"] for which in ("false", "true")]
     assert [bot.id in [agent["id"] for agent in each] for each in listed] == [False, True]
-    assert site.member(f"GET /platform/decisions/{id}")["status"] == "allowed"
+    assert site.member(f"GET /platform/decisions/{id}")["status"] == "expired"
     site.deploy(name=name)
     assert site.member.send(f"PATCH {bot.path}/state", {"archived": False}).status == 409
 

@@ -61,6 +61,14 @@ def test_remit_log_filters(site, busy, command, options, positions):  # noqa: F8
     assert [json.loads(line)["id"] for line in shown.stdout.splitlines()] == [busy[1][at] for at in positions]
 
 
+def test_an_auditor_reads_who_did_what(site, busy):
+    bot, ids = busy
+    entries = site.auditor(f"GET /platform/audit?agent={bot.id}&after=1&limit=2")["entries"]
+    assert [(each["number"], each["subject"]) for each in entries] == [(2, ids[1]), (3, ids[2])]
+    made = [each for each in site.auditor("GET /platform/audit")["entries"] if each["subject"] == bot.id]
+    assert (made[0]["action"], made[0]["name"]) == ("create_agent", "Member")
+
+
 def test_remit_log_says_what_since_takes(site, command):  # noqa: F811
     failed = command("log", "--store", site.store.name, "--since", "lately")
     assert failed.exit_code == 2 and "30m" in failed.stderr

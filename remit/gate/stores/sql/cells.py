@@ -33,7 +33,7 @@ _VERSION = f"""
     FROM remit_audit WHERE chain = ? ORDER BY number DESC LIMIT 1"""
 
 
-class Scope(dict[str, Any]):
+class KnownCells(dict[str, Any]):
     """The cells of one scope that are known so far."""
 
     get = dict.__getitem__  # type: ignore[assignment]  # Unlike `dict.get`, it comes to `__missing__`.
@@ -66,7 +66,7 @@ class Scope(dict[str, Any]):
             self._is_whole = True
 
 
-class CellTable(dict[str, Scope]):
+class CellTable(dict[str, KnownCells]):
     """The scopes that are known so far. It must be thrown away if its transaction does not commit."""
 
     connection: Connection
@@ -79,8 +79,8 @@ class CellTable(dict[str, Scope]):
         self._unwritten: dict[tuple[str, str, str], Any] = {}
         self._has_changed = False
 
-    def __missing__(self, name: str) -> Scope:
-        scope = self[name] = Scope(self, name)
+    def __missing__(self, name: str) -> KnownCells:
+        scope = self[name] = KnownCells(self, name)
         return scope
 
     def begin(self) -> tuple[int, str] | None:
