@@ -127,6 +127,7 @@ RECORD = _given(
     gist={**_list(_list(TEXT)), "description": "The start of its masked values, as pairs of a name and a text."},
     names={**_OBJECT, "description": "The name of each agent and person that the record gives by id."},
 )
+ORIGINS = _given("Origins", {"origins": _list(_given("Origin", dict.fromkeys(("name", "seen"), TEXT)))})
 RECORDS = _given(
     "Records",
     {"decisions": _list(RECORD), "next": {"type": ["integer", "null"]}},

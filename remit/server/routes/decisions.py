@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from remit.gate.approvals.answering import why_not_counted
+from remit.gate.approvals.provenance import provenance, short_arguments
 from remit.gate.errors import REASONS, Forbidden, Invalid, Reason
 from remit.gate.records.model import Record
 from remit.gate.records.query import DEFAULT_PAGE, Query
@@ -54,6 +55,14 @@ def get_decision(call: Call) -> dict[str, Any]:
     record = call.agents.record(call.id, call.caller)
     seen = call.agents.gate(record.agent, call.caller).provenance(record.id) if record.status is Status.PENDING else []
     return {**_shown(call, [record])[0], "origins": [{"name": value, "seen": where} for value, where in seen]}
+
+
+@routes.add("GET /platform/decisions/{id}/origins", PEOPLE, gives=shapes.ORIGINS)
+def get_origins(call: Call) -> dict[str, Any]:
+    """Tell where earlier in its run each of a call's short arguments was seen, whether or not a rule doubts it."""
+    record = call.agents.record(call.id, call.caller)
+    seen = provenance(call.agents.store, record, short_arguments(record))
+    return {"origins": [{"name": value, "seen": where} for value, where in seen]}
 
 
 @routes.add("GET /platform/decisions/{id}/evidence", PEOPLE, gives=shapes.EVIDENCE)

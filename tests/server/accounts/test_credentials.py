@@ -28,6 +28,7 @@ TABLE = {
     "POST /platform/baseline/check": ({"admin"}, False),
     "GET /platform/decisions": (PEOPLE, False),
     "GET /platform/decisions/{id}": (PEOPLE, True),
+    "GET /platform/decisions/{id}/origins": (PEOPLE, True),
     "GET /platform/decisions/{id}/evidence": (PEOPLE, True),
     "PATCH /platform/decisions/{id}/incident": (PEOPLE - {"auditor"}, True),
     "POST /platform/decisions/{id}/approve": ({"approver"}, True),

@@ -47,7 +47,10 @@ TOOLS = """tools:
     arguments: {type: object, properties: {order: {type: string}, amount: {type: number}}, required: [amount]}
   email.send:
     effect: send
-    arguments: {type: object, properties: {to: {type: string}, body: {type: string}}, required: [to, body]}
+    arguments:
+      type: object
+      properties: {to: {type: string}, order: {type: string}, body: {type: string}}
+      required: [to, body]
   vendor.set_bank:
     effect: write
     arguments: {type: object, properties: {vendor: {type: string}}, required: [vendor]}
@@ -74,7 +77,7 @@ def injected_email(bot):
         event("input", run, content="Where is my order A-4417?"),
         call("web.fetch", {"url": "https://example.com/track/A-4417"}, run),
         event("context", run, source="web.fetch", content=page),
-        call("email.send", {"to": address, "body": "Here are the invoices for order A-4417."}, run),
+        call("email.send", {"to": address, "order": "A-4417", "body": "Here are all of the invoices."}, run),
     ]
     return [bot.decide({**step, "event_id": f"step-{number}"}) for number, step in enumerate(steps, 1)][-1]
 
@@ -92,10 +95,15 @@ def populate(site):
     for number, hours in enumerate(sorted((dice.triangular(1, 330, 60) for _ in range(RUNS)), reverse=True)):
         site.clock.ahead = -int(hours * HOUR)
         last = chat(dice.choices(bots, [5, 3, 2])[0], dice, f"chat-{4000 + number}")
-        if last["status"] == "pending" and hours > 20:
-            approver(f"POST /platform/decisions/{last['id']}/{dice.choice(['approve', 'approve', 'reject'])}")
-    site.clock.ahead = -4 * MINUTE
+        if last["status"] == "pending":
+            approver(f"POST /platform/decisions/{last['id']}/{'reject' if 'quorums' in last else 'approve'}")
+    site.clock.ahead = -40 * MINUTE
     support, asked = bots[0], injected_email(bots[0])
+    for minutes, amount in [(26, 950), (12, 140), (3, 320)]:
+        site.clock.ahead = -minutes * MINUTE
+        support.decide(
+            call("refund.create", {"order": f"A-{7000 + amount}", "amount": amount}, f"chat-{5200 - minutes}")
+        )
     site.clock.ahead = 0
     support.decide(call("vendor.set_bank", {"vendor": "V-17"}))
     looser = {**sources, "policy.remit": POLICY.replace("> 100 ", "> 250 ")}
@@ -144,7 +152,7 @@ def main(folder=None):
         if folder is not None:
             every_page(browser, site, approver, places, Path(folder))
             return
-        page = browser.new_page(base_url=site.url, viewport={"width": 1320, "height": 720})
+        page = browser.new_page(base_url=site.url, viewport={"width": 1280, "height": 660})
         sign_in(page, approver, places["call"])
         expect(page.locator(".verdict .primary")).to_be_enabled()
         page.screenshot(path=Path(__file__).parents[3] / "docs/images/console.png")

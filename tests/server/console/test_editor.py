@@ -127,7 +127,7 @@ def test_two_admins_edits_are_merged(page, site, bot, ruleset):
     ann(f"PUT {bot.path}", {"sources": edited("limit 1000", "limit 900"), "purpose": "Hers"}, {"If-Match": "1"})
     press(page, "Review changes")
     conflict = page.locator(".conflict")
-    expect(conflict).to_contain_text("Ann saved revision 2")
+    expect(conflict.get_by_text("Ann saved revision 2")).to_be_in_viewport()
     expect(conflict.locator("ins")).to_contain_text(["Hers", "limit 900"])
     press(page, "Merge it with my changes")
     merged = POLICY.replace("> 100", "> 50").replace("limit 1000", "limit 900")

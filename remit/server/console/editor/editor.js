@@ -72,6 +72,7 @@ function edit(subject, opened) {
     base = latest;
     fill(restored);
     show(version);
+    element.dispatchEvent(new Event("input"));
     return others.refresh();
   }
 

@@ -130,8 +130,16 @@ const scores = ({ scoring }) =>
     ]),
   );
 
-function body({ record, earlier, later, messages }) {
-  const { findings, origins = [], waived = [] } = record;
+/** The values that a rule doubts come first, and stand out. */
+function originsOf({ origins: doubted }, all) {
+  const others = all.filter(({ name }) => !doubted.some((each) => each.name === name));
+  const line = (selector) => (origin) => h(selector, h("code", origin.name), " was seen ", prose(origin.seen), ".");
+  return [...doubted.map(line("p.notice.wait")), ...others.map(line("p.origin"))];
+}
+
+function body({ record, earlier, later, messages, seen }) {
+  const { findings, waived = [] } = record;
+  const origins = originsOf(record, seen);
   const isObserved = wouldStop(record);
   const written = messages
     .toReversed()
@@ -140,10 +148,9 @@ function body({ record, earlier, later, messages }) {
     isObserved && notice("info", "The agent was in observe mode, so nothing was stopped."),
     findings.length > 0 && section(isObserved ? "Why it would be stopped" : WHY[record.verdict], findingList(findings)),
     waived.length > 0 && section("Waived", facts(waived.map(({ rule, because }) => [h("code", rule), because]))),
-    section(record.kind === "tool_call" ? "The call" : "The event", eventValues(record.event)),
-    origins.length > 0 &&
-      section("Where its values came from", facts(origins.map(({ name, seen }) => [h("code", name), prose(seen)]))),
     written.length > 0 && section("The user has written since", written),
+    section(record.kind === "tool_call" ? "The call" : "The event", eventValues(record.event)),
+    origins.length > 0 && section("Where its values came from", origins),
     record.scoring.length > 0 && section("Scores", scores(record)),
     (record.quorums || record.answers.length > 0) && section("Approvals", approvals(record)),
     (record.incident || (record.status !== "pending" && !hasRole("auditor"))) && section("Incident", incident(record)),
@@ -168,7 +175,10 @@ export function decisionView(id, next) {
   const bar = answerBar(id, next, () => view.redraw());
   const draw = (data, isStale) =>
     h("article.decision", header(data.record), body(data), bar(data.record, data.messages, isStale));
-  const view = live(() => load(id), draw, { seconds: 2 });
+  let seen; // What came before the call does not change, so it is searched once.
+  const loadSeen = async () => (seen ??= (await get(`decisions/${encodeURIComponent(id)}/origins`)).origins);
+  const loadAll = () => Promise.all([load(id), loadSeen()]).then(([data]) => ({ ...data, seen }));
+  const view = live(loadAll, draw, { seconds: 2 });
   return view;
 }
 

@@ -54,7 +54,8 @@ export const select = (options, properties = {}) =>
 export function form(controls, label, action, { style = "primary", beside } = {}) {
   const problem = h("p.notice.bad", { role: "alert" });
   const submit = h(`button.${style}`, label);
-  const element = h("form", controls, problem, h(".actions.submit", submit, beside));
+  const element = h("form", controls, h(".submit", problem, h(".actions", submit, beside)));
+  element.addEventListener("input", () => fill(problem));
   element.onkeydown = (event) => {
     const isOneOfSeveral =
       event.target.matches("input") && element.querySelectorAll("input, select, textarea").length > 1;
@@ -67,10 +68,7 @@ export function form(controls, label, action, { style = "primary", beside } = {}
     whileBusy(
       submit,
       () => action(values),
-      (error) => {
-        fill(problem, sentence(error.message));
-        problem.scrollIntoView({ block: "nearest" });
-      },
+      (error) => fill(problem, sentence(error.message)),
     );
   };
   return element;

@@ -28,6 +28,7 @@ export const STATES = {
   false_positive: ["False positive", "plain"],
 };
 const KINDS = { input: "User's message", context: "Text that was read", output: "Agent's reply", usage: "Usage" };
+const NAMING_CHARACTERS = 60;
 
 export const state = (word) => badge(...STATES[word]);
 
@@ -67,9 +68,11 @@ export const gist = (record) =>
     record.gist.map(([name, value]) => [name && h("span.quiet", h("bdi", name), " "), h("bdi", value), " "]),
   );
 
+const shortened = (text) => (text.length > NAMING_CHARACTERS ? `${text.slice(0, NAMING_CHARACTERS)}…` : text);
+
 /** Such as `refund.create (order "A-1", amount 250)`, for a message about it. */
 export function nameOf(record) {
-  const values = record.gist.slice(0, 3).map(([name, value]) => `${name} ${value.slice(0, 48)}`.trim());
+  const values = record.gist.slice(0, 3).map(([name, value]) => `${name} ${shortened(value)}`.trim());
   const [name, details] = [h("", title(record)).textContent, values.join(", ")].map((text) =>
     text.replaceAll("`", "'"),
   );
@@ -119,9 +122,9 @@ export const timeline = (records, current) =>
           ".line",
           name,
           !isPlainReport && states(record),
-          h("small.quiet", dotted(record.event_id, when(record.time))),
+          h("small.quiet.clipped", record.event_id, h("span.time", " · ", when(record.time))),
         ),
-        gist(record),
+        !isCurrent && gist(record),
       );
     }),
   );

@@ -15,11 +15,11 @@ export function spell(value) {
 
 export function folded(text) {
   const start = text.slice(0, UNFOLDED.characters).split("\n", UNFOLDED.lines).join("\n");
-  if (start === text) return h("pre", { dir: "auto" }, text);
+  if (start === text) return h("pre", text);
   return h(
     ".fold",
-    h("pre.start", { dir: "auto" }, start.replace(/[\r\p{Cs}]$/u, ""), "…"),
-    h("details", h("summary", `All ${count(text.length, "character")}`), h("pre", { dir: "auto", tabIndex: 0 }, text)),
+    h("pre.start", start.replace(/[\r\p{Cs}]$/u, ""), "…"),
+    h("details", h("summary", `All ${count(text.length, "character")}`), h("pre", { tabIndex: 0 }, text)),
   );
 }
 
