@@ -162,7 +162,7 @@ class Reading:
             if self._dialect.name == "sqlite":  # There it is a virtual table.
                 self._add_table([name.this], Scope())
             return
-        if self._dialect.name == "mysql" and not node.db and name and not name.quoted and name.name.lower() == "dual":
+        if self._dialect.name == "mysql" and not node.db and node.name.lower() == "dual":  # A quoted one is a number.
             return
         owner = node.parent.parent if isinstance(node.parent, exp.Schema) else node.parent
         is_target = isinstance(owner, (*WRITING, exp.Into)) and node.arg_key in ("this", "tables")

@@ -35,6 +35,8 @@ def read(text: str, dialect: Dialect, harmless: Collection[str]) -> list[dict[st
         return [each for tokens in statements_in(text, dialect) for each in _statement(tokens, dialect, listed)]
     except Unreadable as error:
         return Unknown(str(error))
+    except (AttributeError, LookupError):  # sqlglot makes trees with missing parts from much that is not SQL.
+        return Unknown(f"it cannot be parsed as {dialect.name}")
 
 
 def _statement(tokens: Sequence[Token], dialect: Dialect, harmless: Collection[str]) -> list[dict[str, Any]]:

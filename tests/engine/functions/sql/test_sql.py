@@ -19,6 +19,7 @@ mysql     | SELECT 1--a FROM t # ; DROP TABLE t                         | select
 mysql     | WITH t AS (SELECT 1) SELECT (WITH u AS (TABLE t) SELECT 1)  | select t ?
 mysql     | SELECT any 'x', year 'y', date '2027-01-04' FROM t          | select t any,year
 mysql     | SELECT a AS 'All of it', b AS "x", c AS '' FROM t           | select t a,b,c
+mysql     | UPDATE :t SET a = 1                                         |
 mysql     | SELECT 1 FROM dual                                          | select
 mysql     | SELECT a FROM t LOCK IN SHARE MODE                          | other t a
 mysql     | SELECT a FROM t INTO OUTFILE 'x'                            | other ? ?
