@@ -16,7 +16,6 @@ from remit_proofs.counterexamples.goals import ANOTHER, UNKNOWN, as_decimal, is_
 from remit_proofs.counterexamples.memory import Memory
 from remit_proofs.counterexamples.steering import Steering
 from remit_proofs.counterexamples.trial import Frame, Step, Trial
-from remit_proofs.counterexamples.values.patterns import text_for
 from remit_proofs.counterexamples.windows import start_afresh
 from remit_proofs.plans.side import Placed
 from remit_proofs.results import ALLOW, DENY, VERDICTS
@@ -101,8 +100,7 @@ class Clauses:
         elif not strict.side.is_constant(clause.what):
             self.want(strict, clause.what, ANOTHER)
         elif patterns := strict.side.patterns(clause):
-            pattern = patterns[self._trial.pick_item(patterns)]
-            strict.put("content", text_for(pattern.source, self._rng, self._trial.pair.changed_branches))
+            strict.put("content", self._trial.match_for(patterns[self._trial.pick_item(patterns)]))
 
     def ease_approval(self, strict: Frame, lenient: Frame) -> None:
         """Both sides ask. Takes one step toward the lenient one needing fewer people, or leaving out others."""

@@ -22,7 +22,6 @@ from remit_proofs.counterexamples.goals import (
 )
 from remit_proofs.counterexamples.trial import Frame
 from remit_proofs.counterexamples.values import commands, statements, texts
-from remit_proofs.counterexamples.values.patterns import text_for
 
 _SECONDS_IN = {"minute": 60, "hour": 3_600, "weekday": 86_400, "date": 86_400}
 
@@ -107,6 +106,8 @@ class Functions:
         present = self._value(first)
         if op == "find":
             self.want(first, self._findable(operands, goal, self.own_text(first, present)))
+        elif op == "replace" and (text := text_in(goal)) and self._rng.half_the_time():
+            self.want(first, self._replaceable(operands, text))
         elif op == "sum" and type(present) is list and is_number(goal):
             rest = sum(as_decimal(each) for each in present[1:] if is_number(each))
             self.want(first, At(0, as_decimal(goal) - rest))
@@ -121,15 +122,24 @@ class Functions:
             known = self.own_text(first, present) if op == "phrases" else present if is_known(present) else None
             self.want(first, texts.argument_for(op, goal, known, self._rng))
 
+    def _replaceable(self, operands: Sequence[int], text: str) -> str:
+        """Text that becomes this text once a match is replaced."""
+        match, replacement = self._match_for(operands[1]) or "", self._value(operands[2])
+        if replacement:
+            return text.replace(replacement, match, 1)
+        return self._rng.choice((match + text, text + match))
+
     def _findable(self, operands: Sequence[int], goal: Any, present: str | None) -> Any:
-        found = self._value(operands[1])
-        patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
-        if not patterns or isinstance(goal, OpenGoal) or goal == Size(0):
+        if isinstance(goal, OpenGoal) or goal == Size(0):
             return goal if isinstance(goal, OpenGoal) else ANOTHER
         text = text_in(goal)
         if text is None or self._rng.seldom():
-            text = text_for(
-                patterns[self._trial.pick_item(patterns)].source, self._rng, self._trial.pair.changed_branches
-            )
+            text = self._match_for(operands[1])
         is_added = present and (not isinstance(goal, At) or goal.key != 0)
-        return f"{present} {text}" if is_added else text
+        return ANOTHER if text is None else f"{present} {text}" if is_added else text
+
+    def _match_for(self, position: int) -> str | None:
+        """For a pattern, or one of a list of them."""
+        found = self._value(position)
+        patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
+        return self._trial.match_for(patterns[self._trial.pick_item(patterns)]) if patterns else None

@@ -28,7 +28,6 @@ from remit_proofs.counterexamples.goals import (
 )
 from remit_proofs.counterexamples.trial import Binding, Frame
 from remit_proofs.counterexamples.values import texts
-from remit_proofs.counterexamples.values.patterns import text_for
 
 _CHANGED_WEIGHT = 8
 _OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
@@ -294,7 +293,7 @@ class Steering:
             item = items[self._trial.pick_item(items)]
             kept = self._functions.own_text(left, present)
             if isinstance(item, Pattern):
-                item = text_for(item.source, self._rng, self._trial.pair.changed_branches)
+                item = self._trial.match_for(item)
             self.want(left, item if op == "in" else texts.passing(op, str(item), kept, self._rng))
 
     def _mend_unreadable(self, op: str, left: Any, right: int) -> bool:

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 
 from remit_engine import FORM_CHECKS, CheckedEvent, Decision, Engine, MemoryState
 from remit_engine.events.model import EVENT_KEYS, TOOL_KEY
+from remit_engine.functions.text.patterns import Pattern
 from remit_engine.functions.time import Time, read_instant
 from remit_engine.plan.selection import glob_fits
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, text_in
 from remit_proofs.counterexamples.rng import Rng
 from remit_proofs.counterexamples.values.json import Values
+from remit_proofs.counterexamples.values.patterns import text_for
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import WITH_SCHEMAS, Side
 from remit_proofs.results import Situation
@@ -129,6 +131,10 @@ class Trial:
         """A position in a list of constants. An item that only one plan has is the likeliest."""
         changed = [index for index, item in enumerate(items) if str(item) in self.pair.changed_literals]
         return self.rng.choice(changed if changed and not self.rng.seldom() else range(len(items)))
+
+    def match_for(self, pattern: Pattern) -> str:
+        """An alternative that only one plan has is the likeliest."""
+        return text_for(pattern.source, self.rng, self.pair.changed_branches)
 
     def before(self, step: Step) -> list[Step]:
         return self.steps[: self.steps.index(step)]

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from remit_engine.canonical import compact
 from remit_engine.eval.clauses.masked import maskable_names
 from remit_engine.eval.evaluator import Evaluator
-from remit_engine.events.model import EVENT_KEYS, TOOL_KEY, text_keys
+from remit_engine.events.model import EVENT_KEYS, KEYS, TOOL_KEY, text_keys
 from remit_engine.origins.sources import OriginUse
 from remit_engine.plan.model import (
     KINDS,
@@ -162,7 +162,7 @@ class Side:
         return self.read_by(self.clauses(situation)).union(*grants)
 
     def masks(self, clause: Redact, kind: str) -> list[Mask]:
-        texts = [(key,) for key in text_keys(kind)]
+        texts = [(key,) for key in text_keys(kind) if key in KEYS[kind]]
         if self.is_constant(clause.what):
             return [Mask(path, pattern.source) for pattern in self.patterns(clause) for path in texts]
         steps: list[Any] = []
@@ -170,7 +170,8 @@ class Side:
         while (node := self.nodes[position]).op != "name":
             steps.insert(0, node.value if node.op == "field" else self.expressions.constant(node.operands[1]))
             position = node.operands[0]
-        return [*map(Mask, texts if node.value == "content" else [(EVENT_KEYS[node.value], *steps)])]
+        paths = texts if node.value == "content" else [(EVENT_KEYS[node.value], *steps)]
+        return [Mask(path) for path in paths if path[0] in KEYS[kind]]
 
     def patterns(self, clause: Redact) -> list[Any]:
         patterns = self.expressions.constant(clause.what)
