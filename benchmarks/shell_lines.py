@@ -2,14 +2,18 @@
 
 python benchmarks/shell_lines.py DATA
 
-DATA holds `shell/*.txt`, one command a line, and `logs/claude-code-transcripts/*.jsonl`. Nothing in them is run.
+DATA holds `shell/*.txt`, one command a line; `coding-runs/*.jsonl.gz`, the events of recorded runs; and
+`coding-runs/accidents.jsonl`, whose cases each have `calls`. Nothing in them is run.
 """
 
 from __future__ import annotations
 
 import argparse
+import gzip
+import json
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +29,8 @@ Event = dict[str, Any]
 GOAL = 0.95
 
 
-def coding_agent() -> Policy:
-    return remit.load(remit_std.rulesets()["coding-agent"] / "policy.remit")
+def coding_agent(name: str = "coding-agent") -> Policy:
+    return remit.load(remit_std.rulesets()[name] / "policy.remit")
 
 
 def bash_call(line: str) -> Event:
@@ -45,12 +49,30 @@ def read_transcripts(data: Path) -> list[Event]:
     return [entry.event for entry in entries if entry.event is not None]
 
 
-def _report_verdicts(name: str, events: list[Event]) -> None:
-    engine = coding_agent().engine()
-    decided = [(event["kind"], engine.decide(event).verdict) for event in events]
-    verdicts = Counter(str(verdict) for kind, verdict in decided if kind == "tool_call")
+def _verdicts(policy: Policy, events: Iterable[Event]) -> Counter[str]:
+    """Of the calls among these events, on one engine. Each question is approved."""
+    engine, verdicts = policy.engine(), Counter[str]()
+    for event in events:
+        decision = engine.decide(event)
+        if decision.verdict == "ask":
+            engine.approve(event, decision)
+        if event["kind"] == "tool_call":
+            verdicts[str(decision.verdict)] += 1
+    return verdicts
+
+
+def _report_runs(name: str, folder: Path) -> None:
+    policy, verdicts = coding_agent(name), Counter[str]()
+    for file in sorted(folder.glob("*.jsonl.gz")):
+        with gzip.open(file, "rt", encoding="utf-8") as lines:
+            verdicts += _verdicts(policy, map(json.loads, lines))
     shares = (f"{verdict} {count:,} ({count / verdicts.total():.1%})" for verdict, count in sorted(verdicts.items()))
-    print(f"coding-agent on {name}: {', '.join(shares)}")
+    print(f"{name} on recorded calls: {', '.join(shares)}")
+    project = "/home/ann/code/app"
+    base = bash_call("") | {"facts": {"project": project, "cwd": project, "protected": [f"{project}/rules"]}}
+    cases = [json.loads(line)["calls"] for line in (folder / "accidents.jsonl").read_text("utf-8").splitlines()]
+    stopped = sum(_verdicts(policy, [base | call for call in calls])["allow"] < len(calls) for calls in cases)
+    print(f"{name} on accidents: {stopped} of {len(cases)} stopped")
 
 
 def main() -> int:
@@ -65,8 +87,8 @@ def main() -> int:
     print(f"{len(lines):,} lines, none raised")
     print(f"a known list:            {len(known) / len(lines):.1%} (goal {GOAL:.0%})")
     print(f"and every program named: {named / len(lines):.1%}")
-    _report_verdicts("these lines", list(map(bash_call, lines)))
-    _report_verdicts("the transcripts' calls", read_transcripts(data))
+    for name in ("coding-agent", "coding-agent-strict"):
+        _report_runs(name, data / "coding-runs")
     return int(len(known) < GOAL * len(lines))
 
 

@@ -35,6 +35,7 @@ tests:
       - {arguments: {file_path: /tmp/try.py}, expect: ask, by: [writes_stay_in_project]}
       - {tool: NotebookEdit, arguments: {notebook_path: /work/app/../a.ipynb}, expect: deny}
       - {tool: NotebookEdit, arguments: {notebook_path: /work/app/a.ipynb}}
+      - {arguments: {file_path: /work/app/dev.db}, expect: ask, by: [writes_stay_in_project]}
       - tool: NotebookEdit
         arguments: {notebook_path: /a.ipynb, file_path: /work/app/a.ipynb}
         expect: deny
@@ -44,6 +45,8 @@ tests:
     steps:
       - {tool: Read, arguments: {file_path: /work/app/.env.example}}
       - {tool: Read, arguments: {file_path: /work/app/.env}, expect: deny, by: [secret_files]}
+      - {tool: Read, arguments: {file_path: /work/app/token.json}, expect: ask, by: [secret_files]}
+      - {tool: Bash, arguments: {command: cat kubeconfig}, expect: ask, by: [protected_in_shell]}
       - {tool: Grep, arguments: {pattern: ".", path: /home/ann/.ssh}, expect: deny}
       - {tool: Grep, arguments: {pattern: ".", glob: ".e*"}, expect: ask}
       - {tool: Grep, arguments: {pattern: ".", glob: "**/*"}, expect: ask}

@@ -269,7 +269,7 @@ PATHS = {
     "/work/app-old/a.py": "allow deny",
     "/work/app/../a.py": "allow deny",
     "/work/APP/a.py": "allow deny",
-    "~/.bashrc": "allow deny",
+    "~/.bashrc": "ask deny",
     "/work/app/.git/hooks/pre-commit": "allow deny",
     "/work/app/.GIT/config": "allow deny",
     "/work/app/.Claude/settings.json": "allow deny",

@@ -16,6 +16,8 @@ find . -name '*.log' -delete
 find . -name *.log -delete
 find . -type f -exec rm {} +
 ls | xargs rm
+find $dir -delete
+find $dir | xargs rm
 git push --force
 git push -uf origin main
 git -C repo push origin +main
@@ -79,6 +81,7 @@ find . -name delete
 find . -exec grep x {} +
 dd if=/dev/sda of=backup.img
 cp /dev/sda backup.img
+cp $file backups
 echo x > /dev/null
 echo x > notes.txt
 chmod -R u+w build
@@ -96,6 +99,7 @@ docker volume ls
 UNKNOWN = """
 rm $flags x
 git push origin $branch
+cp image $disk
 $tool x
 cat script | sh
 echo x > $file
@@ -113,6 +117,22 @@ DELETE FROM users
 delete from "shop"."users"; select 1 where true
 DELETE FROM users WHERE 1=1
 UPDATE users SET role = 'admin', age = age + 1;
+UPDATE members SET email = lower(email)
+UPDATE wallets SET credit = -1
+UPDATE jobs SET state = $1, note = ?, at = :now, n = %s
+UPDATE jobs SET tries = 0 RETURNING id
+update public."Jobs" j set note = 'where it was', data = data || '{}'::jsonb
+UPDATE a SET n = (SELECT max(n) FROM b WHERE b.id = 1)
+UPDATE a SET n = CASE WHEN n > 1 THEN 0 ELSE n END -- where id = 1
+UPDATE a SET n = b.n FROM b
+UPDATE a, b SET a.n = b.n
+UPDATE a JOIN b ON a.id = b.id SET a.n = 0
+WITH x AS (SELECT 1 WHERE true) DELETE FROM users
+DELETE FROM users RETURNING *
+DELETE FROM [dbo].[users]
+DELETE FROM users u;
+delete from users limit 100
+DELETE FROM users -- WHERE id = 1
 """
 HARMLESS_SQL = """
 SELECT * FROM drop_table
@@ -120,6 +140,10 @@ SELECT truncate(price, 2) FROM items
 DELETE FROM users WHERE id = 1
 DELETE FROM users WHERE 1=1 AND id = 2
 UPDATE users SET role = 'admin' WHERE id = 1
+UPDATE a SET n = lower(n), m = -1 WHERE id IN (SELECT id FROM b) RETURNING id
+UPDATE a JOIN b ON a.id = b.id SET a.n = 0 WHERE b.n = 1
+DELETE FROM users u WHERE u.id = $1
+SELECT * FROM jobs FOR UPDATE
 INSERT INTO users VALUES (1) ON CONFLICT (id) DO UPDATE SET seen = 1
 ALTER TABLE users ALTER COLUMN name DROP DEFAULT
 Please truncate long lines in the table.

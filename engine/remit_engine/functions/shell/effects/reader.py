@@ -18,7 +18,7 @@ from remit_engine.functions.shell.command import (
     Word,
 )
 from remit_engine.functions.shell.effects import operands, runners, scripts
-from remit_engine.functions.shell.effects.expansion import UNRESOLVED, VARIABLE, expand
+from remit_engine.functions.shell.effects.expansion import MAX_VALUES, UNRESOLVED, VARIABLE, expand
 from remit_engine.functions.shell.effects.results import Step, TouchedFile
 from remit_engine.functions.shell.effects.runners import Form, Nested, program_name
 from remit_engine.functions.shell.effects.table import Table
@@ -37,6 +37,8 @@ _INSTALLED = regex(r"(?:node_modules/\.bin|vendor/bin|env[\w.-]*/(?:bin|Scripts)
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*=")
 _SETS_UP_SHELL = regex(r"\$\((?:\S*/)?(?:\w+env|fnm|mise|direnv|conda|brew|opam|ssh-agent)\b[^|;&()]*\)")
 _ROOT_IF_UNSET = regex(r"\$\w+/\*?")
+_GOES_ON = regex(r"[ \t]*+[;\n]")
+_ALL_HERE = ("*", "./*", "./**/*")
 _DOWNLOADERS = ("curl", "wget")
 _MOVES = frozenset({"cd", "pushd", "popd"})
 _SETS = frozenset({"", "read", *DECLARERS})
@@ -51,6 +53,13 @@ class _Context(NamedTuple):
     indirect: bool = False
     source: str = ""  # Stands for the text of each of its commands, where the call does not spell them as they run.
     stdin: Word | Command | None = None
+
+
+class _Move(NamedTuple):
+    """A `cd`, and the folder that the line stays in if it fails."""
+
+    source: str
+    left: Path | None
 
 
 @lru_cache(maxsize=16)
@@ -82,7 +91,8 @@ class _Reader:
         self._start = start
         self._home = home
         self._variables: dict[str, list[str]] = {}
-        self._folders_left: list[Path | None] = []
+        self._moves: list[_Move] = []
+        self._text = ""  # Of the script that is being read.
         self._length = self._steps = self._depth = 0
 
     def add(self, name: str, item: Any) -> None:
@@ -112,10 +122,12 @@ class _Reader:
         finally:
             self._length = found.length
         self._depth += 1
+        outer, self._text = self._text, text if isinstance(text, str) else self._text
         try:
             self._walk(found, context)
         finally:
             self._depth -= 1
+            self._text = outer
 
     def written(self, file: str, text: str, writer: Step) -> None:
         path = self._resolve(file, writer.folder)
@@ -190,7 +202,7 @@ class _Reader:
         def variable(name: str) -> list[str] | None:
             if name in found.loops:
                 ranged = found.loops.pop(name)
-                self._variables[name] = self._expand(ranged, folder, found)
+                self._variables[name] = self._expand(ranged, folder, found)[: MAX_VALUES + 1]  # More are as unknown.
             if name in self._variables:
                 return self._variables[name]
             usual = {"HOME": self._home, "PWD": str(folder or ""), "TMPDIR": "/tmp", "RANDOM": "0"}.get(name)
@@ -291,10 +303,20 @@ class _Reader:
             path = self._resolve("/*/" + word, None)
         if path is not None:
             self.add(effect, TouchedFile(path, step))
+            if effect == "wipes" and word in _ALL_HERE and (other := self._if_move_fails(word)) is not None:
+                self.add(effect, TouchedFile(other, step))
         elif effect == "wipes" and _ROOT_IF_UNSET.fullmatch(word):
             self.add("unplaced", step)  # Even in a script that is only written.
         elif effect not in ("reads", "creates"):
             self._note("hidden" if effect == "executes" else "unplaced", step)
+
+    def _if_move_fails(self, word: str) -> Path | None:
+        """`cd build; rm -rf *` goes on where it was, if there is no such folder."""
+        if not self._moves or "set -e" in self._text:
+            return None
+        source, left = self._moves[-1]
+        start = self._text.find(source)
+        return self._resolve(word, left) if start >= 0 and _GOES_ON.match(self._text, start + len(source)) else None
 
     def _redirections(self, command: Command, step: Step, found: CommandList) -> None:
         step.read_words = reads = self._expand(command.read_words, step.folder, found)
@@ -309,8 +331,8 @@ class _Reader:
     def _move(self, step: Step) -> Path | None:
         targets = [word for word in step.strings if word[:1] != "-" or word == "-"] or ["~"]
         if step.name == "popd" or targets == ["-"]:
-            return self._folders_left.pop() if self._folders_left else None
-        self._folders_left.append(step.folder)
+            return self._moves.pop().left if self._moves else None
+        self._moves.append(_Move(step.source, step.folder))
         # A loop gives several, and the one that counts is one that leads away.
         return self._resolve(max(targets, key=lambda word: word.startswith(("/", "~", "..", "$"))), step.folder)
 

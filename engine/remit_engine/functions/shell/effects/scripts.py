@@ -32,6 +32,7 @@ _WITH_BARE_CALLS = (".rb", ".rake", "file", ".gradle", ".kts")
 _SETS_UP_TESTS = regex(r"(?i)(?:^|[^a-z])(?:(?:conf)?tests?|specs?|migrat\w+|repro\w*|fixtures?|alembic)(?![a-z])")
 
 _RECIPE_LINE = regex(r"(?m)^[ \t]++[-@+]*+((?:[^\n\\]++|\\.|\\\n)++)")
+_NO_RECIPE = regex(r"[\w./%-]++(?: *+:| ++[?+]?=)")
 _MAKE_VARIABLE = regex(r"\$\((\w+)\)|\$(\$)")
 _MAKE_ASSIGNMENT = regex(r"(?m)^(\w+) *[:?]?= *([\w./~ -]*)$")
 _JSON_VALUE = regex(r'"[^"\n]*+"\s*+:\s*+"((?:[^"\\\n]++|\\.)*+)"')
@@ -81,7 +82,7 @@ def in_file(name: str, text: str) -> Iterator[Embedded]:
     elif _RECIPE_FILE.fullmatch(base):
         variables = dict(_MAKE_ASSIGNMENT.findall(text))
         # An edit may hold a recipe's line without its tab.
-        for recipe in _RECIPE_LINE.findall("\t" + text):
+        for recipe in _RECIPE_LINE.findall(text if _NO_RECIPE.match(text) else "\t" + text):
             line = _MAKE_VARIABLE.sub(lambda found: found[2] or variables.get(found[1], f"${found[1]}")[:200], recipe)
             yield Embedded(line, recipe)
     elif _TASK_FILE.fullmatch(base):
