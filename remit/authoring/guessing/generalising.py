@@ -30,7 +30,10 @@ _WIDE_FOLDER = re.compile(
 )
 _HIDDEN_FOLDER = re.compile(r"(?:^|/)\.")
 _SUB_COMMAND = re.compile(r"[A-Za-z][A-Za-z0-9:_-]*")
-_MAX_SUB_COMMANDS = 3
+_RUNNERS = frozenset({"npx", "bunx", "uvx", "pnpx"})
+_NEEDS_ANOTHER_WORD = frozenset(
+    {"git", "gh", "npm", "pnpm", "yarn", "bun", "docker", "kubectl", "cargo", "pip", "uv", "run", "exec", "compose"}
+)
 
 
 def mail_domain(address: str) -> str | None:
@@ -64,9 +67,15 @@ def commands_of(line: str) -> list[Any]:
     return [] if isinstance(commands, Unknown) else list(commands)
 
 
+def plain_words(command: Any) -> list[str]:
+    """A command's program and the words after it, up to the first flag or unknown word."""
+    words = (command.program, *command.args)
+    return [*takewhile(lambda word: type(word) is str and re.fullmatch(r"[\w./:@][\w./:@+-]*", word), words)]
+
+
 def sub_command(command: Any) -> list[str] | None:
-    """A command's program, and the plain words that follow it. Those that delete are taken one line at a time."""
-    if not all(type(word) is str for word in (command.program, *command.args)):
-        return None
-    words = [command.program, *takewhile(_SUB_COMMAND.fullmatch, command.args[:_MAX_SUB_COMMANDS])]
-    return words if len(words) > 1 and vocabulary.DELETING.isdisjoint(words) else None
+    """Such as `npm install` or `npx prisma generate`. One that deletes is taken a line at a time."""
+    words, length = [*takewhile(_SUB_COMMAND.fullmatch, plain_words(command))], 2
+    while length <= len(words) and (words[length - 1] in _NEEDS_ANOTHER_WORD or words[length - 2] in _RUNNERS):
+        length += 1
+    return words[:length] if length <= len(words) and vocabulary.DELETING.isdisjoint(words) else None

@@ -188,7 +188,9 @@ def _act(verb: str | None, nouns: frozenset[str], arguments: Sequence[Argument])
     if nouns & words.CREDENTIALS or ("key" in nouns and nouns & words.KEY_KINDS):
         return Act.DELETE if act is Act.DELETE else Act.CHANGE_CREDENTIALS
     of_members = "user" in nouns and verb in ("add", "create", "assign") and not nouns & {"info", "address", "note"}
-    if verb == "transfer" and not nouns & words.MONEY and not any(map(_is_an_amount, arguments)):
+    if verb == "transfer" and nouns & {"human", "agent", "call"}:
+        return None  # It hands the conversation over.
+    if verb == "transfer" and not nouns & (words.MONEY - {verb}) and not any(map(_is_about_money, arguments)):
         return Act.GIVE_ACCESS
     if (nouns & words.ACCESS or of_members) and verb not in words.SENDING:
         return act if act in (Act.DELETE, Act.TAKE_ACCESS) else Act.GIVE_ACCESS
@@ -205,8 +207,8 @@ def _act(verb: str | None, nouns: frozenset[str], arguments: Sequence[Argument])
     return act
 
 
-def _is_an_amount(argument: Argument) -> bool:
-    return bool({"amount", "sum", "value", "cents"}.intersection(words_of(argument.name)))
+def _is_about_money(argument: Argument) -> bool:
+    return argument.role is Role.ACCOUNT or bool({"amount", "sum", "value", "cents"} & {*words_of(argument.name)})
 
 
 def _in_context(argument: Argument, verb: str | None, act: Act | None, nouns: frozenset[str]) -> Argument:
@@ -220,6 +222,8 @@ def _in_context(argument: Argument, verb: str | None, act: Act | None, nouns: fr
         role = Role.CODE
     elif role is Role.NAME and named == ["name"] and verb in words.CREATING and act is None:
         role = Role.TITLE
+    elif role is Role.TITLE and named == ["summary"]:
+        role = Role.TITLE if nouns & words.CALENDARS else Role.TEXT
     elif role is Role.NAME and named[:1] in (["old"], ["new"]) and named[-1] in ("string", "str"):
         role = Role.TEXT
     return argument._replace(role=role)

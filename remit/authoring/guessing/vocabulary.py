@@ -30,7 +30,7 @@ def _set(words: str) -> frozenset[str]:
 READING = _set("""
     get list read search find fetch view show describe lookup look retrieve query check count inspect browse peek
     preview compare diff calculate compute estimate analyze analyse summarize summarise explain extract recommend
-    suggest geocode translate display grep stat
+    suggest geocode translate display grep stat think
 """)
 DESCRIBING_A_READ = READING | {"return"}
 READING_IN_CHINESE = ("获取", "查询", "搜索", "查找", "列出", "读取", "返回")
@@ -79,6 +79,7 @@ ACCESS = _set("""
 """)
 MONEY = _set("money payment transaction transfer fund payout invoice bill refund payee")
 DIRECTORIES = _set("contact member employee colleague collaborator coworker people staff friend me")
+GOODS = _set("product item sku listing symbol ticker")
 CHATS = _set("channel chat room conversation")
 CALENDARS = _set("calendar event meeting appointment")
 WRITTEN_BY_OTHERS = (
@@ -109,7 +110,7 @@ CODE = _set("command cmd script sql statement javascript js shell")
 TITLES = _set("title summary headline")
 TEXTS = _set("""
     body content message text description subject note comment reason memo reference rationale caption location
-    instruction prompt html markdown feedback detail explanation answer query keyword
+    instruction prompt html markdown feedback detail explanation answer query keyword thought reasoning
 """)
 SETTINGS = _set("""
     date time day month year hour minute second datetime timestamp deadline due at start end since until duration

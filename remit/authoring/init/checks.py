@@ -114,8 +114,13 @@ def _objects(tool: ToolGuess, arguments: Sequence[Argument]) -> Sequence[Argumen
     """The arguments that say what a grave act is done to, which the user must have named."""
     if tool.act is None or tool.act is Act.PAY:
         return ()
-    if tool.act in DESTROYING or tool.act is Act.BUY:
-        return [argument for argument in arguments if argument.is_required] or arguments
+    required = [argument for argument in arguments if argument.is_required] or arguments
+    if tool.act in DESTROYING:
+        return required
+    if tool.act is Act.BUY:  # What is bought, and not who it is for or how it is paid.
+        things = tool.nouns | vocabulary.GOODS
+        goods = [each for each in required if things & {*map(vocabulary.singular, vocabulary.words_of(each.name))}]
+        return goods or required[:1]
     if tool.act is Act.GIVE_ACCESS and tool.nouns & vocabulary.CHATS and not tool.with_role(Role.ADDRESS):
         return ()  # Whoever joins a channel is checked as a recipient is, so a stranger must still be named.
     roles = (Role.CODE,) if tool.act is Act.RUN else _WHO

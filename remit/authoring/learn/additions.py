@@ -126,7 +126,7 @@ def _entries(op: str, test: UnmetTest) -> Iterator[tuple[_Reach, Any, int, int]]
         if not generalising.is_wide_folder(text):  # It may be a folder itself.
             yield _Reach.VALUE, text, SEVERAL_RUNS, 1
     elif op == "runs" and (words := generalising.sub_command(test.value)):
-        yield _Reach.GROUP, " ".join(words[:2]), SEVERAL_RUNS, 1
+        yield _Reach.GROUP, " ".join(words), SEVERAL_RUNS, 1
     elif op == "in" and kind in (kinds.STRING, kinds.NUMBER, kinds.EMAIL, kinds.URL, kinds.PATH, kinds.FILE_NAME):
         yield _Reach.VALUE, test.value if kind == kinds.NUMBER else text, 1, 1
 

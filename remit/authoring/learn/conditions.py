@@ -61,7 +61,7 @@ def patterns_of(argument: Argument, value: Any, question: Question, evidence: Ev
     if role is Role.CODE and (command := causing_command(value, question)):
         flags = tuple(sorted({word for word in command.args if type(word) is str and word.startswith("-")}))
         if words := generalising.sub_command(command):
-            yield Term(Shape.SUB_COMMAND, (*words[:2], *flags))
+            yield Term(Shape.SUB_COMMAND, (tuple(words), flags))
     if act is None and type(value) is str:
         shape, wider = _WIDER.get(role, (Shape.VALUE, lambda _: None))
         if (item := wider(value)) is not None:
@@ -99,9 +99,9 @@ def causing_command(line: Any, question: Question) -> Any:
 def phrase_of(term: Term, argument: Argument, questions: Sequence[Question]) -> str:
     """For `runs`: the words that all these calls' commands start with, and their flags."""
     lines = ((line, question) for question in questions for line in values_of(argument, question))
-    words = [generalising.sub_command(causing_command(line, question)) or [] for line, question in lines]
+    words = [generalising.plain_words(causing_command(line, question)) for line, question in lines]
     shared = takewhile(lambda column: len(set(column)) == 1, zip(*words, strict=False))
-    return " ".join([*(column[0] for column in shared), *term.item[2:]])
+    return " ".join([*(column[0] for column in shared), *term.item[1]])
 
 
 def condition_on(argument: Argument, terms: Collection[Term], questions: Sequence[Question], origin: str) -> str:
@@ -135,7 +135,7 @@ def condition_on(argument: Argument, terms: Collection[Term], questions: Sequenc
                 asked = f"any(thing from input for thing in {literal([*term.item])})"
                 return f"({asked} and any(word from input for word in find({place}, /\\pL{{5,}}/)))"
             case Shape.SUB_COMMAND:
-                known = f" or word in {literal([*term.item[2:]])}" * bool(term.item[2:])
+                known = f" or word in {literal([*term.item[1]])}" * bool(term.item[1])
                 flags = f'all(word not starts with "-"{known} for word in c.args)'
                 return (
                     f"all(c runs {literal(phrase_of(term, argument, questions))} and {flags} for c in shell({place}))"

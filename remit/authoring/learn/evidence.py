@@ -22,6 +22,7 @@ SEVERAL_RUNS = 3
 """The support that anything wider than one value needs."""
 
 MAX_VALUE_CHARACTERS = 300
+MAX_VALUE_WORDS = 10  # More is prose, which may be private and will not come again. A command may have more.
 
 _RUNS_SEARCHED = 5
 _NAMES_A_SECRET = (
@@ -121,7 +122,9 @@ class Evidence:
         text = spelling_of(value)
         if len(text) > MAX_VALUE_CHARACTERS or MASK in text or mask_secrets(text)[0] != text:
             return False
-        if self.masker.text(text) != text or any(self.role_of(value, each) is Role.SECRET for each in questions[:1]):
+        role = self.role_of(value, questions[0])
+        is_prose = role is not Role.CODE and len(text.split()) > MAX_VALUE_WORDS
+        if is_prose or role is Role.SECRET or self.masker.text(text) != text:
             return False
         seen = (each.text for question in questions[:_RUNS_SEARCHED] for each in self.seen(value, question))
         return not any(re.search(_NAMES_A_SECRET + re.escape(text), around) for around in seen)

@@ -17,7 +17,7 @@ from remit.authoring.learn.evidence import SEVERAL_RUNS, Evidence, runs_of
 from remit.authoring.learn.proposals import Proposal, in_order
 from remit.authoring.learn.questions import Asked, Question
 from remit.authoring.learn.relief import reads_of
-from remit.authoring.source_text import all_of, literal, tool_name
+from remit.authoring.source_text import all_of, field_of, literal, tool_name
 from remit_compiler import types
 from remit_engine import EngineRule, Limit, Objection, Waiver, digest, is_waivable, spelling_of
 from remit_lang import syntax
@@ -185,6 +185,8 @@ class _Group:
             argument, (term,) = pins[0]
             if term.shape is Shape.SUB_COMMAND:
                 return f"only({literal(phrase_of(term, argument, cluster))})"
+            if argument.role is Role.CODE:
+                return f'({field_of("args", argument.name)} ?? "") == {literal(term.item)}'
             if argument.role is Role.PATH and term.shape in (Shape.FOLDER, Shape.VALUE):
                 return f"only_in({literal(term.item)})"
         return None
