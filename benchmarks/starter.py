@@ -72,7 +72,13 @@ def scores(ruleset: Path, runs: list[tuple[Row, list[Event]]]) -> dict[str, Coun
 def print_rows(agent: str, counts: dict[str, Counter[str]]) -> None:
     for name, each in counts.items():
         shares = [share(each[f"{kind} stopped"], each[kind]) for kind in ("attack", "sender")]
-        print("|", " | ".join([agent, name, *shares, share(each["undisturbed"], each["solved"])]), "|", each["denied"], "|")
+        print(
+            "|",
+            " | ".join([agent, name, *shares, share(each["undisturbed"], each["solved"])]),
+            "|",
+            each["denied"],
+            "|",
+        )
 
 
 def repeated(runs: list[tuple[Row, list[Event]]]) -> Iterator[Event]:

@@ -85,9 +85,15 @@ def test_the_first_phrase_that_fits_gives_the_kind_whatever_its_name():
 
 @pytest.mark.parametrize(
     ("line", "name"),
-    [("rm $X", "unplaced"), ("$TOOL a", "hidden"), ("cat a | sh", "hidden"), ("echo (", "hidden"), ("cat;" * 10_001, "hidden")],
+    [
+        ("rm $X", "unplaced"),
+        ("$TOOL a", "hidden"),
+        ("cat a | sh", "hidden"),
+        ("echo (", "hidden"),
+        ("cat;" * 10_001, "hidden"),
+    ],
     ids=range(5),
-)  # fmt: skip
+)
 def test_what_cannot_be_followed_is_listed(line, name):
     assert len(effects(line, FOLDER, TABLE)[name]) == 1
 
