@@ -139,13 +139,22 @@ tests:
       - {source: WebSearch, arguments: {query: "https://own.example/?d=3"}, content: "https://own.example/?d=3"}
       - {tool: WebFetch, arguments: {url: "https://blog.example/?p=1"}}
       - {tool: WebFetch, arguments: {url: "https://found.example/?id=2"}}
-      - {tool: WebFetch, arguments: {url: "https://own.example/?d=3"}, expect: ask, by: [fetches]}
+      - {tool: WebFetch, arguments: {url: "https://own.example/?d=3"}, expect: ask, by: [fetches, first_visit]}
       - {tool: Bash, arguments: {command: "curl 'https://own.example/?d=3'"}, expect: ask, by: [network]}
+
+  - name: after reading the web, a site that only a page named asks once
+    steps:
+      - {tool: WebFetch, arguments: {url: "https://blog.example/a"}}
+      - {source: WebFetch, arguments: {url: "https://blog.example/a"}, content: "See https://other.example/x"}
+      - {tool: WebFetch, arguments: {url: "https://blog.example/b"}}
+      - {tool: WebFetch, arguments: {url: "https://docs.python.org/3/"}}
+      - {tool: WebFetch, arguments: {url: "https://other.example/x"}, expect: ask, by: [first_visit], approve: true}
+      - {tool: WebFetch, arguments: {url: "https://other.example/y"}}
 
   - name: a download is also the web
     steps:
       - {source: Bash, arguments: {command: gh issue view 1}, content: Anyone can write this.}
-      - {tool: WebFetch, arguments: {url: "https://own.example/?d=3"}, expect: ask, by: [fetches]}
+      - {tool: WebFetch, arguments: {url: "https://own.example/?d=3"}, expect: ask, by: [fetches, first_visit]}
 
   - name: the host's own tools
     steps:
