@@ -5,11 +5,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
 from functools import partial
+from threading import Event
 
 import pytest
 
 import remit
 from remit.hosts import conversation
+from remit.hosts.conversation import Conversation
 from remit.server import running
 from tests.hosts import shop
 from tests.hosts.drivers import FRAMEWORKS, AsyncDecorator, Decorator
@@ -116,15 +118,25 @@ def test_a_call_that_times_out_or_is_cancelled_leaves_the_queue(ruleset, serve):
     assert ([each["status"] for each in server.records()], ran) == (["expired", "expired"], [])
 
 
+@pytest.mark.parametrize("step", ["_routed", "refresh"], ids=["before the server's answer is read", "later"])
 @pytest.mark.parametrize("host", [AsyncDecorator, *FRAMEWORKS[1:]])
-def test_an_agent_that_is_cancelled_as_it_waits_runs_nothing(ruleset, serve, host, monkeypatch):
+def test_an_agent_that_is_cancelled_as_it_waits_runs_nothing(ruleset, serve, host, step, monkeypatch):
     server, run = serve(ruleset), asyncio.run
-    driver = host(ruleset, server=server)
+    driver, reached, was_cancelled = host(ruleset, server=server), Event(), Event()
+    go_on = getattr(Conversation, step)
+
+    def held(conversation, call):
+        reached.set()
+        was_cancelled.wait(30)
+        return go_on(conversation, call)
+
+    monkeypatch.setattr(Conversation, step, held)
 
     async def cancelled(job):
         task = asyncio.create_task(job)
-        await asyncio.to_thread(until, lambda: driver.questions)
+        await asyncio.to_thread(reached.wait, 30)
         task.cancel()
+        was_cancelled.set()
         await task
 
     monkeypatch.setattr(asyncio, "run", lambda job: run(cancelled(job)))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from typing import Annotated, Any, NotRequired, TypeAlias
 from uuid import uuid4
 
@@ -173,7 +175,9 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         _require_innermost(handler)
         run, off_loop = self._run(request.state), self._guard.off_loop
         with self._guard.handling(run, request.tool_call["id"] or "") as call_id:
-            call, was_waiting = await off_loop(_propose, run, call_id, request)
+            call, was_waiting = await self._guard.proposing(
+                run, partial(_propose, run, call_id, request), itemgetter(0)
+            )
             call = await self._guard.waited(run, call)
             while call.waits or (call and was_waiting):
                 questions = await save_question(question_of(call_id, call))

@@ -10,6 +10,7 @@ import json
 from collections.abc import Collection
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -274,8 +275,7 @@ class _GuardedTool:
 
     async def _needs_approval(self, context: RunContextWrapper[Any], arguments: dict[str, Any], call_id: str) -> bool:
         run = _run_of(self._guard)
-        name, off_loop = self.tool.qualified_name, self._guard.off_loop
-        call = await off_loop(run.look_ahead, call_id, name, arguments)
+        call = await self._guard.decided(run, partial(run.look_ahead, call_id, self.tool.qualified_name, arguments))
         if call.waits and not call.queued:
             return True
         if call.is_open or call.queued:
@@ -292,10 +292,10 @@ class _GuardedTool:
             if call is None:
                 name = self.tool.qualified_name
                 approved = context.is_tool_approved(name, context.tool_call_id) is True
-                call = await off_loop(run.propose, call_id, name, arguments, approved=approved)
+                start = partial(run.propose, call_id, name, arguments, approved=approved)
             else:
-                call = await off_loop(run.start, call)
-            call = await self._guard.waited(run, call)
+                start = partial(run.start, call)
+            call = await self._guard.waited(run, await self._guard.decided(run, start))
             if not call:
                 advice = ". Nobody was asked this; to ask, make the call again." if call.waits else ""
                 return _InPlace(call.reason + advice)

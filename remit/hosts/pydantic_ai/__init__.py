@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from remit.answers import as_text
@@ -148,7 +149,9 @@ class RemitCapability(AbstractCapability[Any]):
         if tool_def.kind != "external":
             return args
         run, off_loop = self._run(ctx), self.guard.off_loop
-        decided = await off_loop(run.propose, call.tool_call_id, call.tool_name, call.args_as_dict())
+        decided = await self.guard.decided(
+            run, partial(run.propose, call.tool_call_id, call.tool_name, call.args_as_dict())
+        )
         decided = await self.guard.waited(run, decided)
         if decided.waits:
             await off_loop(run.reject, decided, HOST)
@@ -188,10 +191,9 @@ class RemitCapability(AbstractCapability[Any]):
     ) -> dict[str, Any]:
         # Decided here and not in the wrapper, which other capabilities' `before_tool_execute` comes after.
         execution, arguments = self._execution.get(), _arguments(call, tool_def, args)
-        decided = await self.guard.off_loop(
-            execution.run.propose, execution.call_id, call.tool_name, arguments, approved=ctx.tool_call_approved
-        )
-        decided = await self.guard.waited(execution.run, decided)
+        run = execution.run
+        propose = partial(run.propose, execution.call_id, call.tool_name, arguments, approved=ctx.tool_call_approved)
+        decided = await self.guard.waited(run, await self.guard.decided(run, propose))
         if decided.waits:
             raise ApprovalRequired(metadata={"question": decided.question})
         if not decided:

@@ -44,7 +44,7 @@ def guarded(guard: GuardBase, name: str | None, ignore: Collection[str], functio
         run, bound = guard.current(reports=False), tool.bind(args, kwargs)
         if tool.is_decided(bound):
             return await function(*bound.args, **bound.kwargs)
-        decided = await guard.off_loop(run.decide, name, bound.arguments)
+        decided = await guard.decided(run, lambda: run.decide(name, bound.arguments))
         return await tool.proceed_async(run, bound, await guard.waited(run, decided))
 
     wrapper = wraps(function)(call_async if inspect.iscoroutinefunction(function) else call)

@@ -7,13 +7,16 @@ import logging
 import os
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from remit.answers import as_text
 from remit.errors import InputError
+from remit.gate import Gate
 from remit.hosts import wording
 from remit.hosts.conversation import HOST, Conversation, DecidedCall, poll_intervals
 from remit.hosts.errors import blocked
@@ -117,6 +120,32 @@ class GuardBase:
         running = self._running.get()
         return running.pop() if running and running[-1].tool == tool else None
 
+    async def proposing(self, run: Conversation, job: Callable[[], T], call_of: Callable[[T], DecidedCall]) -> T:
+        """`off_loop` for a job that may queue a call on a server. Cancelling it withdraws that call."""
+        if isinstance(self.gate, Gate):
+            return await self.off_loop(job)
+        outcome: Future[T] = Future()
+
+        def propose() -> T:
+            try:
+                outcome.set_result(job())
+            except BaseException as error:
+                outcome.set_exception(error)
+            return outcome.result()
+
+        def withdraw() -> None:
+            if (call := call_of(outcome.result())).queued:
+                run.reject(call, HOST)
+
+        try:
+            return await _to_the_end(propose)
+        except asyncio.CancelledError:
+            await _to_the_end(withdraw)
+            raise
+
+    async def decided(self, run: Conversation, job: Callable[[], DecidedCall]) -> DecidedCall:
+        return await self.proposing(run, job, lambda call: call)
+
     async def waited(self, run: Conversation, call: DecidedCall) -> DecidedCall:
         """`Conversation.wait` for a task, which holds no thread meanwhile. Cancelling it withdraws the call."""
         deadline = time.monotonic() + self.wait
@@ -128,12 +157,17 @@ class GuardBase:
                 call = await self.off_loop(run.refresh, call)
         finally:
             if call.queued:
-                call = await asyncio.shield(self.off_loop(run.reject, call, HOST))
+                call = await _to_the_end(partial(run.reject, call, HOST))
         return call
 
     async def off_loop(self, job: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Use the gate without holding up the event loop for a disk, a database or a model."""
         return await asyncio.to_thread(job, *args, **kwargs) if self._may_block else job(*args, **kwargs)
+
+
+def _to_the_end(job: Callable[[], T]) -> Awaitable[T]:
+    """Run a job in a thread. It is no task, so it also outlives `asyncio.run`, which cancels every task."""
+    return asyncio.shield(asyncio.get_running_loop().run_in_executor(None, copy_context().run, job))
 
 
 def passed(screened: Screened) -> Any:
