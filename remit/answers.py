@@ -67,7 +67,7 @@ def as_declared(event: dict[str, Any], plan: Plan) -> dict[str, Any]:
 
 
 def result_schema(plan: Plan, tool: str | None) -> Schema | None:
-    index = plan.tools[tool].result if tool in plan.tools else None
+    index = plan.tools[tool].result if tool is not None and tool in plan.tools else None
     return None if index is None else plan.schemas[index]
 
 

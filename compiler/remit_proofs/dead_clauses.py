@@ -118,7 +118,7 @@ def _of_tools(side: Side, compiled: Compiled, refuted: set[_Claim]) -> Iterator[
         # A plain `deny` is the only way to take one tool out of a permission that others need.
         is_meant = in_use.issuperset(tool.permissions) and _is_denied_outright(side, name)
         if ("passes", name) in refuted and is_granted and not is_meant:
-            fix = "every call of it is denied; mend its rules, or stop satisfying it"
+            fix = "every call of it is denied; mend its rules, or stop granting it"
             message = f"`{name}` is granted, but can never be allowed"
             yield Diagnostic("W104", compiled.span(places[tool.permissions[0]]), message, fix)
 

@@ -91,7 +91,7 @@ from remit_engine.state.lasting.versions import is_outdated, versions_of
 from remit_engine.state.reads import Address, ReadLog, memory_written
 from remit_engine.trace import Effect, Trace
 from remit_engine.unknown import Unknown
-from remit_engine.unmet import Unmet, UnmetTest, unmet, unvouched_values
+from remit_engine.unmet import Unmet, UnmetTest, unmet_tests, unvouched_values
 
 if TYPE_CHECKING:
     from remit_engine.functions.text.patterns import Pattern, compile_pattern, finder
@@ -219,7 +219,7 @@ __all__ = [
     "state_resets",
     "text_of",
     "to_json",
-    "unmet",
+    "unmet_tests",
     "unvouched_values",
     "versions_of",
     "where_seen",

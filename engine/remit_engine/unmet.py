@@ -40,7 +40,7 @@ Need: TypeAlias = Unmet | UnmetTest
 MET, HOPELESS = Unmet(True, ()), Unmet(False, ())
 
 
-def unmet(expressions: Expressions, ctx: EvalContext, condition: int | None) -> Unmet:
+def unmet_tests(expressions: Expressions, ctx: EvalContext, condition: int | None) -> Unmet:
     """What would have made the condition of a clause false."""
     parts_left = _MAX_PARTS
 
@@ -81,5 +81,5 @@ def unvouched_values(expressions: Expressions, trace: Trace) -> list[Any]:
     fired = {finding.at for finding in trace.decision.findings}
     clauses = (each.clause for each in trace.event.program.clauses if each.clause.at in fired)
     conditions = [clause.when for clause in clauses if isinstance(clause, Objection)]
-    tests = (test for condition in conditions for test in unmet(expressions, trace.event, condition).tests())
+    tests = (test for condition in conditions for test in unmet_tests(expressions, trace.event, condition).tests())
     return list({str(test.value): test.value for test in tests if expressions.nodes[test.node].op == "from"}.values())

@@ -44,10 +44,10 @@ class CodexReader:
                     self._threads[file] = known or self._start(meta, file)  # A fork repeats its parent's row.
                 case {"type": "turn_context", "payload": {"cwd": str(cwd)}} if known:
                     known.cwd = cwd
-                case {"type": "response_item", "payload": dict(item), **others}:
+                case {"type": "response_item", "payload": dict(item)} if isinstance(row, dict):
                     thread = self._threads[file] = known or self._start({}, file)
                     for step, cwd in self._steps(item, thread):
-                        entry = thread.run.entry(file, line, step, read_time(others))
+                        entry = thread.run.entry(file, line, step, read_time(row))
                         if entry.event is not None and cwd:
                             entry.event["facts"] = {"project": thread.project or cwd, "cwd": cwd}
                         yield entry

@@ -13,7 +13,7 @@ from remit_proofs.plans.side import Side, situations
 from remit_proofs.results import Situation
 
 
-class Part(NamedTuple):
+class ReportPart(NamedTuple):
     """A part of some reports."""
 
     situation: Situation
@@ -21,12 +21,12 @@ class Part(NamedTuple):
     path: Sequence[str] = ()
     narrowing: str = ""
 
-    def includes(self, other: Part) -> bool:
+    def includes(self, other: ReportPart) -> bool:
         is_within = self.narrowing != Narrowing.IDS and other.path[: len(self.path)] == self.path
         return self == other or (is_within and other._replace(path=self.path) == self)
 
 
-Parts: TypeAlias = frozenset[Part]
+Parts: TypeAlias = frozenset[ReportPart]
 
 
 def includes(wide: Parts, narrow: Parts) -> bool:
@@ -64,14 +64,14 @@ class Origins:
         has_results = any(each.kind == "context" for each in reports)
         return reports | {each for each in self._situations if has_results and each.kind == "tool_call"}
 
-    def _find_parts(self, side: Side, origin: OriginUse) -> Iterator[Part]:
+    def _find_parts(self, side: Side, origin: OriginUse) -> Iterator[ReportPart]:
         if origin.has_input:
-            yield Part(Situation("input"), None)
+            yield ReportPart(Situation("input"), None)
         for source in origin.results:
             if source.by == "glob":
-                yield Part(Situation("context"), source.tools, source.path, source.narrowing)
+                yield ReportPart(Situation("context"), source.tools, source.path, source.narrowing)
             for situation in self._situations:
                 tool = side.plan.tools.get(situation.tool or "")
                 if fits(source.target, *situation, tool.effects if tool else ()):
                     schema = compact(side.schemas(situation).get("result"))
-                    yield Part(situation, schema, source.path, source.narrowing)
+                    yield ReportPart(situation, schema, source.path, source.narrowing)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from remit_engine.functions.text.pattern_text import Token, tokens
+from remit_engine.functions.text.pattern_text import PatternToken, tokens
 
 _PLAIN = "(?:"
 
@@ -18,7 +18,9 @@ class Group(NamedTuple):
     @property
     def sets_flags(self) -> bool:
         """Part of the way through, so that its branches are not independent."""
-        return any(isinstance(part, Token) and part.kind == "flags" for branch in self.branches for part in branch)
+        return any(
+            isinstance(part, PatternToken) and part.kind == "flags" for branch in self.branches for part in branch
+        )
 
     @property
     def is_plain(self) -> bool:
@@ -30,7 +32,7 @@ class Repeat(NamedTuple):
     quantifier: str
 
 
-Part: TypeAlias = Token | Group | Repeat
+Part: TypeAlias = PatternToken | Group | Repeat
 Branch: TypeAlias = tuple[Part, ...]
 
 
@@ -42,7 +44,7 @@ def parse(source: str) -> Group:
     return _group(_PLAIN + flags, iter(stream))
 
 
-def _group(opening: str, stream: Iterator[Token]) -> Group:
+def _group(opening: str, stream: Iterator[PatternToken]) -> Group:
     """Reads up to the end of the group."""
     branches: list[list[Part]] = [[]]
     for token in stream:

@@ -24,7 +24,7 @@ from remit_engine import (
     Unmet,
     Verdict,
     is_waivable,
-    unmet,
+    unmet_tests,
 )
 
 Progress = Callable[[list[int]], Iterable[int]]
@@ -109,7 +109,7 @@ class Asked:
                 self.left.setdefault(self._position, (event["run_id"], set()))[1].add(rule)
                 continue
             conditions = (None if each.at is None else self.clauses[each.at].when for each in findings)
-            need = Unmet(True, [unmet(self._evaluator.expressions, trace.event, when) for when in conditions])
+            need = Unmet(True, [unmet_tests(self._evaluator.expressions, trace.event, when) for when in conditions])
             self.questions.append(
                 Question(self._position, event["run_id"], event["tool"], rule, arguments, tuple(findings), need)
             )

@@ -1,5 +1,5 @@
 """What a change of ruleset does to recorded traffic: the comparison, and a module for each form of report."""
 
-from remit.authoring.preview.comparison import Comparison, Example, Group, VerdictChange
+from remit.authoring.preview.comparison import Comparison, Example, MovedEvents, VerdictChange
 
-__all__ = ["Comparison", "Example", "Group", "VerdictChange"]
+__all__ = ["Comparison", "Example", "MovedEvents", "VerdictChange"]

@@ -44,7 +44,7 @@ class Example(NamedTuple):
     finding: Finding
 
 
-class Group:
+class MovedEvents:
     """The events that one rule moved in one way. `new` is "warn" for a warning that the old policy did not give."""
 
     def __init__(self, old: str, new: str, rule: str, masked: bool, kept: int) -> None:
@@ -88,7 +88,7 @@ class Comparison:
         self.old, self.new = old, new
         self._kept_examples = kept_examples  # For each group.
         self._excerpts = Excerpts(old, new)
-        self._groups: dict[tuple[str, str, str, bool], Group] = {}
+        self._groups: dict[tuple[str, str, str, bool], MovedEvents] = {}
         self._runs: set[int] = set()  # Hashes, so a long id costs no more than a short one.
         self.events = 0
         self.masked = 0
@@ -120,7 +120,7 @@ class Comparison:
     def changed(self) -> bool:
         return bool(self.moved)
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[MovedEvents]:
         """Loosened first, the longest step first, then the largest; those of masked events after all the others."""
         return sorted(
             self._groups.values(),
@@ -178,7 +178,7 @@ class Comparison:
         payload = None
         for rule, finding in findings.items():
             key = (old.verdict, outcome, rule, masked)
-            group = self._groups.get(key) or self._groups.setdefault(key, Group(*key, self._kept_examples))
+            group = self._groups.get(key) or self._groups.setdefault(key, MovedEvents(*key, self._kept_examples))
             if (examples := group.add(hash(entry.event["run_id"]), tool_of(entry.event))) is not None:
                 payload = payload or self._excerpts.payload(entry.event, EXAMPLE_WIDTH, old, new)
                 examples.append(Example(heading_of(entry), payload, finding))

@@ -1,7 +1,7 @@
 """The preview as a pull-request comment. Text from a log or a ruleset stands only in code spans and blocks."""
 
 from remit.authoring.preview import wording
-from remit.authoring.preview.comparison import Comparison, Group
+from remit.authoring.preview.comparison import Comparison, MovedEvents
 from remit.reports.markup import code, code_block, fitting, html_text
 from remit.reports.terminal import count
 from remit_engine import shorten
@@ -33,17 +33,17 @@ def _span(text: str) -> str:
     return code(shorten(text, _LINE_WIDTH))
 
 
-def _move(group: Group) -> str:
+def _move(group: MovedEvents) -> str:
     return f"{group.old} {wording.sign(group)} {group.new}"
 
 
-def _row(group: Group) -> str:
+def _row(group: MovedEvents) -> str:
     title = f"**{wording.title(group)}**" if group.direction == "loosened" else wording.title(group)
     rule = code(group.rule, in_table=True)
     return f"| {title} | {_move(group)} | {rule} | {group.events:,} | {group.runs:,} |"
 
 
-def _examples(group: Group) -> str:
+def _examples(group: MovedEvents) -> str:
     lines = wording.example_lines(group)
     body = code_block(["  " * depth + shorten(line, _LINE_WIDTH) for depth, line in lines])
     summary = f"{_move(group)}{' (masked)' * group.masked}: <code>{html_text(group.rule)}</code>"

@@ -7,7 +7,7 @@ from importlib import resources
 from itertools import groupby
 
 from remit.authoring.preview import wording
-from remit.authoring.preview.comparison import DIRECTIONS, Comparison, Example, Group
+from remit.authoring.preview.comparison import DIRECTIONS, Comparison, Example, MovedEvents
 from remit.reports.excerpts import excerpt
 from remit.reports.markup import html_text
 from remit_engine import Finding, Limit, Objection, Plan, position_of
@@ -53,7 +53,7 @@ def _allowing(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _filters(groups: list[Group]) -> str:
+def _filters(groups: list[MovedEvents]) -> str:
     present = {group.direction for group in groups}
     boxes = "".join(
         f'<label><input type="checkbox" value="{way}" checked> {way}</label>' for way in DIRECTIONS if way in present
@@ -64,7 +64,7 @@ def _filters(groups: list[Group]) -> str:
     )
 
 
-def _group(comparison: Comparison, group: Group, is_open: bool) -> str:
+def _group(comparison: Comparison, group: MovedEvents, is_open: bool) -> str:
     by_finding: dict[Finding, list[Example]] = {}
     for example in group.examples:
         by_finding.setdefault(example.finding, []).append(example)
@@ -89,7 +89,7 @@ def _event(example: Example) -> str:
     return f'<li><p class="event">{html_text(example.heading)}</p>{payload}</li>\n'
 
 
-def _conditions(comparison: Comparison, group: Group, finding: Finding) -> str:
+def _conditions(comparison: Comparison, group: MovedEvents, finding: Finding) -> str:
     """The clause that fired on the stricter side, beside the most similar changed clause on the other."""
     loosened = group.direction == "loosened"
     strict, lenient = (comparison.old, comparison.new) if loosened else (comparison.new, comparison.old)

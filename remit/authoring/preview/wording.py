@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from remit.authoring.preview.comparison import Comparison, Example, Group
+from remit.authoring.preview.comparison import Comparison, Example, MovedEvents
 from remit.replay import remedy
 from remit.reports.terminal import count
 
@@ -25,20 +25,20 @@ def _moved(comparison: Comparison, *, masked: bool) -> str:
     return ", ".join(f"{comparison.moved[way, masked]:,} {way}" for way in ("loosened", "tightened"))
 
 
-def title(group: Group) -> str:
+def title(group: MovedEvents) -> str:
     return _TITLES[group.direction] + ", in masked events" * group.masked
 
 
-def sign(group: Group) -> str:
+def sign(group: MovedEvents) -> str:
     """What stands between the old verdict and the new. A warning leaves the verdict as it was."""
     return "+" if group.direction == "warned" else "→"
 
 
-def size(group: Group) -> str:
+def size(group: MovedEvents) -> str:
     return f"{count(group.events, 'event')} in {count(group.runs, 'run')}"
 
 
-def reason(group: Group, example: Example) -> str:
+def reason(group: MovedEvents, example: Example) -> str:
     """The finding, which is the old policy's if the verdict was loosened."""
     finding = example.finding
     place = f" ({finding.at})" if finding.at else ""
@@ -46,7 +46,7 @@ def reason(group: Group, example: Example) -> str:
     return f"{'was' if group.direction == 'loosened' else 'now'}: {finding.message}{place}{unknown}"
 
 
-def example_lines(group: Group) -> Iterator[tuple[int, str]]:
+def example_lines(group: MovedEvents) -> Iterator[tuple[int, str]]:
     """Each line with its depth: a reason, the events that it holds for, and what each of them carried."""
     by_reason: dict[str, list[Example]] = {}
     for example in group.examples:

@@ -15,7 +15,7 @@ from sqlglot import exp
 from remit_engine.functions.case import lower_surely
 from remit_engine.functions.sql.dialects import DIALECTS, Dialect
 from remit_engine.functions.sql.names import Part
-from remit_engine.functions.sql.scanning import Token, TokenType, Unreadable
+from remit_engine.functions.sql.scanning import Token, TokenType, UnreadableSql
 from remit_engine.functions.sql.vocabulary import BEFORE_BRACKETS
 
 NODES_FOR_A_TOKEN = 4
@@ -95,17 +95,17 @@ class Parsed:
     def part(self, node: object, *, of_table: bool = False) -> Part:
         """The name that an identifier stands for, or a string where the database takes one for a name."""
         if not isinstance(node, exp.Identifier | exp.Literal):
-            raise Unreadable("it has a name that is computed")
+            raise UnreadableSql("it has a name that is computed")
         text, is_quoted, dialect = node.name, False, self.dialect
         if node.args.get("quoted") or node.is_string:
             if not (text.isdigit() and int(text) < len(self._hidden)):
-                raise Unreadable("it has a name that cannot be read")
+                raise UnreadableSql("it has a name that cannot be read")
             token = self._hidden[int(text)]
             text, is_quoted = token.text, token.type is not TokenType.WORD
         if is_quoted:
             text = self._unquoted(text)
         if dialect.name == "postgres" and len(text.encode(errors="replace")) > _LONGEST_POSTGRES_NAME:
-            raise Unreadable("it has a name that the database would cut short")
+            raise UnreadableSql("it has a name that the database would cut short")
         lowered = lower_surely(text)
         if is_quoted and dialect.folds_to and text != (lowered if dialect.folds_to == "lower" else text.upper()):
             return Part(text)
@@ -114,6 +114,6 @@ class Parsed:
 
     def _unquoted(self, text: str) -> str:
         if text[0] not in ("\"'`[" if self.dialect.has_string_aliases else '"`'):
-            raise Unreadable("it has a string in place of a name")
+            raise UnreadableSql("it has a string in place of a name")
         inner = text[1:-1].replace(text[-1] * 2, text[-1])
         return inner.rstrip(" ") if self.dialect.name == "tsql" else inner

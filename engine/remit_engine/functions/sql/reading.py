@@ -13,7 +13,7 @@ from sqlglot import exp
 from remit_engine.functions.sql.leftovers import words_left_out
 from remit_engine.functions.sql.names import Part, SqlName
 from remit_engine.functions.sql.parsing import Parsed
-from remit_engine.functions.sql.scanning import Unreadable
+from remit_engine.functions.sql.scanning import UnreadableSql
 from remit_engine.functions.sql.scopes import Scope, walk
 from remit_engine.functions.sql.vocabulary import HARMLESS, ROW_FUNCTIONS, ROW_IDS, TSQL_STATEMENTS, TYPES
 from remit_engine.unknown import Unknown
@@ -94,14 +94,14 @@ class Reading:
             case _ if isinstance(node, (*WRITING, exp.Into)):
                 self.writes.append(node)
             case _ if isinstance(node, _UNREADABLE):
-                raise Unreadable("it has a part that cannot be read")
+                raise UnreadableSql("it has a part that cannot be read")
 
     def _identifier(self, node: exp.Identifier) -> None:
         parent, role = node.parent, node.arg_key
         if not node.quoted:
             self._words_seen[node.name.lower()] += 1
             if self._dialect.name == "tsql" and node.name.lower() in TSQL_STATEMENTS:
-                raise Unreadable("it has statements with no semicolon between them")
+                raise UnreadableSql("it has statements with no semicolon between them")
         is_other = role == "alias" or isinstance(parent, (exp.Column, *_NOT_COLUMNS)) or _is_in_a_name(node)
         is_absolute_value = isinstance(parent, exp.Parameter) and self._dialect.has_whole_rows  # `@n`
         if is_absolute_value or not is_other:
@@ -152,7 +152,7 @@ class Reading:
         is_joined = isinstance(node, exp.From | exp.Join)
         source = node.this.expression if isinstance(node.this, exp.Dot) else node.this
         if not isinstance(source, _SOURCES if is_joined else (exp.Subquery, exp.Anonymous, exp.Unnest)):
-            raise Unreadable("it does not name each of its tables")
+            raise UnreadableSql("it does not name each of its tables")
 
     def _table(self, node: exp.Table, scope: Scope) -> None:
         name = node.this
@@ -174,7 +174,7 @@ class Reading:
         """False if it is only a `WITH` name."""
         parts = tuple(self._parsed.part(name, of_table=True) for name in names)
         if not parts or (self._dialect.name == "bigquery" and parts[-1].text.endswith("*")):
-            raise Unreadable("it does not name each of its tables")
+            raise UnreadableSql("it does not name each of its tables")
         self._row_names.add(self._parsed.part(names[-1]).text)
         if len(parts) == 1 and scope.defines(self._parsed, names[0]):
             return False
@@ -254,7 +254,7 @@ def _is_in_a_name(node: exp.Expr) -> bool:
             return True
         node = parent
     else:
-        raise Unreadable(f"it has a name of more than {_MAX_DOTS} parts")
+        raise UnreadableSql(f"it has a name of more than {_MAX_DOTS} parts")
     if isinstance(parent, exp.Anonymous | exp.Collate):
         return node.arg_key == ("this" if isinstance(parent, exp.Anonymous) else "expression")
     return isinstance(parent, exp.DataType | exp.Table) and isinstance(node, exp.Identifier | exp.Dot)

@@ -24,7 +24,7 @@ _COMMENT_MARKS = re.compile(r"/\*|\*/")
 _DEPTH = {"(": 1, "[": 1, "{": 1, "case": 1, ")": -1, "]": -1, "}": -1, "end": -1}
 
 
-class Unreadable(Exception):
+class UnreadableSql(Exception):
     """Its message holds no part of the text."""
 
 
@@ -59,17 +59,17 @@ _SCANNERS = {name: (_scanner(each), re.compile(each.refused_comment, re.DOTALL))
 
 def statements_in(text: str, dialect: Dialect) -> list[list[Token]]:
     if len(text) > MAX_LENGTH:
-        raise Unreadable(f"it is longer than {MAX_LENGTH:,} characters")
+        raise UnreadableSql(f"it is longer than {MAX_LENGTH:,} characters")
     if "\0" in text:
-        raise Unreadable("it holds NUL")
+        raise UnreadableSql("it holds NUL")
     statements: list[list[Token]] = [[]]
     depth = 0
     for count, token in enumerate(_tokens(text, dialect)):
         depth = max(depth + _DEPTH.get(token.key, 0), 0)
         if count >= MAX_TOKENS:
-            raise Unreadable(f"it has more than {MAX_TOKENS:,} tokens")
+            raise UnreadableSql(f"it has more than {MAX_TOKENS:,} tokens")
         if depth > MAX_DEPTH:
-            raise Unreadable(f"it is nested more than {MAX_DEPTH} deep")
+            raise UnreadableSql(f"it is nested more than {MAX_DEPTH} deep")
         if token.key == ";":
             statements.append([])
         else:
@@ -83,12 +83,12 @@ def _tokens(text: str, dialect: Dialect) -> Iterator[Token]:
     while position < len(text):
         match = scanner.match(text, position)
         if match is None or match.lastgroup == "refused" or match["lone_return"]:
-            raise Unreadable("it has an open quote, or characters that cannot be read with certainty")
+            raise UnreadableSql("it has an open quote, or characters that cannot be read with certainty")
         group, position = str(match.lastgroup), match.end()
         if group == "comment":
             position = _end_of_comment(text, position, dialect)
             if refused_comment.match(text, match.start(), position):
-                raise Unreadable("it has a comment that the database may run")
+                raise UnreadableSql("it has a comment that the database may run")
         elif group != "space":
             has_key = group in ("WORD", "SYMBOL") and match[0].isascii()
             yield Token(TokenType[group], match[0], spaced, match[0].lower() if has_key else "")
@@ -104,4 +104,4 @@ def _end_of_comment(text: str, start: int, dialect: Dialect) -> int:
                 return mark.end()
     elif (end := text.find("*/", start)) >= 0:
         return end + 2
-    raise Unreadable("it has a comment that is never closed")
+    raise UnreadableSql("it has a comment that is never closed")

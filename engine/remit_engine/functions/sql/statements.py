@@ -12,7 +12,7 @@ from remit_engine.functions.sql import vocabulary
 from remit_engine.functions.sql.dialects import Dialect
 from remit_engine.functions.sql.parsing import Parsed
 from remit_engine.functions.sql.reading import UNLISTED_CALL, WRITING, Reading
-from remit_engine.functions.sql.scanning import Token, TokenType, Unreadable, statements_in
+from remit_engine.functions.sql.scanning import Token, TokenType, UnreadableSql, statements_in
 from remit_engine.unknown import Truth, Unknown
 
 _UNNAMED = Unknown("the statement may reach more than it names")
@@ -33,7 +33,7 @@ def read(text: str, dialect: Dialect, harmless: Collection[str]) -> list[dict[st
     listed = {name.lower() for name in harmless}
     try:
         return [each for tokens in statements_in(text, dialect) for each in _statement(tokens, dialect, listed)]
-    except Unreadable as error:
+    except UnreadableSql as error:
         return Unknown(str(error))
     except (AttributeError, LookupError):  # sqlglot makes trees with missing parts from much that is not SQL.
         return Unknown(f"it cannot be parsed as {dialect.name}")
@@ -47,7 +47,7 @@ def _statement(tokens: Sequence[Token], dialect: Dialect, harmless: Collection[s
     if first in vocabulary.OTHER_STATEMENTS or (dialect.name == "mysql" and {"outfile", "dumpfile"} & {*keys}):
         return _unparsed("other", keys, dialect)
     if first not in (*_QUERY_STARTS, *_DEFINITIONS, "replace"):
-        raise Unreadable("it has a statement that may run any other, or that is not known")
+        raise UnreadableSql("it has a statement that may run any other, or that is not known")
     if first == "replace":
         tokens = [Token(TokenType.WORD, "insert", True, "insert"), *tokens[1:]]
     parsed = Parsed(tokens, dialect)
@@ -55,7 +55,7 @@ def _statement(tokens: Sequence[Token], dialect: Dialect, harmless: Collection[s
     if first in _DEFINITIONS and not isinstance(tree, exp.Create | exp.Alter | exp.Drop | exp.TruncateTable):
         return _unparsed(_DEFINITIONS[first], keys, dialect)
     if tree is None or not (first in _DEFINITIONS or isinstance(tree, (exp.Query, exp.Values, *WRITING))):
-        raise Unreadable(f"it cannot be parsed as {dialect.name}")
+        raise UnreadableSql(f"it cannot be parsed as {dialect.name}")
     reading = Reading(parsed, tree, harmless)
     tables, columns = reading.table_names(), reading.column_names()
     operations = [
@@ -105,7 +105,7 @@ def _unparsed(kind: str, keys: Sequence[str], dialect: Dialect) -> list[dict[str
     runs_on = dialect.name == "tsql" and not vocabulary.TSQL_STATEMENTS.isdisjoint(keys[1:])
     is_explained = keys[0] in ("analyze", "desc", "describe") and not vocabulary.WRITES.isdisjoint(keys)
     if is_nested or runs_on or is_explained or keys[1:2] == ["statement"]:  # As MariaDB's `SET STATEMENT … FOR`.
-        raise Unreadable("it has a statement within one that cannot be parsed")
+        raise UnreadableSql("it has a statement within one that cannot be parsed")
     return _entries([Operation(kind)], [_UNNAMED], [_UNNAMED])
 
 

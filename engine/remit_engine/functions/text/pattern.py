@@ -8,7 +8,7 @@ from typing import Any
 
 from remit_engine.functions.kinds import PATTERN, Value
 from remit_engine.functions.text import programs
-from remit_engine.functions.text.pattern_text import Token, lost_to_normalising, tokens, unfinished
+from remit_engine.functions.text.pattern_text import PatternToken, lost_to_normalising, tokens, unfinished
 from remit_engine.functions.text.programs import SEARCH, Span
 from remit_engine.functions.text.unicode import normalise
 from remit_engine.unknown import Truth, Unknown
@@ -134,7 +134,7 @@ def compile_pattern(source: str) -> Pattern | Unknown:
     program = programs.program(source)
     if not program.ok():
         return Unknown(_explain_refusal(program.error().decode(errors="replace"), source))
-    if "\\C" in source and Token("atom", "\\C") in tokens(source):
+    if "\\C" in source and PatternToken("atom", "\\C") in tokens(source):
         return Unknown("`\\C` takes one byte, and could cut a character in two; use `.`")
     return Pattern(source, program)
 

@@ -24,17 +24,17 @@ _TOKEN = r"""(?sx)
 _BLOCK = 0x800  # The surrogates, which UTF-8 cannot hold, are then one whole block.
 
 
-class Token(NamedTuple):
+class PatternToken(NamedTuple):
     kind: str  # A group of `_TOKEN`. An atom takes one character.
     text: str
 
 
-def tokens(source: str) -> Iterator[Token]:
+def tokens(source: str) -> Iterator[PatternToken]:
     for found in re.finditer(_TOKEN, source):
         if found.lastgroup == "quoted":
-            yield from (Token("atom", re.escape(character)) for character in found[0][2:].removesuffix("\\E"))
+            yield from (PatternToken("atom", re.escape(character)) for character in found[0][2:].removesuffix("\\E"))
         else:
-            yield Token(found.lastgroup or "", found[0])
+            yield PatternToken(found.lastgroup or "", found[0])
 
 
 def unfinished(source: str) -> str:
