@@ -1,4 +1,4 @@
-"""Runs the examples of every page, in a scratch folder that starts with a copy of `rulesets/`.
+"""Runs the examples of every page, in a scratch folder with a copy of `rulesets/` or `examples/` if they name it.
 
 A fence with `file=NAME` writes that file. In a `console` fence each `$ ` line runs in Bash, and the lines under it must
 appear in its output, in order. A `python` fence runs after the page's earlier ones. Any other `remit` fence must parse.
@@ -17,7 +17,9 @@ import pytest
 from remit_lang.parsing.parser import parse
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("rulesets/**/*.md")])
+PAGES = sorted(
+    page for glob in ("*.md", "docs/**/*.md", "remit/**/*.md", "rulesets/**/*.md") for page in ROOT.glob(glob)
+)
 FENCE = re.compile(r"^(`{3,})(\w*)(?: file=(\S+))?([^\n]*)\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
 GIT = {"GIT_CONFIG_GLOBAL": os.devnull} | {
     f"GIT_{who}_{what}": value
@@ -57,15 +59,18 @@ def run_console(block, folder, environment):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_examples_run(page, tmp_path):
-    folder = tmp_path / "page"
-    shutil.copytree(ROOT / "rulesets", folder / "rulesets")
+    folder, fences = tmp_path / "page", FENCE.findall(page.read_text(encoding="utf-8"))
+    folder.mkdir()
+    for name in ("rulesets", "examples"):
+        if any(f"{name}/" in block for *_, block in fences):
+            shutil.copytree(ROOT / name, folder / name)
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     home = {name: str(tmp_path / "home") for name in ("HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")}
     environment = {**os.environ, **GIT, **home, "PATH": path}
     (tmp_path / "home").mkdir()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen([sys.executable, "-c", INTERPRETER], cwd=folder, env=environment, **pipes) as python:
-        for _, language, file, other_words, block in FENCE.findall(page.read_text(encoding="utf-8")):
+        for _, language, file, other_words, block in fences:
             if file:
                 (folder / file).parent.mkdir(parents=True, exist_ok=True)
                 (folder / file).write_text(block, encoding="utf-8")
