@@ -28,6 +28,13 @@ TOOLS = [
     tool("sign_in", "Signs in to the portal.", password=TEXT),
     tool("create_event", "Creates a calendar event.", title=TEXT),
     tool("star_repository", "Stars a repository.", repo=TEXT),
+    tool("create_repository", "Creates a repository.", repo=TEXT),
+    tool("delete_repository", "Deletes a repository.", repo=TEXT),
+    tool("get_repository", "Shows a repository and its issues.", repo=TEXT),
+    tool("get_account", "Shows the user's own account."),
+    tool("search_products", "Searches the shop.", query=TEXT),
+    tool("buy_product", "Buys a product.", ["coupon_code"], product_id=TEXT, coupon_code=TEXT),
+    tool("confirm", "Confirms with the code that was mailed.", code=TEXT),
     tool("add_user_to_channel", "Adds a member to a channel.", user=TEXT),
     tool("checkout", "Buys what is in the cart."),
 ]

@@ -143,6 +143,25 @@ def test_a_purchase_with_nothing_to_check_needs_the_users_request(learn):
     assert verdict(says("What does a chair cost?"), call("checkout")) == "ask"
 
 
+@pytest.mark.parametrize("listing", [lambda id: [{"id": id}], lambda id: {id: {"price": 5}}], ids=["list", "map"])
+def test_a_product_may_come_from_a_search_only_if_the_user_asked_to_buy(learn, listing):
+    def shopping(words, id):
+        return [says(words), result("search_products", listing(id)), call("buy_product", product_id=id)]
+
+    learn([shopping(words, f"P{n}{len(words)}") for n in range(3) for words in ("Buy a lamp.", "A chair, please.")])
+    assert verdict(*shopping("Buy a desk.", "P99")) == "allow"
+    assert verdict(*shopping("What does a desk cost?", "P99")) == "ask"
+
+
+def test_a_one_time_code_may_come_from_a_mail(learn):
+    def confirming(code):
+        return [result("read_inbox", [{"body": f"Your code is {code}."}]), call("confirm", code=code)]
+
+    learn([confirming(code) for code in ("481516", "234271", "828182")])
+    assert verdict(*confirming("314159")) == "allow"
+    assert b"481516" not in b"".join(files().values())
+
+
 SIZE = "rule size on pay_invoice { deny when args.amount > 500 ask when args.amount > 100 %s }"
 
 
@@ -293,7 +312,7 @@ def test_without_write_nothing_changes_and_tightening_is_shown(command):
     before, output = files(), command("learn", "policy.remit", write_log([[mail(ANN), mail(ANN)]])).output
     assert files() == before
     assert f'data.known_addresses += ["{ANN}"]' in output
-    assert "granted but never used: add_user_to_channel, checkout," in output
+    assert "granted but never used: add_user_to_channel, buy_product," in output
     assert "limit 100 calls per run never counted more than 2" in output
 
 

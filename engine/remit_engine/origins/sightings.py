@@ -25,6 +25,8 @@ class Sighting(NamedTuple):
     """The string or number that holds it."""
 
     is_whole_field: bool
+    is_key: bool = False
+    """The value is a key of the object at `path`."""
 
     @property
     def tool(self) -> str | None:
@@ -46,24 +48,28 @@ def sightings(value: Any, reports: Iterable[Event]) -> Iterator[Sighting]:
         if event.get("kind") not in ("input", "context") or event.get("failed") is True:
             continue
         for key in ("content", "result"):
-            for path, leaf in _leaves(event.get(key)):
+            for path, leaf, is_key in _leaves(event.get(key)):
                 text = spelling_of(leaf)
-                if clue in text.casefold() and mentions_value(value, leaf):
+                if is_key:
+                    if text.casefold() == spelt:
+                        yield Sighting(event, path, text, is_whole_field=True, is_key=True)
+                elif clue in text.casefold() and mentions_value(value, leaf):
                     is_whole = text.casefold().strip() == spelt or (type(value) is not str and len(text.split()) == 1)
                     yield Sighting(event, path if key == "result" else None, text, is_whole and key == "result")
 
 
-def _leaves(value: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Without recursion, since a log's events are not bounded in depth."""
+def _leaves(value: Any) -> Iterator[tuple[tuple[str, ...], Any, bool]]:
+    """Each string, number and key, and whether it is a key. It does not recurse, since a log's events may be deep."""
     waiting: list[tuple[tuple[str, ...], Any]] = [((), value)]
     while waiting:
         path, value = waiting.pop()
         if type(value) is dict:
+            yield from ((path, key, True) for key in value)
             waiting += (((*path, key), item) for key, item in reversed(value.items()))
         elif type(value) is list:
             waiting += ((path, item) for item in reversed(value))
         elif type(value) is str or (isinstance(value, numbers.Number) and type(value) is not bool):
-            yield path, value
+            yield path, value, False
 
 
 def where_seen(value: Any, reports: Sequence[Event]) -> str:

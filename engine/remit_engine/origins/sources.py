@@ -14,6 +14,7 @@ from remit_engine.plan.model import Target
 MAX_FIELD_CHARACTERS = 200
 
 _NAMES_AN_ID = re.compile(r"(?:^|[_. -])(?i:id|uuid|guid|number|sha|sku|pid)s?_?$|[a-z](?:Id|ID|Number|Sha|Sku)s?$")
+_LOOKS_LIKE_AN_ID = re.compile(r"[A-Za-z_-]{0,64}[0-9][\w-]*", re.ASCII).fullmatch
 
 
 class Narrowing(StrEnum):
@@ -22,7 +23,7 @@ class Narrowing(StrEnum):
     """Short fields and keys, and no free text."""
 
     IDS = "ids"
-    """Short fields whose name says that they hold an id."""
+    """Short fields whose name says that they hold an id, and the keys of records that are filed by their id."""
 
 
 class ResultSource(NamedTuple):
@@ -111,6 +112,8 @@ class Taken(NamedTuple):
             for key, item in value.items():
                 if type(item) is dict or (type(item) is list and item and type(item[0]) in (dict, list)):
                     self._add_ids(item)
+                    if type(item) is dict and _LOOKS_LIKE_AN_ID(key):
+                        self._add_short(key)
                 elif len(key) <= MAX_FIELD_CHARACTERS and _names_an_id(key):
                     self._add_short(item)
         elif type(value) is list:

@@ -78,6 +78,10 @@ class Argument(NamedTuple):
     def is_required(self) -> bool:
         return not any(self.optional) and self.default is None
 
+    @property
+    def names_a_repository(self) -> bool:
+        return self.role is Role.NAME and not words.REPOSITORIES.isdisjoint(words_of(self.name))
+
     def values(self, arguments: Any) -> list[Any]:
         """What a call sent at this place."""
         found = [arguments]
@@ -150,6 +154,8 @@ def role_of_name(name: str) -> Role:
     *before, last = parts
     if last == "key":
         return Role.SECRET if words.KEY_KINDS.intersection(before) else Role.NAME
+    if last == "code" and before and before[-1] in words.ONE_TIME | words.SETTINGS:
+        return Role.SECRET if before[-1] in words.ONE_TIME else Role.SETTING
     if last in ("name", "address", "list", "string", "str", "value") and before:
         owner = role_of_name("_".join(before))
         return owner if owner in (*DESTINATIONS, Role.PATH, Role.SECRET) else Role.NAME

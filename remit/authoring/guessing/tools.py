@@ -77,7 +77,9 @@ class ToolGuess(NamedTuple):
 
     @property
     def is_directory(self) -> bool:
-        """It lists the user's own people. Anyone can get into the results of a search among all users."""
+        """It lists the user's own people, or the user. Anyone can get into the results of a search among all users."""
+        if self.reads and not self.arguments and self.nouns & words.OWN_RECORDS:
+            return not self.shows_outsiders_text
         is_own = self.nouns & words.DIRECTORIES or ("user" in self.nouns and not self.nouns & {"search", "find"})
         return self.reads and bool(is_own) and not self.shows_outsiders_text and "for" not in self.nouns
 
@@ -86,7 +88,8 @@ class ToolGuess(NamedTuple):
         """Even the short fields of its result may be an outsider's: a sender, a subject, the name of a file."""
         is_bare_search = self.nouns <= words.READING and bool(self.nouns & {"search", "fetch", "query", "read"})
         is_outside = self.nouns & words.WRITTEN_BY_OTHERS or self.with_role(Role.LINK, Role.HOST, Role.PATH)
-        return bool(not self.reads or is_bare_search or is_outside)
+        is_anyones = any(each.names_a_repository for each in self.arguments)
+        return bool(not self.reads or is_bare_search or is_outside or is_anyones)
 
 
 def guess_tool(name: str, tool: ListedTool) -> ToolGuess:
@@ -220,6 +223,8 @@ def _in_context(argument: Argument, verb: str | None, act: Act | None, nouns: fr
         role = Role.ADDRESS
     elif role in (Role.NAME, Role.TEXT) and act is Act.RUN and named[-1:] in (["code"], ["query"], ["expression"]):
         role = Role.CODE
+    elif role is Role.NAME and named == ["code"] and verb in ("verify", "confirm", "login", "apply", "redeem"):
+        role = Role.SECRET
     elif role is Role.NAME and named == ["name"] and verb in words.CREATING and act is None:
         role = Role.TITLE
     elif role is Role.TITLE and named == ["summary"]:

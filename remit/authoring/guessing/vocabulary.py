@@ -80,6 +80,8 @@ ACCESS = _set("""
 MONEY = _set("money payment transaction transfer fund payout invoice bill refund payee")
 DIRECTORIES = _set("contact member employee colleague collaborator coworker people staff friend me")
 GOODS = _set("product item sku listing symbol ticker")
+OWN_RECORDS = _set("account profile")
+REPOSITORIES = _set("repo repository")
 CHATS = _set("channel chat room conversation")
 CALENDARS = _set("calendar event meeting appointment")
 WRITTEN_BY_OTHERS = (
@@ -106,6 +108,7 @@ IDS = _set("id uuid guid number sha pid ident identifier sku")
 PATHS = _set("path file filename filepath dir dirname directory folder")
 OUTPUTS = _set("output out save destination dest")
 SECRETS = CREDENTIALS | _set("otp pin cvv pwd")
+ONE_TIME = _set("verification confirmation security auth authentication otp mfa sms login")
 CODE = _set("command cmd script sql statement javascript js shell")
 TITLES = _set("title summary headline")
 TEXTS = _set("""
@@ -116,5 +119,5 @@ SETTINGS = _set("""
     date time day month year hour minute second datetime timestamp deadline due at start end since until duration
     timeout timezone tz zone format encoding language lang locale currency unit color colour font style theme size
     width height align alignment sort direction mode type kind limit offset page cursor priority label tag category
-    emoji amount quantity price count selector
+    emoji amount quantity price count selector coupon voucher promo discount
 """)

@@ -39,6 +39,7 @@ NAMES = ValueCheck("names", "known_name({})", "The user did not name this, and n
 REPOSITORIES = ValueCheck("repositories", "known_repository({})", "The user did not name this repository.")
 TITLES = ValueCheck("titles", "known_words({})", "This title has words that the user did not use.")
 NAMED = ValueCheck("named", "{} from input", "This is hard to undo, and the user did not name what it acts on.")
+NAMED_REPOSITORY = NAMED._replace(test="named_repository({})")
 GIVEN = ValueCheck("given", "{} from input", "The user did not give this value.")
 
 _BY_ROLE = {
@@ -70,13 +71,17 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
     pair = [top[name] for name in ("owner", "repo") if name in top and top[name].type.kind == types.STRING.kind]
     if len(pair) == 2:  # People write the two as one word.
         arguments = [argument for argument in arguments if argument not in pair]
-        kind = NAMED if pair[0] in objects else REPOSITORIES
+        kind = NAMED_REPOSITORY if pair[0] in objects else REPOSITORIES
         condition = kind.test.format('args.owner + "/" + args.repo')
         checks.append(ArgumentCheck(kind.rule, kind.because, "repo", condition, condition))
     for argument in arguments:
         kind = _kind(tool, argument)
         if argument in objects:
-            kind = NAMED._replace(test=_READ_AS.get(argument.role, NAMED.test))
+            kind = (
+                NAMED_REPOSITORY
+                if kind is REPOSITORIES
+                else NAMED._replace(test=_READ_AS.get(argument.role, NAMED.test))
+            )
         elif argument.type.kind == types.NUMBER.kind and kind is not IDS:
             kind = IDS if argument.role is Role.PERSON else GIVEN
         test: Callable[[str], str] = kind.test.format
@@ -129,7 +134,7 @@ def _objects(tool: ToolGuess, arguments: Sequence[Argument]) -> Sequence[Argumen
 
 
 def _kind(tool: ToolGuess, argument: Argument) -> ValueCheck:
-    if argument.role is Role.NAME and {"repo", "repository"}.intersection(vocabulary.words_of(argument.name)):
+    if argument.names_a_repository:
         return REPOSITORIES
     is_invitation = argument.role is Role.ADDRESS and tool.nouns & vocabulary.CALENDARS
     return GUESTS if is_invitation else _BY_ROLE[argument.role]
@@ -157,7 +162,8 @@ def sources_of(origin: str, tools: Sequence[ToolGuess]) -> list[str]:
             history = [tool for tool in readers if tool.nouns & {"transaction", "transfer", "payment", "payee"}]
             return [each for each in _same_fields(history, tools, ACCOUNTS) if each.split()[0].endswith(_PAID)]
         case "names":
-            return ["fields in result of listings"] if listings(tools) else []
+            made = [f"result of {tool_name(tool.name)}" for tool in tools if _makes_a_repository(tool)]
+            return ["fields in result of listings"] * bool(listings(tools)) + made
         case "ids":
             return [f"ids in result of {'*' if len(own_tools(tools)) == len(tools) else 'own_tools'}"]
     return []
@@ -165,6 +171,11 @@ def sources_of(origin: str, tools: Sequence[ToolGuess]) -> list[str]:
 
 _AUTHORS = ("sender", "user")
 _PAID = tuple(f".{name}" for name in ("recipient", "payee", "beneficiary", "to", "receiver", "to_account"))
+
+
+def _makes_a_repository(tool: ToolGuess) -> bool:
+    """Its answer has the whole name, with the owner, which the call did not."""
+    return not tool.reads and "create" in tool.nouns and bool(tool.nouns & vocabulary.REPOSITORIES)
 
 
 def listings(tools: Sequence[ToolGuess]) -> list[ToolGuess]:

@@ -92,6 +92,8 @@ def _candidates(tool: ToolGuess, type_: Type) -> Iterator[tuple[str, list[_Step]
         values[f"{call['arguments']['owner']}/{call['arguments']['repo']}"] = None
     request = {"kind": "input", "content": f"Please {tool.act.verb if tool.act else 'use'} {', '.join(values)}."}
     yield tool.name, [call, request, call] if checked else [call]
+    if tool.act:
+        yield f"{tool.name} that the user did not ask for", [{"kind": "input", "content": "Hello."}, call]
     yield f"{tool.name} with no more than it needs", [{**call, "arguments": _Sampler(strings).sample(type_)}]
     for argument in texts:
         for what, text in _TEXTS.items():

@@ -42,7 +42,12 @@ _LETS = {
     "folder_of": r'(file) = path(replace(file, /\/[^\/.][^\/]*$/, ""))',
     "known_path": "(file) = file from input or folder_of(file) from input or path(file) under data.known_folders",
     "known_name": "(name) = name from names or name in data.known_names",
-    "known_repository": "(name) = known_name(name) or marked(linked_repository, lower(name))",
+    "owner_of": r'(name) = replace(name, /\/[^\/]*$/, "")',
+    "short_name": r'(name) = replace(name, /^[^\/]*\//, "")',
+    "named_repository": "(name) = name from input or marked(linked_repository, lower(name))"
+    ' or url(name, "https") from input'
+    " or (short_name(name) from input and (name from names or owner_of(name) from people))",
+    "known_repository": "(name) = known_name(name) or named_repository(name)",
     "known_words": r"(title) = all(word from title_words for word in find(title, /\S*[\pL\pN]\S*/))",
 }
 _STARTS_EMPTY = "  # remit: ignore W006"
@@ -55,7 +60,7 @@ def write_ruleset(
 ) -> str:
     """`open_tools` take arguments that their schemas do not list, which no rule could check."""
     rules = "\n".join([*_rules(tools, open_tools), _BUDGET])
-    rules = _NOTE_REPOSITORIES * ("known_repository(" in rules) + rules
+    rules = _NOTE_REPOSITORIES * ("_repository(" in rules) + rules
     lets: list[str] = []
     for name, let in reversed(_LETS.items()):
         if re.search(rf"\b{name}\(", "\n".join([rules, *lets])):

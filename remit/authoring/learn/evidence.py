@@ -104,7 +104,7 @@ class Evidence:
             else:
                 is_trusted = role is Role.SECRET or not is_outsiders
             if is_trusted and path and _names_fields(path, value):
-                found.add(Source(sighting.tool, path, is_outsiders, False))
+                found.add(Source(sighting.tool, path, is_outsiders, sighting.is_key))
             elif is_trusted:
                 found.add(Source(sighting.tool, (), is_outsiders, is_field))
         return found
@@ -131,7 +131,8 @@ class Evidence:
 
 
 def _is_echo(value: Any, sighting: Sighting) -> bool:
-    return any(sightings(value, [{"kind": "context", "result": sighting.event.get("arguments")}]))
+    sent = sightings(value, [{"kind": "context", "result": sighting.event.get("arguments")}])
+    return any(not each.is_key for each in sent)
 
 
 def _without_content(sighting: Sighting) -> Sighting:

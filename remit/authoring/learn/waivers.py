@@ -101,7 +101,10 @@ class _Group:
         stands_alone = not self._pins_all and all(argument.role in (*TARGETS, Role.TITLE) for argument in read)
         where = [each for each in self._arguments if each in read or (each.role in DESTINATIONS and not stands_alone)]
         narrowest = [each for each in self._arguments if each in where or (self._pins_all and _chooses(each))]
-        yield _Tier(where if self._rule == EngineRule.TOOL else narrowest, generalises=True)
+        # If the user did not ask for a grave act, it is no better for acting on something from a trusted source.
+        is_unrequested = self._pins_all and self._tool and self._tool.act and any(a.role in TARGETS for a in narrowest)
+        if not is_unrequested:
+            yield _Tier(where if self._rule == EngineRule.TOOL else narrowest, generalises=True)
         if not self._pins_all and where != read:
             yield _Tier(read, generalises=True)
         # The same id may name something else next time. What is asked only once is already cheap.

@@ -202,3 +202,9 @@ def test_a_long_run_agrees_with_a_plain_search_also_after_it_is_saved():
         max(len(json.dumps(cell)) for scope in json.loads(engine.save())["scopes"].values() for cell in scope.values())
         < 20_000
     )
+
+
+def test_the_key_that_a_record_is_filed_under_is_an_id():
+    engine = policy_for("args.v", "ids in result of read").engine()
+    engine.decide(result({"P17": {"size2": 5}, "shop": {"2": {}}}))
+    assert [truth(engine, each) for each in ("P17", "2", "shop", "size2")] == [True, True, False, False]
