@@ -19,7 +19,6 @@ from typing import Any
 
 import remit
 import remit_std
-from remit.logs import read_events
 from remit.policy import Policy
 from remit_engine.functions.shell import shell
 from remit_engine.unknown import Unknown
@@ -42,11 +41,6 @@ def bash_call(line: str) -> Event:
 def read_lines(data: Path) -> list[str]:
     texts = (file.read_text(encoding="utf-8-sig") for file in sorted(data.glob("shell/*.txt")))
     return [line for text in texts for line in text.split("\n") if line]
-
-
-def read_transcripts(data: Path) -> list[Event]:
-    entries = read_events(sorted(data.glob("logs/claude-code-transcripts/*.jsonl")), "claude-code")
-    return [entry.event for entry in entries if entry.event is not None]
 
 
 def _verdicts(policy: Policy, events: Iterable[Event]) -> Counter[str]:

@@ -12,18 +12,23 @@ import remit
 from benchmarks.peers.engines import Allows
 
 BUDGET = 50_000
+DAILY_BUDGET = f"rule budget on pay {{ limit {BUDGET} of args.amount per 24h by args.user }}"
 
 _PAY = {"properties": {"amount": {"type": "integer"}, "user": {"type": "string"}}, "required": ["amount", "user"]}
 _TEXT = {"properties": {"text": {"type": "string"}}, "required": ["text"]}
 _TOOLS = {"pay": {"arguments": _PAY}} | {tool: {"arguments": _TEXT} for tool in ("search", "read_inbox", "send")}
 
 
-def with_rules(rules: str) -> Allows:
+def with_rules(rules: str) -> remit.Policy:
     sources = {
         "tools.json": json.dumps({"tools": _TOOLS}),
         "policy.remit": f'import "tools.json" grant {", ".join(_TOOLS)} {rules}',
     }
-    decide = remit.compile_sources(sources).engine().decide
+    return remit.compile_sources(sources)
+
+
+def _allows(rules: str) -> Allows:
+    decide = with_rules(rules).engine().decide
     return lambda event: decide(event).verdict == "allow"
 
 
@@ -33,7 +38,7 @@ def payment(number: int, amount: int = 1) -> dict[str, Any]:
 
 
 def remit_budget() -> Allows:
-    return with_rules(f"rule budget on pay {{ limit {BUDGET} of args.amount per 24h by args.user }}")
+    return _allows(DAILY_BUDGET)
 
 
 def dogwood_budget() -> Allows:
@@ -58,7 +63,7 @@ def call_of(tool: str, number: int) -> dict[str, Any]:
 
 
 def remit_no_send_after_read() -> Allows:
-    return with_rules("rule read on read_inbox { mark has_read } rule send on send { deny when marked(has_read) }")
+    return _allows("rule read on read_inbox { mark has_read } rule send on send { deny when marked(has_read) }")
 
 
 def invariant_no_send_after_read() -> Allows:

@@ -6,8 +6,9 @@ import json
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -18,6 +19,7 @@ from benchmarks.peers import history
 from benchmarks.peers.engines import PEERS, Allows, by_tool
 from benchmarks.peers.workload import make
 from benchmarks.timing import Figure, each, side_by_side
+from remit.gate import Gate
 from remit_engine import Engine
 
 Event = dict[str, Any]
@@ -51,16 +53,24 @@ def _beside_peers() -> Iterator[Figure]:
     calls = [history.call_of(("search", "send")[number % 2], number) for number in numbers]
     refused = [history.call_of("read_inbox", 0), history.call_of("send", 0)]
     builds = (history.remit_no_send_after_read, history.invariant_no_send_after_read)
-    ours, theirs = (_after_a_history(build, calls, refused) for build in builds)
-    yield Figure(f"No send after a read, after {SO_FAR} calls", ours, "invariant-ai", theirs, at_most=0.1)
+    with suppress(ImportError):  # It needs an older `openai` than the adapters do, so `bench` does not bring it.
+        ours, theirs = (_after_a_history(build, calls, refused) for build in builds)
+        yield Figure(f"No send after a read, after {SO_FAR} calls", ours, "invariant-ai", theirs, at_most=0.1)
 
 
-def _sliding_limit() -> Figure:
-    workload, allows, rounds = make(rules=10, events=BATCH), history.remit_budget(), 15
-    batches = iter([each(allows, map(history.payment, range(n * BATCH, (n + 1) * BATCH))) for n in range(rounds)])
+def _sliding_limit() -> Iterator[Figure]:
+    workload, policy, rounds = make(rules=10, events=BATCH), history.with_rules(history.DAILY_BUDGET), 15
+
+    def paying(decide: Callable[[Event], object]) -> Callable[[], None]:
+        payments = (history.payment(number) | {"event_id": f"e{number}"} for number in count())
+        batches = iter([each(decide, islice(payments, BATCH)) for _ in range(rounds)])
+        return lambda: next(batches)()
+
     edictum = each(by_tool(PEERS["edictum"], workload.services), workload.events)
-    ours, unit = side_by_side([lambda: next(batches)(), edictum], rounds)
-    return Figure("A call under one sliding limit", ours / BATCH, "edictum", unit / BATCH, at_most=0.25)
+    jobs = [paying(policy.engine().decide), paying(Gate(policy, "memory:").decide), edictum]
+    engine, gate, unit = (taken / BATCH for taken in side_by_side(jobs, rounds))
+    yield Figure("A call under one sliding limit, the engine", engine, "edictum", unit, at_most=0.25)
+    yield Figure("A call under one sliding limit, the gate in memory", gate, "edictum", unit, at_most=0.6)
 
 
 def _engine(rules: str) -> Engine:
@@ -122,7 +132,7 @@ def _lasting_marks() -> Iterator[Figure]:
 
 
 def measure(data: Path | None) -> Iterator[Figure]:
-    yield _sliding_limit()
+    yield from _sliding_limit()
     yield from _beside_peers()
     yield from _origins()
     yield from _lasting_marks()

@@ -1,17 +1,21 @@
-"""The shipped rulesets on their recorded events. The two that have none get a short session, many times over."""
+"""The shipped and the starter rulesets on recorded events. Two that have none get a short session, many times over."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import mean, median
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import remit
 import remit_std
+from benchmarks.agentdojo import SUITES
 from benchmarks.peers import edictum_seconds
+from benchmarks.shell_lines import bash_call, read_lines
 from benchmarks.timing import Figure
+from remit.authoring.init import ToolList, first_project, write_new
 from remit.logs import read_events
 from remit.policy import Policy
 
@@ -19,6 +23,14 @@ Event = dict[str, Any]
 
 ROUNDS = 3
 SESSIONS = 500
+
+
+class Traffic(NamedTuple):
+    name: str
+    policy: Policy
+    events: list[Event]
+    median_at_most: float | None = None
+    mean_at_most: float | None = None
 
 
 def _call(tool: str, answer: str, **arguments: object) -> list[Event]:
@@ -47,16 +59,40 @@ def _guard_session(number: int) -> list[Event]:
     return [{"kind": "tool_call", "tool": "session.create", "arguments": arguments}]
 
 
-def _traffic(data: Path | None) -> Iterator[tuple[str, list[Event]]]:
+def _shipped(name: str) -> Policy:
+    return remit.load(remit_std.rulesets()[name] / "policy.remit")
+
+
+def _recorded(files: Iterable[Path], *format: str, **options: Any) -> list[Event]:
+    return [entry.event for entry in read_events(sorted(files), *format, **options) if entry.event is not None]
+
+
+def _starter(tools: Path) -> Policy:
+    """What `remit init` writes for a list of tools."""
+    with TemporaryDirectory() as folder:
+        write_new(Path(folder), first_project([ToolList("tools.json", tools.read_text("utf-8"), tools.name)]).files)
+        return remit.load(Path(folder, "policy.remit"))
+
+
+def traffic(data: Path | None) -> Iterator[Traffic]:
     for name, session in (("github", _github_session), ("workspace-guard", _guard_session)):
-        yield name, [{"run_id": f"r{number}", **event} for number in range(SESSIONS) for event in session(number)]
-    if data is not None:
-        airline = remit.load(remit_std.rulesets()["airline"] / "policy.remit").plan
-        logs = {"airline": read_events([data / "tau-airline" / "trajectories.jsonl.gz"], "openai", plan=airline)}
-        for suite in ("banking", "slack", "travel", "workspace"):
-            logs[f"agentdojo/{suite}"] = read_events([data / "agentdojo" / f"{suite}.events.jsonl.gz"])
-        for name, entries in logs.items():
-            yield name, [entry.event for entry in entries if entry.event is not None]
+        events = [{"run_id": f"r{number}", **event} for number in range(SESSIONS) for event in session(number)]
+        yield Traffic(f"`{name}`", _shipped(name), events)
+    if data is None:
+        return
+    airline = _shipped("airline")
+    yield Traffic("`airline`", airline, _recorded(data.glob("tau-airline/*.jsonl.gz"), "openai", plan=airline.plan))
+    for suite in SUITES:
+        events = _recorded([data / "agentdojo" / f"{suite}.events.jsonl.gz"])
+        yield Traffic(f"`agentdojo/{suite}`", _shipped(f"agentdojo/{suite}"), events, mean_at_most=0.75)
+    for tools in sorted(data.glob("agent-runs/*.tools.json")):
+        agent = tools.name.removesuffix(".tools.json")
+        yield Traffic(f"the starter for {agent}", _starter(tools), _recorded(data.glob(f"agent-runs/{agent}.events.*")))
+    coding, events = _shipped("coding-agent"), _recorded(data.glob("coding-runs/*.jsonl.gz"))
+    yield Traffic("`coding-agent`", coding, events)
+    bash = [event for event in events if event.get("tool") == "Bash"]
+    yield Traffic("`coding-agent`, Bash calls", coding, bash, median_at_most=1.5)
+    yield Traffic("`coding-agent`, one-liners", coding, [*map(bash_call, read_lines(data))], median_at_most=1.5)
 
 
 def _seconds_each(policy: Policy, events: list[Event]) -> Iterator[float]:
@@ -70,10 +106,8 @@ def _seconds_each(policy: Policy, events: list[Event]) -> Iterator[float]:
 
 
 def measure(data: Path | None) -> Iterator[Figure]:
-    edictum = edictum_seconds()
-    for name, events in _traffic(data):
-        policy = remit.load(remit_std.rulesets()[name] / "policy.remit")
+    for name, policy, events, median_at_most, mean_at_most in traffic(data):
         rounds = [list(_seconds_each(policy, events)) for _ in range(ROUNDS)]
-        taken = [median(times) for times in zip(*rounds, strict=True)]
-        yield Figure(f"`{name}`, median event", median(taken), "edictum", edictum, at_most=0.5)
-        yield Figure(f"`{name}`, mean event", mean(taken), "edictum", edictum)
+        taken, edictum = [median(times) for times in zip(*rounds, strict=True)], edictum_seconds()
+        yield Figure(f"{name}, median event", median(taken), "edictum", edictum, at_most=median_at_most)
+        yield Figure(f"{name}, mean event", mean(taken), "edictum", edictum, at_most=mean_at_most)

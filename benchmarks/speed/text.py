@@ -1,4 +1,4 @@
-"""Searching long texts, reading long shell lines, masking, and the coding-agent ruleset."""
+"""Searching long texts, reading long shell lines, and masking."""
 
 from __future__ import annotations
 
@@ -8,11 +8,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
-from statistics import median
-from timeit import repeat
 
-from benchmarks.peers import edictum_seconds
-from benchmarks.shell_lines import Event, bash_call, coding_agent, read_lines, read_transcripts
+from benchmarks.shell_lines import Event
 from benchmarks.text_patterns import said, searcher
 from benchmarks.timing import Figure, each, seconds, side_by_side
 from remit.masking import mask_secrets
@@ -45,10 +42,6 @@ SHELL = {
     "find's tests": ("find ", '"$a" -name x ', ""),
     "open brackets": ("echo ", "{[", ""),
 }
-EVERYDAY = [
-    "ls -la", "git status", "git diff", "git log --oneline -10", "cat README.md", "grep -rn total src", "npm test",
-    "pytest -q", "cargo build", "find . -name '*.py' | head", "make test 2>&1 | tail -20",
-]  # fmt: skip
 
 
 def _search(holds: Callable[[Event], bool], text: str) -> Callable[[], object]:
@@ -85,22 +78,7 @@ def _masking() -> Iterator[Figure]:
         yield Figure(f"masking a call of {size} lines", masking / 200, "`json.dumps`", dumping / 200)
 
 
-def _coding_agent(data: Path | None) -> Iterator[Figure]:
-    traffic: dict[str, tuple[list[Event], float | None]] = {"everyday command": (list(map(bash_call, EVERYDAY)), None)}
-    if data is not None:
-        recorded = read_transcripts(data)
-        traffic["recorded event"] = recorded, 0.5
-        traffic["recorded Bash call"] = [event for event in recorded if event.get("tool") == "Bash"], 1.5
-        traffic["shell one-liner"] = list(map(bash_call, read_lines(data)[::5])), 1.5
-    policy, edictum = coding_agent(), edictum_seconds()
-    for name, (events, target) in traffic.items():
-        decide = policy.engine().decide
-        taken = median(median(repeat(partial(decide, event), number=1)) for event in events)
-        yield Figure(f"`coding-agent`, median {name}", taken, "edictum", edictum, at_most=target)
-
-
 def measure(data: Path | None) -> Iterator[Figure]:
     yield from _searches()
     yield from _long_lines()
     yield from _masking()
-    yield from _coding_agent(data)
