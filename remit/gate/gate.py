@@ -1,6 +1,6 @@
 """The gate's operations. Each is one transaction: read the state, decide, apply the changes, record and audit.
 
-An operation refuses before it writes anything, and whatever it raises, the call in pending must not run. No lock is
+An operation refuses before it writes anything, and whatever it raises, the call in question must not run. No lock is
 held while a model is asked for a score.
 """
 

@@ -155,7 +155,7 @@ def record_first(
     tx.add(record)
     if status is _PENDING:
         scored = {"scores": added["scores"]} if "scores" in added else {}
-        waiting.keep(tx, id, {**sent.as_json()[0], **scored}, decision)
+        waiting.keep(tx, id, {**sent.as_json()[0], **scored}, decision, added)
         if settings.hold_asks and kind == "tool_call":
             holds.hold(tx, id, ctx.scope, current.evaluator.amounts(ctx, tx))
     audit.log(tx, who, "decide", id, f"{status!s} {verdict!s} {record.plan}")

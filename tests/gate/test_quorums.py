@@ -91,3 +91,15 @@ def test_a_record_names_the_waiver_that_lifted_its_ask(store):
     record = gate.get(gate.decide(pay(120)).id)
     assert record.status == "allowed"
     assert [(each["rule"], each["because"]) for each in record.details()["waived"]] == [("size", "January.")]
+
+
+@pytest.mark.parametrize(
+    ("actor", "statuses"),
+    [({"id": "bo"}, ["denied"]), (None, ["denied"]), ({"id": "ann", "desk": 4}, ["pending", "approved"])],
+)
+def test_a_waiting_call_is_never_decided_as_another_actors(store, actor, statuses):
+    asked = Gate(policy(), store, actor={"id": "ann"}).decide(pay(200))
+    other = Gate(policy(), store, actor=actor)
+    answers = [other.approve(asked.id, "cy") for _ in statuses]
+    assert [each.status for each in answers] == statuses
+    assert answers[-1] or rules(answers[-1]) == ["remit.approval"]

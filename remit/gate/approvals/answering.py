@@ -1,6 +1,7 @@
 """Approving a waiting event: decide it again, count the named approvers that it needs, and waive only what was shown.
 
 An approval counts only in the round in which it was given. A new finding, or a change of rules, starts a new round.
+An event is never decided again as someone else's: it would get their rights, and its requester could approve it.
 """
 
 from __future__ import annotations
@@ -18,7 +19,9 @@ from remit.gate.records.model import Answer, ReadSet, Record
 from remit.gate.records.status import Change, Incident, Status
 from remit.gate.settings import Settings
 from remit.gate.stores.base import Transaction
-from remit_engine import Decision, Mode, Quorum, Ticket, Verdict
+from remit_engine import Decision, EngineRule, Mode, Quorum, Ticket, Verdict, refusal
+
+_OTHER_ACTOR = "its `actor` has changed since it asked, so it must be sent again under a new `event_id`"
 
 
 class PendingEvent(NamedTuple):
@@ -34,14 +37,23 @@ class PendingEvent(NamedTuple):
     def judge(self, mode: Mode) -> judging.Judgement:
         return judging.judge(self.tx, self.settings, self.asked.event, self.added, mode, waits_as=self.record.id)
 
+    @property
+    def has_other_actor(self) -> bool:
+        """An actor that has only gained fields, as new rules may require, is still the same one."""
+        now = self.added.get("actor") or {}
+        return any(now.get(field) != value for field, value in (self.asked.actor or {}).items())
+
 
 def approve(pending: PendingEvent, approver: Approver, note: str, *, saw_round: bool) -> Record:
     tx, settings, _, asked, *_ = pending
     record = _with_lapses(pending)
     pending = pending._replace(record=record)
+    answer = approver.answer(record, tx.now, True, note)
+    if pending.has_other_actor:
+        denial = refusal(EngineRule.APPROVAL, _OTHER_ACTOR, record.event_id)
+        return _deny(tx, record._replace(answers=(*record.answers, answer)), denial, approver)
     judgement = pending.judge(Mode(again=True))
-    ticket, answer = judgement.decision.ticket, approver.answer(record, tx.now, True, note)
-    if ticket is not None:
+    if (ticket := judgement.decision.ticket) is not None:
         if _asks_anew(asked, ticket):
             return _ask_again(pending, judgement.decision, approver.id)
         if asked.unseen and not saw_round:
@@ -61,11 +73,15 @@ def approve(pending: PendingEvent, approver: Approver, note: str, *, saw_round: 
         return _ask_again(pending._replace(record=record), decision, approver.id, "approve")
     judging.apply_changes(tx, judgement)
     record = record._replace(plan=settings.plan.digest, epoch=settings.epoch)
-    if decision.verdict is Verdict.ALLOW:
-        record = record.becomes(Status.APPROVED, tx.now, read_set=ReadSet(runs.stamp(tx), (*judgement.read,)))
-    else:
-        decision = decision.replace(findings=[each for each in decision.findings if each.action != "ask"])
-        record = record.becomes(Status.DENIED, tx.now, decision=decision, incident=record.incident or Incident.OPEN)
+    if decision.verdict is Verdict.DENY:
+        return _deny(tx, record, decision, approver)
+    record = record.becomes(Status.APPROVED, tx.now, read_set=ReadSet(runs.stamp(tx), (*judgement.read,)))
+    return waiting.settle(tx, record, approver.id, "approve")
+
+
+def _deny(tx: Transaction, record: Record, decision: Decision, approver: Approver) -> Record:
+    decision = decision.replace(findings=[each for each in decision.findings if each.action != "ask"])
+    record = record.becomes(Status.DENIED, tx.now, decision=decision, incident=record.incident or Incident.OPEN)
     return waiting.settle(tx, record, approver.id, "approve")
 
 
@@ -75,7 +91,7 @@ def reconsider(pending: PendingEvent) -> None:
     If it no longer asks, its next approval settles it.
     """
     record, decision = _with_lapses(pending), pending.judge(Mode(again=True)).decision
-    if decision.ticket is not None and _asks_anew(pending.asked, decision.ticket):
+    if decision.ticket is not None and not pending.has_other_actor and _asks_anew(pending.asked, decision.ticket):
         _ask_again(pending._replace(record=record), decision, audit.GATE, unseen=True)
     elif record.answers != pending.record.answers:
         pending.tx.update(record)
@@ -126,7 +142,7 @@ def _ask_again(
         epoch=settings.epoch,
     )
     tx.update(record)
-    waiting.keep(tx, record.id, pending.asked.event, decision, unseen=unseen)
+    waiting.keep(tx, record.id, pending.asked.event, decision, pending.added, unseen=unseen)
     tx.announce(Change.ASKED_AGAIN, record)
     audit.log(tx, who, action, record.id, record.status.value)
     return record

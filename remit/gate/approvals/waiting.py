@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from remit.gate.approvals import holds
@@ -20,11 +20,21 @@ class Waiting(NamedTuple):
     shown: Sequence[str]
     quorums: Sequence[Quorum]
     unseen: bool = False  # Its findings changed with the rules, and no approver has been handed them since.
+    actor: Mapping[str, Any] | None = None  # The one that the gate gave it, if it came with none.
 
 
-def keep(tx: Transaction, id: str, event: dict[str, Any], decision: Decision, *, unseen: bool = False) -> None:
+def keep(
+    tx: Transaction,
+    id: str,
+    event: dict[str, Any],
+    decision: Decision,
+    added: Mapping[str, Any],
+    *,
+    unseen: bool = False,
+) -> None:
+    """`added` is what the gate put on the event for this decision."""
     assert decision.ticket is not None  # Every `ask` has one.
-    store(tx, id, Waiting(event, *decision.ticket, unseen))
+    store(tx, id, Waiting(event, *decision.ticket, unseen, added.get("actor")))
 
 
 def store(tx: Transaction, id: str, asked: Waiting) -> None:
