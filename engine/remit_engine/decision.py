@@ -168,6 +168,15 @@ class Decision:
         """Who must approve. If it is not empty, an approval without names denies."""
         return [] if self._ticket is None else [*self._ticket.quorums]
 
+    def unmatched_quorums(self, other: Decision) -> list[Quorum]:
+        """Those of its quorums that someone could leave unmet while meeting all of the other decision's."""
+
+        def is_matched(quorum: Quorum) -> bool:
+            alike = (each for each in other.quorums if each.group == quorum.group and each.needed >= quorum.needed)
+            return any({*quorum.excluded} <= {*each.excluded} for each in alike)
+
+        return [quorum for quorum in self.quorums if not is_matched(quorum)]
+
     @property
     def missing_key(self) -> str | None:
         """The key, such as `time` or `actor`, for want of which the event was denied."""

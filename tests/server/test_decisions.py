@@ -5,9 +5,10 @@ from hashlib import sha256
 
 import pytest
 
+import remit
 from remit.gate.clock import HOUR
 from remit.server.agents.registry import Agents
-from tests.server.harness import call, event, plan_text, refund, web_page
+from tests.server.harness import ACTOR, SOURCES, call, event, plan_text, refund, web_page
 
 
 def listed(person, bot, query=""):
@@ -191,3 +192,12 @@ def test_a_gist_is_masked_and_puts_short_values_first(site, bot):
     (record,) = site.admin(f"GET /platform/decisions?agent={bot.id}&brief=true")["decisions"]
     to, (name, body) = record["gist"]
     assert (to, name, len(body)) == (["to", '"ann@example.com"'], "body", 60) and "4111" not in body
+
+
+def test_a_call_that_waits_in_a_host_on_the_same_store_can_be_read_but_not_answered(fresh_site):
+    gate = remit.Gate(remit.compile_sources(SOURCES), fresh_site.store, agent="laptop", actor=ACTOR)
+    path = f"/platform/decisions/{gate.decide(refund(200)).id}"
+    assert "another program" in fresh_site.approver(f"GET {path}")["cannot_answer"]
+    assert (
+        fresh_site.approver.send(f"POST {path}/approve").status == fresh_site.member.send(f"GET {path}").status == 404
+    )

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from remit_engine import Decision, Engine, Finding, Mode, Quorum, Redaction
+from remit_engine import Decision, Engine, Finding, Mode, Redaction
 from remit_engine.plan.model import Redact
 from remit_proofs.counterexamples.trial import Step
 from remit_proofs.plans.pair import Pair
@@ -34,7 +34,7 @@ def shows(move: Move, old: Decision, new: Decision) -> bool:
         return (old.verdict, new.verdict) == (VERDICTS[move.old], VERDICTS[move.new])
     strict, lenient = (old, new) if move.loosens else (new, old)
     if move.what == "approvers":
-        return old.verdict == new.verdict == "ask" and any(_unmatched_quorums(strict, lenient))
+        return old.verdict == new.verdict == "ask" and any(strict.unmatched_quorums(lenient))
     return any(not _is_masked(place, lenient.redactions) for place in strict.redactions)
 
 
@@ -62,7 +62,7 @@ def _causes(
 ) -> list[Finding]:
     strict, lenient = decisions if move.loosens else decisions[::-1]
     if move.what == "approvers":
-        rules = {quorum.rule for quorum in _unmatched_quorums(strict, lenient)}
+        rules = {quorum.rule for quorum in strict.unmatched_quorums(lenient)}
         return [each for each in strict.findings if each.rule in rules]
     if move.what == "verdict":
         return [each for each in strict.findings if each.action == strict.verdict]
@@ -74,13 +74,6 @@ def _causes(
     masking = [(each.rule, each.clause) for each in fired if isinstance(each.clause, Redact)]
     changed = [each for each in masking if pair.is_new_clause(side, side.by_place[each[1].at])]
     return [Finding(rule, clause.action, clause.at, clause.text) for rule, clause in changed or masking]
-
-
-def _unmatched_quorums(strict: Decision, lenient: Decision) -> Iterator[Quorum]:
-    for quorum in strict.quorums:
-        alike = (each for each in lenient.quorums if each.group == quorum.group and each.needed >= quorum.needed)
-        if not any({*quorum.excluded} <= {*each.excluded} for each in alike):
-            yield quorum
 
 
 def _is_masked(place: Redaction, masks: Sequence[Redaction]) -> bool:

@@ -79,7 +79,7 @@ class Credentials:
             if not hmac.compare_digest(sent.encode(), csrf_token(key).encode()):
                 raise Problem(403, "csrf", f"a change that is signed by the cookie needs the session's {CSRF_HEADER}")
         if caller.role not in roles:
-            raise Forbidden(f"this route takes the token of: {', '.join(roles)}")
+            raise Forbidden(f"this needs a token with the role {' or '.join(roles)}, and yours is {caller.role}")
         return caller
 
     async def _look_up(self, key: str, request: Request) -> Caller:

@@ -28,9 +28,9 @@ from remit.gate.stores.sql.rows import searchable
 from remit.gate.stores.sql.store import SqlStore
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
-from remit.server.accounts.access import Caller
+from remit.server.accounts.access import Caller, Person
 from remit.server.accounts.roles import Role
-from remit.server.agents.model import Agent
+from remit.server.agents.model import Agent, Profile
 from remit_engine import Evaluator, Plan, run_scope
 
 MAX_INCIDENT_NOTES = 100
@@ -179,12 +179,16 @@ def settings_of(agent: Agent, plan: Plan, quota: Quota | None) -> Settings:
 
 def approver_for(tx: SqlTransaction, agent: Agent, id: str) -> Approver:
     """Raises `Forbidden` unless this person may answer for the agent."""
-    person, owner = access.find_person(tx, id), access.find_person(tx, agent.owner)
+    return approver_of(access.find_person(tx, id), access.find_person(tx, agent.owner), agent.profile)
+
+
+def approver_of(person: Person | None, owner: Person | None, profile: Profile) -> Approver:
+    """The same, for an agent with this owner and these settings."""
     if person is None or person.removed is not None or person.role is not Role.APPROVER:
         raise Forbidden("only an approver can approve or reject")
     if owner is not None and access.same_name(person.name, owner.name):
         raise Forbidden("nobody approves their own agent's call")
-    approver, group = Approver(person.id, person.name, person.groups), agent.profile.approvers
+    approver, group = Approver(person.id, person.name, person.groups), profile.approvers
     if group is not None and not approver.is_in(group):
         raise Forbidden(f"only the approvers of {group} answer for this agent")
     return approver

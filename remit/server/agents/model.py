@@ -71,6 +71,7 @@ class Agent(NamedTuple):
     profile: Profile
     author: str  # Who made the live revision.
     warnings: Warnings
+    quorums: Mapping[str, int] = {}  # As `quorums_of` gives them.
 
     def check_revision(self, seen: int) -> None:
         if seen != self.revision:
@@ -95,8 +96,11 @@ def all_agents(tx: SqlTransaction, by: Caller) -> list[Agent]:
 def _agent_of(row: Any) -> Agent:
     id, owner, revision, epoch, paused, paused_by, archived, created, digest, profile, review = row
     state, review = (bool(paused), paused_by, bool(archived)), json.loads(review)
-    settings = Profile(**json.loads(profile))
-    return Agent(id, owner, revision, epoch, *state, created, digest, settings, review["author"], review["warnings"])
+    settings, reviewed = (
+        Profile(**json.loads(profile)),
+        (review["author"], review["warnings"], review.get("quorums", {})),
+    )
+    return Agent(id, owner, revision, epoch, *state, created, digest, settings, *reviewed)
 
 
 def may_see(caller: Caller, agent: Agent | None) -> bool:

@@ -34,6 +34,7 @@ from remit.server.agents.model import (
     Outdated,
     Profile,
     Rules,
+    Warnings,
     all_agents,
     check_name_is_free,
     find_agent,
@@ -43,7 +44,7 @@ from remit.server.agents.model import (
     visible,
 )
 from remit.server.agents.revisions import Draft, Revision
-from remit.server.agents.risks import state_changes
+from remit.server.agents.risks import lacking_approvers, state_changes
 from remit_engine import Plan
 
 if TYPE_CHECKING:
@@ -237,6 +238,13 @@ class Agents:
             (revised,) = tx.execute(sql, (agent.id, agent.revision)).fetchone()
             return Activity(last and last[0], receipts_seen, keys, staged, revised)
 
+    def warnings(self, version: Agent | Revision | Draft, owner: str) -> Warnings:
+        """Those that were stored with it, and those that depend on who is in which group now."""
+        if not version.quorums and version.profile.approvers is None:
+            return version.warnings
+        with self.store.read() as tx:
+            return [*lacking_approvers(tx, version.profile, version.quorums, owner), *version.warnings]
+
     def names(self, ids: Collection[str]) -> dict[str, str]:
         with self.store.read() as tx:
             return names_of(tx, ids)
@@ -293,7 +301,7 @@ def _check_key_seen(tx: SqlTransaction, agent: Agent, kind: KeyKind, seen: str |
 
 
 def _run_under_baseline(tx: SqlTransaction, agent: Agent, draft: Draft) -> None:
-    review = json.dumps({"author": agent.author, "warnings": draft.warnings})
+    review = json.dumps({"author": agent.author, "warnings": draft.warnings, "quorums": draft.quorums})
     sql = "UPDATE remit_agents SET plan = ?, review = ?, epoch = epoch + 1 WHERE id = ?"
     tx.execute(sql, (draft.plan.to_json(), review, agent.id))
 

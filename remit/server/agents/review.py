@@ -11,11 +11,12 @@ from typing import Any
 
 from click import unstyle
 
-from remit.authoring.preview import Comparison
+from remit.authoring.preview.comparison import Comparison, VerdictChange, direction_of
 from remit.errors import InputError
 from remit.extras import needs_extra
 from remit.gate.records.model import Record
 from remit.gate.records.query import MAX_PAGE, Query
+from remit.gate.settings import GateMode
 from remit.gate.stores.sql.store import SqlStore
 from remit.logs import Entry
 from remit.policy import Policy
@@ -24,7 +25,7 @@ from remit.server.agents.model import Rules
 from remit.server.agents.revisions import Draft
 from remit.server.agents.risks import state_changes
 from remit_compiler.baseline.relabelling import relabelled_tools
-from remit_engine import STRICTNESS, Plan, readable
+from remit_engine import Decision, Plan, Verdict, readable
 
 RECENT_RECORDS = 2_000
 RECENT_CHARACTERS = 32 << 20
@@ -45,7 +46,6 @@ def review(store: SqlStore, agent: str, live: Draft, new: Draft) -> dict[str, An
         "sources": _source_diffs(live.rules, new.rules),
         "tools": list(_tool_changes(live.plan, new.plan)),
         "state": state_changes(live.plan, new.plan),
-        "warnings": new.warnings,
         "proof": _proof(live.plan, new.plan),
         "traffic": _traffic(_recent_records(store, agent), live, new),
     }
@@ -102,16 +102,32 @@ def _recent_records(store: SqlStore, agent: str) -> list[Record]:
 def _traffic(records: Sequence[Record], live: Draft, new: Draft) -> dict[str, Any]:
     """Both revisions replay the masked events from an empty state, with each `ask` taken as approved."""
     policies = Policy(live.plan), Policy(new.plan)
-    comparison, changes = Comparison(*policies, 0), []
+    comparison = Comparison(*policies, 0)
     old_replay, new_replay = (Replay(policy.evaluator, approve=True) for policy in policies)
+    moved: dict[str, list[dict[str, Any]]] = {"loosened": [], "tightened": []}
     for number, record in enumerate(records, 1):
         event = record.event
         defaults = (key for key in ("actor", "facts") if event.get(key) == getattr(live.profile, key))
         entry = Entry(record.id, number, event)
         new_entry = entry._replace(event=event | {key: getattr(new.profile, key) for key in defaults})
-        if change := comparison.add(entry, old_replay.decide(entry), new_replay.decide(new_entry)):
-            changes.append({"id": record.id, **change.to_dict()})
-    loosened = [each for each in changes if STRICTNESS[each["new"]] < STRICTNESS[each["old"]]]
-    tightened = [each for each in changes if STRICTNESS[each["new"]] > STRICTNESS[each["old"]]]
-    shown = [*loosened, *tightened][:SHOWN_CHANGES]
-    return {"events": len(records), "loosened": len(loosened), "tightened": len(tightened), "changes": shown}
+        before, after = old_replay.decide(entry), new_replay.decide(new_entry)
+        if live.profile.mode != new.profile.mode:
+            before, after = _as_enforced(before, live), _as_enforced(after, new)
+        if change := comparison.add(entry, before, after):
+            moved[direction_of(change.old, change.new)].append({"id": record.id, **change.to_dict()})
+        elif unmatched := (dropped := before.unmatched_quorums(after)) or after.unmatched_quorums(before):
+            rules = sorted({quorum.rule for quorum in unmatched})
+            change = VerdictChange(record.event_id, event["run_id"], record.tool, "ask", "ask", rules, False)
+            approval = {"id": record.id, **change.to_dict(), "approval": "easier" if dropped else "harder"}
+            moved["loosened" if dropped else "tightened"].append(approval)
+    return {
+        "events": len(records),
+        "masked": comparison.masked,
+        **{direction: len(changes) for direction, changes in moved.items()},
+        "changes": [*moved["loosened"], *moved["tightened"]][:SHOWN_CHANGES],
+    }
+
+
+def _as_enforced(decision: Decision, revision: Draft) -> Decision:
+    """In observe mode everything runs, whatever its verdict."""
+    return Decision(Verdict.ALLOW, decision.event_id) if revision.profile.mode == GateMode.OBSERVE else decision

@@ -7,7 +7,7 @@ plan, is done before that, in a `Draft`.
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from remit.server.accounts.access import Caller
 from remit.server.accounts.roles import Role
 from remit.server.agents.baseline import Baseline, stored_baseline
 from remit.server.agents.model import ENTRY, Agent, Profile, Rules, Warnings, check_name_is_free, find_agent
-from remit.server.agents.risks import risks_of
+from remit.server.agents.risks import quorums_of, risks_of
 from remit_engine import Plan
 
 _COLUMNS = "number, status, created, digest, profile, review"
@@ -44,6 +44,7 @@ class Revision(NamedTuple):
     entry: str = ENTRY
     promoted_by: str | None = None
     promoted: int | None = None
+    quorums: Mapping[str, int] = {}  # As `quorums_of` gives them.
 
     @property
     def review(self) -> str:
@@ -59,6 +60,7 @@ class Draft(NamedTuple):
     plan: Plan  # With the baseline under it.
     baseline: int  # That baseline's revision.
     warnings: Warnings
+    quorums: Mapping[str, int]
 
 
 def make_draft(profile: Profile, rules: Rules, baseline: Baseline) -> Draft:
@@ -68,7 +70,7 @@ def make_draft(profile: Profile, rules: Rules, baseline: Baseline) -> Draft:
     )
     if profile.approvers is not None:
         check_name(profile.approvers, "`approvers`")
-    return Draft(profile, rules, plan, baseline.revision, risks_of(plan, profile))
+    return Draft(profile, rules, plan, baseline.revision, risks_of(plan, profile), quorums_of(plan))
 
 
 def revisions_of(tx: SqlTransaction, agent: str) -> list[Revision]:
@@ -145,7 +147,8 @@ def promote(tx: SqlTransaction, agent: Agent, number: int, draft: Draft, by: Cal
     if revision.profile.name != agent.profile.name:
         check_name_is_free(tx, revision.profile.name, agent.id)
     _log(tx, by, "promote_revision", agent, revision)
-    _make_live(tx, agent, revision._replace(promoted_by=by.id, promoted=tx.now, warnings=draft.warnings), draft)
+    revision = revision._replace(promoted_by=by.id, promoted=tx.now, warnings=draft.warnings, quorums=draft.quorums)
+    _make_live(tx, agent, revision, draft)
 
 
 def find_staged(tx: SqlTransaction, agent: Agent, number: int) -> Revision:
@@ -197,7 +200,9 @@ def _log(tx: SqlTransaction, by: Caller, action: str, agent: Agent, revision: Re
 def _add(tx: SqlTransaction, agent: str, draft: Draft, status: RevisionStatus, by: Caller) -> Revision:
     (last,) = tx.execute(f"SELECT coalesce(max(number), 0) {_OF_AGENT}", (agent,)).fetchone()
     plan, sources, entry = draft.rules
-    revision = Revision(last + 1, status, tx.now, plan.digest, draft.profile, by.id, draft.warnings, entry)
+    revision = Revision(
+        last + 1, status, tx.now, plan.digest, draft.profile, by.id, draft.warnings, entry, quorums=draft.quorums
+    )
     fields = (revision.number, status.value, tx.now, plan.digest, draft.profile.to_json(), revision.review)
     tx.execute(
         f"INSERT INTO remit_revisions (agent, {_COLUMNS}, plan, sources) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",

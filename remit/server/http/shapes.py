@@ -263,7 +263,8 @@ CHANGE_REVIEW = _given(
         "warnings": _WARNINGS,
         "proof": _given("Proof", {"result": TEXT, "may_loosen": _TRUTH, "text": TEXT, "changes": _list(_OBJECT)}),
         "traffic": _given(
-            "Traffic", {**dict.fromkeys(("events", "loosened", "tightened"), _COUNT), "changes": _list(_OBJECT)}
+            "Traffic",
+            {**dict.fromkeys(("events", "masked", "loosened", "tightened"), _COUNT), "changes": _list(_OBJECT)},
         ),
     },
 )

@@ -161,10 +161,11 @@ def _people(call: Call, **ids: str | None) -> dict[str, str | None]:
     return ids | {f"{key}_name": id and names[id] for key, id in ids.items()}
 
 
-def shown_revision(call: Call, revision: Revision) -> dict[str, Any]:
+def shown_revision(call: Call, agent: Agent, revision: Revision) -> dict[str, Any]:
     return {
         "revision": revision.number,
-        **{name: getattr(revision, name) for name in ("status", "digest", "entry", "warnings")},
+        **{name: getattr(revision, name) for name in ("status", "digest", "entry")},
+        "warnings": call.agents.warnings(revision, agent.owner),
         **_people(call, author=revision.author, promoted_by=revision.promoted_by),
         "created": revision.created and spell_time(revision.created),
         "promoted": revision.promoted and spell_time(revision.promoted),
@@ -175,12 +176,13 @@ def shown_revision(call: Call, revision: Revision) -> dict[str, Any]:
 def _shown(call: Call, agent: Agent) -> dict[str, Any]:
     activity = call.agents.activity(agent)
     return {
-        **{name: getattr(agent, name) for name in ("id", "revision", "paused", "archived", "digest", "warnings")},
+        **{name: getattr(agent, name) for name in ("id", "revision", "paused", "archived", "digest")},
+        "warnings": call.agents.warnings(agent, agent.owner),
         **agent.profile._asdict(),
         **_people(call, owner=agent.owner, author=agent.author, paused_by=agent.paused_by),
         "created": spell_time(agent.created),
         "revised": activity.revised and spell_time(activity.revised),
-        "staged": activity.staged and shown_revision(call, activity.staged),
+        "staged": activity.staged and shown_revision(call, agent, activity.staged),
         "keys": sorted(activity.keys),
         "keys_issued": {kind: spell_time(issued) for kind, issued in activity.keys.items()},
         "events_seen": activity.last_event is not None,

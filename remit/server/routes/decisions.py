@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 from remit.gate.approvals.answering import why_not_counted
 from remit.gate.approvals.provenance import provenance, short_arguments
-from remit.gate.errors import REASONS, Forbidden, Invalid, Reason
+from remit.gate.errors import REASONS, Forbidden, Invalid, NotFound, Reason
 from remit.gate.records.model import Record
 from remit.gate.records.query import DEFAULT_PAGE, Query
 from remit.gate.records.status import Status
@@ -53,7 +54,10 @@ def list_decisions(call: Call) -> dict[str, Any]:
 def get_decision(call: Call) -> dict[str, Any]:
     """Read a decision, with its masked event."""
     record = call.agents.record(call.id, call.caller)
-    seen = call.agents.gate(record.agent, call.caller).provenance(record.id) if record.status is Status.PENDING else []
+    seen = []
+    if record.status is Status.PENDING:
+        with suppress(NotFound):  # It is the record of a gate in a host, whose rules the server does not have.
+            seen = call.agents.gate(record.agent, call.caller).provenance(record.id)
     return {**_shown(call, [record])[0], "origins": [{"name": value, "seen": where} for value, where in seen]}
 
 

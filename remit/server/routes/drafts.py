@@ -30,7 +30,7 @@ def review_draft(call: Call) -> dict[str, Any]:
     review = {
         "digest": draft.plan.digest,
         "tools": list(draft.plan.tools),
-        "warnings": draft.warnings,
+        "warnings": call.agents.warnings(draft, call.caller.id if agent is None else agent.owner),
         "diagnostics": plans.warnings_on(draft.rules),
     }
     if "event" not in call.body:

@@ -29,15 +29,18 @@ _ONE = "/platform/agents/{id}/revisions/{number}"
 def list_revisions(call: Call) -> dict[str, Any]:
     """List an agent's revisions, newest first."""
     with call.agents.store.read() as tx:
-        found = revisions.revisions_of(tx, find_agent(tx, call.id, call.caller).id)
-    return {"revisions": [shown_revision(call, each) for each in found]}
+        agent = find_agent(tx, call.id, call.caller)
+        found = revisions.revisions_of(tx, agent.id)
+    return {"revisions": [shown_revision(call, agent, each) for each in found]}
 
 
 @routes.add(f"GET {_ONE}", AGENT_READERS, gives=shapes.KEPT_REVISION)
 def get_revision(call: Call) -> dict[str, Any]:
     """Read a revision, with its sources."""
-    revision, rules = call.agents.revision(call.id, _number(call), call.caller)
-    return {**shown_revision(call, revision), "sources": rules.sources}
+    with call.agents.store.read() as tx:
+        agent = find_agent(tx, call.id, call.caller)
+        revision, rules = revisions.find_revision(tx, agent.id, _number(call))
+    return {**shown_revision(call, agent, revision), "sources": rules.sources}
 
 
 @routes.add(f"GET {_ONE}/review", AGENT_READERS, gives=shapes.CHANGE_REVIEW)
@@ -65,8 +68,9 @@ def review_change(call: Call) -> dict[str, Any]:
 
 def _against_live(call: Call, draft: Callable[[Profile, Rules], Draft]) -> dict[str, Any]:
     agent, rules = call.agents.get(call.id, call.caller)
-    live = call.agents.draft(agent.profile, rules)
-    return {"against": agent.revision, **review(call.agents.store, agent.id, live, draft(agent.profile, rules))}
+    live, new = call.agents.draft(agent.profile, rules), draft(agent.profile, rules)
+    warnings = call.agents.warnings(new, agent.owner)
+    return {"against": agent.revision, "warnings": warnings, **review(call.agents.store, agent.id, live, new)}
 
 
 @routes.add(f"POST {_ONE}/promote", ADMINS, gives=shapes.AGENT)

@@ -74,3 +74,33 @@ def test_a_change_of_rules_shows_a_waiting_call_again(site, finance):
     assert (record["status"], record["round"], record["quorums"][0]["needed"]) == ("pending", 1, 2)
     assert approve(finance[0], id, round=0).status == 409
     assert [approve(person, id, round=1).body["status"] for person in finance[:2]] == ["pending", "approved"]
+
+
+@pytest.mark.parametrize("rules_change", [False, True])
+def test_a_requester_cannot_pass_her_payment_once_its_run_is_someone_elses(site, bot, rules_change):
+    requester = site.person("approver", name := f"requester {rules_change}", ["finance"])
+    bot.executor("POST /v1/executor/runs", {"run_id": "r1", "actor": {"id": name, "role": "agent"}})
+    id = bot.decide(sent := refund(400))["id"]
+    bot.executor("POST /v1/executor/runs", {"run_id": "r1", "actor": {"id": "next user", "role": "agent"}})
+    if rules_change:
+        site.admin(
+            f"PUT {bot.path}", {"plan": plan_text(QUORUM[0], QUORUM[1].replace("2 of", "1 of"))}, {"If-Match": "1"}
+        )
+    assert approve(requester, id).body["status"] == "denied"
+    assert "`actor` has changed" in bot.decide(sent)["findings"][0]["message"]
+
+
+def test_an_agent_warns_while_too_few_people_can_approve_its_calls(site):
+    def warnings(shown):
+        return [each["message"] for each in shown["warnings"] if each["code"] == "few_approvers"]
+
+    bot = site.deploy(plan=plan_text(QUORUM[0], QUORUM[1].replace("finance", "treasury")))
+    site.person("approver", groups=["Treasury"])
+    site.person("approver", "Member", ["treasury"])  # The owner, who cannot answer.
+    (warning,) = warnings(site.member(f"GET {bot.path}"))
+    assert "2 of treasury" in warning and "only 1" in warning
+    site.person("approver", groups=["treasury"])
+    assert warnings(site.member(f"GET {bot.path}")) == []
+    staged = site.member(f"PUT {bot.path}", {"approvers": "tresury"}, {"If-Match": "1"})["staged"]
+    for shown in (staged, site.admin(f"GET {bot.path}/revisions/2/review")):
+        assert [("tresury" in warning) for warning in warnings(shown)] == [True]

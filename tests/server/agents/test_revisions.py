@@ -3,7 +3,7 @@
 import pytest
 
 import remit
-from tests.server.harness import SOURCES, call, edited, new_name, plan_text, refund, web_page
+from tests.server.harness import QUORUM, SOURCES, call, edited, new_name, plan_text, refund, web_page
 
 BASELINE = {"org.remit": 'rule ceiling on refund.create { deny when args.amount > 50 because "Too much." }'}
 
@@ -139,3 +139,22 @@ def test_a_rename_keeps_a_budget_and_a_mark_and_any_other_loss_of_state_is_told(
     assert "starts counting from nothing" in told
     assert site.admin(f"GET {bot.path}/revisions/3/review")["state"] == [told]
     assert site.admin(f"POST {bot.path}/revisions/3/promote")["state_changes"] == [told]
+
+
+def test_the_traffic_shows_what_a_change_of_mode_or_of_named_approvers_lets_through(site):
+    def traffic(**body):
+        shown = site.member(f"POST {bot.path}/review", body)["traffic"]
+        changes = [(each["old"], each["new"], each.get("approval")) for each in shown["changes"]]
+        return shown["loosened"], shown["tightened"], shown["masked"], changes
+
+    bot = site.deploy(plan=plan_text(*QUORUM))
+    for sent in (refund(50), refund(400), refund(600), call("email.send", {"password": "hunter2"})):
+        bot.decide(sent)
+    assert traffic(mode="observe") == (2, 0, 1, [("ask", "allow", None), ("deny", "allow", None)])
+    assert traffic(plan=plan_text()) == (1, 0, 1, [("ask", "ask", "easier")])
+    assert traffic(plan=plan_text(QUORUM[0], QUORUM[1].replace("2 of", "3 of"))) == (
+        0,
+        1,
+        1,
+        [("ask", "ask", "harder")],
+    )

@@ -33,15 +33,18 @@ function fileDiff(name, oldText, newText) {
   return rows.length > 0 && h(".file", h("header.code", name), h(".listing", rows));
 }
 
-const settingText = (value) => (typeof value === "boolean" ? (value ? "On" : "Off") : value || "None");
+function settingText(name, value) {
+  if (typeof value === "boolean") return value ? "On" : "Off";
+  return value || (name === "approvers" ? "Any approver" : "None");
+}
 
 /** How one version differs from another. */
 export function textChanges(before, after) {
   const settings = Object.keys(after.settings).filter((name) => before.settings[name] !== after.settings[name]);
   const cells = (name) => [
     SETTINGS[name],
-    h("del", settingText(before.settings[name])),
-    h("ins", settingText(after.settings[name])),
+    h("del", settingText(name, before.settings[name])),
+    h("ins", settingText(name, after.settings[name])),
   ];
   const [old, now] = [new Map(before.files), new Map(after.files)];
   const [[oldEntry], [entry]] = [before.files[0], after.files[0]];
@@ -61,7 +64,8 @@ export const warningList = (warnings) =>
     warnings.map(({ message }) => h("li", badge("Risk", "wait"), h("p", sentence(relabelled(message))))),
   );
 
-function proof({ result, may_loosen: mayLoosen, text }) {
+/** A proof that leaves some of the change out is no all-clear. */
+function proof({ result, may_loosen: mayLoosen, text }, coversAll) {
   const [tone, summary] = mayLoosen
     ? [
         "wait",
@@ -70,7 +74,7 @@ function proof({ result, may_loosen: mayLoosen, text }) {
           : "It lets through more than the live rules do.",
       ]
     : [
-        "good",
+        coversAll ? "good" : "plain",
         result === "same"
           ? "Proved: the rules give every event the same verdict."
           : "Proved: the rules loosen nothing.",
@@ -81,11 +85,13 @@ function proof({ result, may_loosen: mayLoosen, text }) {
   ];
 }
 
-function traffic({ events, loosened, tightened, changes }) {
+function traffic({ events, masked, loosened, tightened, changes }) {
   if (!events) return h("p.quiet", "The agent has sent no events yet.");
   const cells = (change) => [
     h("a", { href: href(["decisions", change.id]), target: "_blank" }, h("code", change.tool ?? change.event_id)),
-    h("span.badges", state(change.old), "→", state(change.new)),
+    change.approval
+      ? h("span.badges", state("ask"), `${change.approval} to approve`)
+      : h("span.badges", state(change.old), "→", state(change.new)),
     dotted(...change.rules),
     change.run_id,
   ];
@@ -94,6 +100,7 @@ function traffic({ events, loosened, tightened, changes }) {
     h(
       "p",
       `Of its latest ${count(events, "event")}, ${loosened} would be treated more loosely, and ${tightened} more strictly.`,
+      masked > 0 && ` Only masked text is kept of ${masked}, so their originals may have fared otherwise.`,
     ),
     changes.length > 0 && h(".scrolls", { tabIndex: 0 }, table(["Event", "Verdict", "Rules", "Run"], changes, cells)),
     isCut && h("small.quiet", `These are the first ${changes.length}.`),
@@ -106,12 +113,14 @@ export function effects(review) {
     .filter(({ name }) => !LABELS.includes(name))
     .map(({ name }) => `“${SETTINGS[name]}”`);
   const others = [...review.tools, ...review.state];
+  const stopsEnforcing = review.settings.some((setting) => setting.name === "mode" && setting.new === "observe");
   return [
+    stopsEnforcing && notice("bad", "In observe mode nothing is stopped, not even by the baseline."),
     review.sources === null &&
       notice("wait", "These rules came as a compiled plan, so no text shows what changed in them."),
     others.map((text) => notice("wait", sentence(text))),
     h("h3", "For any event"),
-    proof(review.proof),
+    proof(review.proof, unproved.length === 0),
     unproved.length > 0 &&
       notice("wait", `The proof does not cover the change of ${listed(unproved)}, which may loosen more.`),
     h("h3", "On recent traffic"),
