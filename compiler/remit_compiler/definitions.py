@@ -19,7 +19,6 @@ from remit_engine.functions.registry import FUNCTIONS
 from remit_engine.plan import model as plan
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Span, did_you_mean
-from remit_lang.parsing.parser import parse
 
 BUILT_IN_NAMES = (*EVENT_KEYS, "tool", "content", "data")
 
@@ -31,6 +30,11 @@ _RESERVED_FUNCTIONS = frozenset({
 
 Definition: TypeAlias = syntax.Let | syntax.Score | syntax.Remember | syntax.ImportStd
 _Named = TypeVar("_Named", bound=Definition | syntax.Group | syntax.Rule | syntax.Origin)
+
+
+def library_file(name: str) -> str:
+    """What spans call a file of the standard library."""
+    return f"std/{name}.remit"
 
 
 def built_in_functions() -> list[str]:
@@ -76,7 +80,7 @@ class Definitions:
 
     def open_library(self, name: str) -> Namespace:
         if name not in self._libraries:
-            module, errors = parse(self.library[name], f"std/{name}.remit")
+            module, errors = self._sources.parse(self.library[name], library_file(name))
             self._problems.add(errors)
             members = [each for each in module.statements if isinstance(each, syntax.Let | syntax.ImportStd)]
             self._libraries[name] = Namespace(name, {each.name.text: each for each in members})

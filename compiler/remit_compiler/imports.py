@@ -9,7 +9,7 @@ from collections.abc import Callable
 from remit_compiler.catalogue import CatalogueSource
 from remit_compiler.problems import Problems
 from remit_lang import syntax
-from remit_lang.diagnostics.model import Diagnostic
+from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.parsing.parser import parse
 
 MAX_FILES = 1_000
@@ -21,19 +21,26 @@ SHIPPED = "remit:"
 Read = Callable[[str], str]
 """Gives a file's text, by a path with forward slashes. It raises `OSError` or `UnicodeDecodeError`."""
 
+Parse = Callable[[str, str], tuple[syntax.Module, list[Diagnostic]]]
+"""`parse`, perhaps behind a cache."""
+
 _CATALOGUES = (".yaml", ".yml", ".json")
 _DEFINITION = re.compile(r"\b(?:let|group|score|origin|rule|mark|remember)\s+(\w+)")
 _IMPORT = re.compile(r"^\s*import\b", re.MULTILINE)
 
 
 class Sources:
-    def __init__(self, entry: str, text: str, read: Read, problems: Problems, folder: str) -> None:
+    def __init__(
+        self, entry: str, text: str, read: Read, problems: Problems, folder: str, parse: Parse = parse
+    ) -> None:
         self.modules: list[syntax.Module] = []
         self.catalogues: list[CatalogueSource] = []
         self.texts = {entry: text}
         self.names = {entry: posixpath.basename(entry)}
         """What the plan calls each file: its path from the entry's folder, wherever that folder is."""
+        self.imported: dict[Span, str] = {}  # The file that each import names, by the place of its path.
         self.complete = True  # Every import was read.
+        self.parse = parse
         self._unparsed_names: set[str] = set()
         self._read, self._problems = read, problems
         self._folder = folder
@@ -50,7 +57,7 @@ class Sources:
 
     def _add_module(self, file: str, importers: tuple[str, ...]) -> None:
         text = self.texts[file]
-        module, errors = parse(text, file)
+        module, errors = self.parse(text, file)
         self.modules.append(module)
         if errors:
             self._problems.add(errors)
@@ -88,6 +95,7 @@ class Sources:
             self.names[file] = _beside(self.names[importers[-1]], written)
             if not is_catalogue:
                 self._add_module(file, importers)
+        self.imported[span] = file
         if is_catalogue:
             prefix = statement.prefix.text if statement.prefix else None
             self.catalogues.append(CatalogueSource(file, self.texts[file], prefix))

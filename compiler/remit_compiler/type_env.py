@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from remit_compiler.catalogue import Catalogue, ListedTool
 from remit_compiler.definitions import BUILT_IN_NAMES
-from remit_compiler.types import ANY, BOOL, BROKEN, NUMBER, STRING, Type, maybe
+from remit_compiler.types import ANY, BOOL, BROKEN, NOTHING, NUMBER, STRING, Type, maybe
 from remit_engine.functions import kinds
 from remit_engine.plan.model import KINDS, Rule, Target
 from remit_engine.plan.selection import selects, selects_unnamed
@@ -16,7 +16,8 @@ EVERY_FIELD = "*"
 """Among the fields that a rule reads, stands for an index that is not a constant."""
 
 _OPEN_MAP = Type(kinds.MAP)
-_TOOL_NAMES = ("args", "result")
+TOOL_NAMES = ("args", "result")
+"""The names whose types differ from tool to tool."""
 
 
 class TypeEnv(NamedTuple):
@@ -96,21 +97,23 @@ class TypeEnvs:
 
         So a broad rule is checked a few times, not once for each of a thousand tools.
         """
-        roots = (env.names.get(name) for name in _TOOL_NAMES if name in names)
+        roots = (env.names.get(name) for name in TOOL_NAMES if name in names)
         return (len(env.names), *(root and self._projection(root, fields) for root in roots))
 
     def _projection(self, root: Type, fields: Collection[str]) -> Hashable:
         if root.fields is None or EVERY_FIELD in fields:
-            return self._signature(root)
-        declared = (self._signature(root.fields.get(field)) for field in fields)
-        return (root.closed, self._signature(root.element), *declared)
+            return self.signature(root)
+        declared = (self.signature(root.fields.get(field)) for field in fields)
+        return (root.closed, self.signature(root.element), *declared)
 
-    def _signature(self, type_: Type | None) -> int:
+    def signature(self, type_: Type | None) -> int:
+        """Equal for types of the same structure."""
         if type_ is None:
             return -1
         if type_ not in self._signatures:
-            fields = type_.fields and tuple((name, self._signature(each)) for name, each in type_.fields.items())
-            parts = (type_.kind, type_.optional, type_ is BROKEN, self._signature(type_.element), repr(type_.enum))
-            shape = (*parts, type_.closed, type_.fields is None, fields or ())
+            fields = type_.fields and tuple((name, self.signature(each)) for name, each in type_.fields.items())
+            flags = (type_.optional, type_.ordered, type_.closed, type_ is BROKEN, type_ is NOTHING)
+            parts = (self.signature(type_.element), repr(type_.enum), type_.fields is None, fields or ())
+            shape = (type_.kind, *flags, *parts)
             self._signatures[type_] = self._numbered.setdefault(shape, len(self._numbered))
         return self._signatures[type_]

@@ -30,7 +30,7 @@ def build_catalogue(imports: Sequence[CatalogueSource], problems: list[Diagnosti
     catalogue = Catalogue(complete=all(contents.complete for contents in files.values()))
     shapes = Shapes(found, catalogue.warnings, sum(map(len, texts.values())))
 
-    settings = _join([contents.settings for contents in files.values()], found)
+    catalogue.declared = settings = _join([contents.settings for contents in files.values()], found)
     for (section, *key), part in sorted(settings.items()):
         if key:
             getattr(catalogue, section)[key[0]] = part.value
@@ -125,6 +125,7 @@ def _merge_tool(
         saved_in=keys["fingerprint"].span.file if "fingerprint" in keys else None,
         span=place.span,
         prefix=prefix,
+        declared=keys,
         states_effects="effect" in keys,
         written={key: keys[key].value for key in ("arguments", of_effect) if key in keys},
     )

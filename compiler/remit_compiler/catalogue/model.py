@@ -40,6 +40,7 @@ class ListedTool:
     """Its `arguments` as they were written, and its `effect` if a catalogue states one, or else any `annotations`."""
     prefix: str = ""  # That of `import … as`, with its dot.
     states_effects: bool = True
+    declared: Mapping[str, Located] = field(default_factory=dict, compare=False)  # Each key, where it is written.
 
 
 @dataclass(slots=True)
@@ -50,6 +51,7 @@ class Catalogue:
     data: dict[str, Any] = field(default_factory=dict)
     bounds: dict[str, int] = field(default_factory=dict)
     warnings: list[Diagnostic] = field(default_factory=list)
+    declared: Mapping[tuple[str, ...], Located] = field(default_factory=dict)  # As `Contents.settings`.
     effect_globs: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # Also those that fit no tool.
     complete: bool = True  # False if a file or a tool could not be read, so an unknown name may not be a mistake.
 

@@ -20,7 +20,7 @@ from remit_compiler.checking.tuples import item_types, make_tuple
 from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
 from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems, quoted
-from remit_compiler.type_env import TypeEnv
+from remit_compiler.type_env import TOOL_NAMES, TypeEnv
 from remit_compiler.types import BOOL, NUMBER, Type, fits
 from remit_engine import numbers
 from remit_engine.eval.expressions import PLACES
@@ -60,6 +60,26 @@ class Ruleset(NamedTuple):
     warnings: Problems
     group_members: Callable[[str], GroupMembers]
     origins: Origins
+    expansions: dict[Hashable, Expansion]  # Those that reported nothing. So many rules share one check of a let.
+
+
+class LetUse(NamedTuple):
+    """A let without parameters, with all that its check depends on besides the type environment."""
+
+    let: syntax.Let
+    inside: Scope
+    guarded: frozenset[int]
+    loop_depth: int
+
+
+class Expansion(NamedTuple):
+    use: LetUse
+    term: Term
+    checker: Checker  # It checked nothing else, so it holds what the let reads and reports.
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.checker.builder.refusals or self.checker.builder.problems)
 
 
 class Checker:
@@ -71,12 +91,11 @@ class Checker:
         self.fields = Fields(self.builder)
         self.memory = Memory(self.builder, slot_types)
         self.names_read: set[str] = set()
+        self.reads_tool_itself = False  # Whether it read `args` or `result` other than through `expansions`.
+        self.expansions: dict[int, Expansion] = {}  # Those that it used in this type environment, by identity.
         self._ruleset, self._definitions = ruleset, ruleset.definitions
         self._top = Scope(self._definitions.own)
         self._arguments_read: set[int] = set()
-        self._expanded: dict[
-            Hashable, Term
-        ] = {}  # The lets without parameters, for each setting that they are used in.
         self._whole: Span | None = None
         self._parts = self._depth = 0
 
@@ -107,6 +126,16 @@ class Checker:
             self.fields.guarded |= self.builder.nodes.guarded_if(condition.node, truth)
         yield
         self.fields.guarded = before
+
+    def enter_loop(self, variable: str, source: Term, scope: Scope) -> Scope:
+        """The scope of the loop's body. Whoever leaves the loop lowers `builder.loop_depth` again."""
+        builder = self.builder
+        item = builder.make(
+            source.written, types.element_of(source.type), "variable", value=[builder.loop_depth, variable]
+        )
+        builder.loop_depth += 1
+        builder.loop_sources[item.node] = source
+        return scope._replace(locals={**scope.locals, variable: item._replace(undeclared=source.undeclared)})
 
     def mark_name(self, name: syntax.Name, written: Written) -> None:
         marks = self._definitions.marks
@@ -281,6 +310,7 @@ class Checker:
 
     def _built_in(self, name: str, written: Written) -> Term:
         self.names_read.add(name)
+        self.reads_tool_itself |= name in TOOL_NAMES
         if name in self.env.names:
             return self.builder.make(written, self.env.names[name], "name", value=name)
         fix = _ONLY_ON[name] if "kind" in self.env.names else "it may read only `actor`, `facts`, `data` and `now`"
@@ -333,15 +363,10 @@ class Checker:
     ) -> Term:
         """A further loop gives a list for each item of this one, and those lists are joined."""
         builder, (loop, *inner) = self.builder, loops
-        source = self._value(loop.source, scope)
+        source, variable = self._value(loop.source, scope), [builder.loop_depth, loop.variable.text]
         if not (fits(source.type, kinds.LIST) or source.kind == kinds.MAP):
             source = builder.refuse("E301", source.written, f"`for` needs a list or a map, but {source.in_words}")
-        variable = [builder.loop_depth, loop.variable.text]
-        item = builder.make(written, types.element_of(source.type), "variable", value=variable)
-        item = item._replace(undeclared=source.undeclared)
-        scope = scope._replace(locals={**scope.locals, loop.variable.text: item})
-        builder.loop_depth += 1
-        builder.loop_sources[item.node] = source
+        scope = self.enter_loop(loop.variable.text, source, scope)
         condition = self._truth(self._place(loop.condition, scope)) if loop.condition else None
         with self.assuming(condition):
             element = self._loop(element_in, inner, scope, written) if inner else element_in(scope)
@@ -435,16 +460,44 @@ class Checker:
             return wrong_count(builder, written, name, [len(let.parameters)], len(arguments))
         if id(let) in scope.expanding:
             return builder.refuse("E211", written, f"`{name}` is defined by way of itself", "a `let` cannot recurse")
-        setting = id(let), id(self.env), id(builder.problems), self.fields.guarded, builder.loop_depth
-        term = self._ruleset.constants.get(id(let)) or self._expanded.get(setting)
+        term = self._ruleset.constants.get(id(let))
         if term is None:
-            reported = builder.refusals, len(builder.problems)
-            term = self._place(let.value, scope.inside(let, home, arguments, written.span))
-            if not arguments and (builder.refusals, len(builder.problems)) == reported:
-                self._expanded[setting] = term
-                if builder.nodes.is_constant(term.node) and not builder.nodes.reads(term.node, "for"):
-                    self._ruleset.constants[id(let)] = term
+            inside = scope.inside(let, home, arguments, written.span)
+            if arguments:
+                term = self._place(let.value, inside)
+            else:
+                use = LetUse(let, inside, self.fields.guarded, builder.loop_depth)
+                term = self.absorb(self.expansion(use, self._parts))
         for argument in arguments:
             if id(argument) not in self._arguments_read:  # The `let` has no use for it, but a typo is still one.
                 self._place(argument, scope)
         return term._replace(written=written)
+
+    def expansion(self, use: LetUse, parts: int = 0) -> Expansion:
+        """The let's value, checked in this type environment. The expression that uses it has `parts` so far."""
+        ruleset, slot_types = self._ruleset, self.memory.slot_types
+        key = id(use.let), id(self.env), use.guarded, use.loop_depth
+        known = ruleset.expansions.get(key)
+        if known and (known.checker.memory.slot_types is slot_types or not known.checker.memory.consulted):
+            return known
+        inner = Checker(ruleset, self.env, slot_types)
+        inner.fields.guarded, inner.builder.loop_depth = use.guarded, use.loop_depth
+        inner._whole, inner._parts, inner._depth = self._whole, parts, self._depth
+        term = inner._place(use.let.value, use.inside)
+        self._parts = inner._parts
+        if (expansion := Expansion(use, term, inner)).is_clean:
+            ruleset.expansions[key] = expansion
+            if ruleset.nodes.is_constant(term.node) and not ruleset.nodes.reads(term.node, "for"):
+                ruleset.constants[id(use.let)] = term
+        return expansion
+
+    def absorb(self, expansion: Expansion) -> Term:
+        """Counts what the let reads and reports as this checker's own."""
+        if id(expansion) not in self.expansions:
+            self.expansions[id(expansion)], inner = expansion, expansion.checker
+            self.names_read |= inner.names_read
+            self.fields.absorb(inner.fields)
+            self.memory.absorb(inner.memory)
+            self.builder.refusals += inner.builder.refusals
+            self.builder.problems.add(inner.builder.problems)
+        return expansion.term

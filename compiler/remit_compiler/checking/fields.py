@@ -23,9 +23,18 @@ class Fields:
         self.read: set[str] = set()
         self.guarded: frozenset[int] = frozenset()
         self._builder = builder
+        self.to_hide: dict[int, bool] = {}  # By node. `False`, for a field that is read as it was sent, prevails.
+        self._to_hide_in_lets: dict[int, bool] = {}
         self._declared: set[int] = set()
         self._undeclared: dict[tuple[int, Span], tuple[str, set[str]]] = {}
-        self._to_hide: dict[int, bool] = {}
+
+    def absorb(self, let: Fields) -> None:
+        """Takes over what the check of a let's value found."""
+        self.read |= let.read
+        self._declared |= let._declared
+        for key, (message, known) in let._undeclared.items():
+            self._undeclared.setdefault(key, (message, set()))[1].update(known)
+        _merge_hidden(self._to_hide_in_lets, let.to_hide, let._to_hide_in_lets)
 
     def guard(self, term: Term) -> Term:
         if term.type.optional and term.node in self.guarded:
@@ -63,7 +72,7 @@ class Fields:
         if declared is None or name in declared:
             return self._key(written, owner, name)
         term = self._member(written, owner, owner.type.element or ANY, "field", value=name)
-        self._to_hide.setdefault(term.node, not owner.type.closed)
+        self.to_hide.setdefault(term.node, not owner.type.closed)
         is_argument = op == "name" and constant == "args" and env.tool is not None
         message = f"`{env.tool}` has no argument `{name}`" if is_argument else f"`{owner}` has no field `{name}`"
         self._undeclared.setdefault((term.node, span), (message, set()))[1].update(declared)
@@ -107,13 +116,15 @@ class Fields:
 
     def take_hidden(self) -> list[int]:
         """The fields that the type environment just checked does not declare, although its schema lets them be sent."""
-        found, self._to_hide = self._to_hide, {}
+        found = self._to_hide_in_lets
+        _merge_hidden(found, self.to_hide)
+        self.to_hide, self._to_hide_in_lets = {}, {}
         return [node for node, hide in found.items() if hide]
 
     def _key(self, written: Written, owner: Term, name: str) -> Term:
         type_ = (owner.type.fields or {}).get(name) or owner.type.element or ANY
         term = self._member(written, owner, type_, "field", value=name)
-        self._to_hide[term.node] = False
+        self.to_hide[term.node] = False
         if owner.undeclared is None:
             self._declared.add(term.node)
         return term
@@ -130,6 +141,12 @@ class Fields:
             return call(self._builder, written, f".{name}", [owner])
         fix = did_you_mean(name, known) or (f"it has {quoted(known)}" if known else _suggestion(owner, name))
         return self._builder.refuse("E302", written, f"{owner.in_words}, which has no field `{name}`", fix)
+
+
+def _merge_hidden(merged: dict[int, bool], *others: dict[int, bool]) -> None:
+    for other in others:
+        for node, hide in other.items():
+            merged[node] = hide and merged.get(node, True)
 
 
 def _suggestion(owner: Term, name: str) -> str | None:

@@ -63,7 +63,12 @@ class Memory:
     def __init__(self, builder: Builder, slot_types: Mapping[Slot, SlotType]) -> None:
         self.uses: dict[Use, None] = {}
         self.consulted = False
-        self._builder, self._slot_types = builder, slot_types
+        self._builder, self.slot_types = builder, slot_types
+
+    def absorb(self, let: Memory) -> None:
+        """Takes over what the check of a let's value found."""
+        self.uses |= let.uses
+        self.consulted |= let.consulted
 
     def identity(self, slot: Slot, term: Term, *, writes: bool, may_be_list: bool = False) -> Term:
         """A mark's value or a remembered key, in the form in which it is kept."""
@@ -74,7 +79,7 @@ class Memory:
         if fits_anything(own) or not require_single(builder, term, what, own):
             return term
         self.uses[Use(slot, own.kind, writes)] = None
-        kind, written_as = self._slot_types.get(slot) or (own.kind, own.kind)
+        kind, written_as = self.slot_types.get(slot) or (own.kind, own.kind)
         if item_types(own):
             if kind != own.kind:
                 return self._refuse_type(slot, term, Type(kind))
@@ -109,5 +114,5 @@ class Memory:
     def recalled(self, name: str) -> Type:
         """A type that is not inferred yet fits anything, so that a value may be made from its own earlier one."""
         self.consulted = True
-        inferred = self._slot_types.get(Slot("value", name))
+        inferred = self.slot_types.get(Slot("value", name))
         return Type(inferred.kind) if inferred else NOTHING

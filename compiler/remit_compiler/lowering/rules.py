@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from remit_compiler.catalogue import Catalogue
-from remit_compiler.checking.expressions import Checker, Ruleset
+from remit_compiler.checking.expressions import Checker, Expansion, Ruleset
 from remit_compiler.checking.memory import Slot, SlotType, Use, infer_slot_types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Written
@@ -54,7 +54,7 @@ class Rules:
     ) -> None:
         self._ruleset, self._catalogue, self._locate, self._problems = ruleset, catalogue, locate, problems
         self._definitions = ruleset.definitions
-        self._envs = TypeEnvs(catalogue, self._definitions.default_ask)
+        self.envs = TypeEnvs(catalogue, self._definitions.default_ask)
         self._targets = targets
 
     def lower_rules(self) -> list[plan.Rule]:
@@ -86,7 +86,7 @@ class Rules:
         return sorted(rules, key=lambda rule: rule.name)
 
     def _of_rule(self, rule: syntax.Rule, position: int, head: plan.Rule) -> _Unit:
-        envs = self._envs.of_rule(head)
+        envs = self.envs.of_rule(head)
         if head.targets and not envs:
             message = f"the rule `{head.name}` selects nothing"
             self._problems.report("E208", rule.name.span, message, "its exceptions remove all of its targets")
@@ -94,7 +94,7 @@ class Rules:
 
     def _of_waiver(self, waiver: syntax.Waiver, position: int, head: plan.Rule) -> _Unit:
         targets = self._targets.of_waiver(waiver)
-        envs = self._envs.of_waiver(head, targets) if targets or not waiver.targets else []
+        envs = self.envs.of_waiver(head, targets) if targets or not waiver.targets else []
         if targets and head.targets and not envs:
             message = f"the rule `{head.name}` selects none of this waiver's targets"
             self._problems.report("E208", waiver.targets[0].span, message, "name one of the rule's, or leave out `on`")
@@ -102,17 +102,22 @@ class Rules:
 
     def _check(self, unit: _Unit, slot_types: Mapping[Slot, SlotType]) -> _Outcome:
         envs = unit.envs
-        first = envs[0] if envs else self._envs.of_anything
+        first = envs[0] if envs else self.envs.of_anything
         checker = Checker(self._ruleset, first, slot_types)
         clauses = unit.lower(checker)
         found = [(first, checker.builder.problems)]
         names, fields = set(checker.names_read), sorted(checker.fields.read)
-        to_hide = {self._envs.cache_key(first, names, fields): checker.fields.take_hidden()}
+        lets, own_to_hide = list(checker.expansions.values()), checker.fields.to_hide
+        varies_by_lets = not checker.reads_tool_itself and not checker.builder.problems
+        to_hide = {self.envs.cache_key(first, names, fields): checker.fields.take_hidden()}
         hidden: dict[int, list[str]] = {}
         for env in envs:
-            if (cache_key := self._envs.cache_key(env, names, fields)) not in to_hide:
-                checker.env, checker.builder.problems = env, Problems()
-                unit.lower(checker)
+            if (cache_key := self.envs.cache_key(env, names, fields)) not in to_hide:
+                checker.env, checker.builder.problems, checker.expansions = env, Problems(), {}
+                if varies_by_lets and env.names.keys() == first.names.keys() and self._expand_alike(checker, lets):
+                    checker.fields.to_hide = own_to_hide  # The rest of the check would go as it first did.
+                else:
+                    unit.lower(checker)
                 found.append((env, checker.builder.problems))
                 to_hide[cache_key] = checker.fields.take_hidden()
             for node in to_hide[cache_key]:
@@ -121,6 +126,18 @@ class Rules:
             clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]
         problems = [_in_statement(each, unit.statement) for each in (*checker.fields.never_declared(), *_by_env(found))]
         return _Outcome(clauses, problems, list(checker.memory.uses), checker.memory.consulted)
+
+    def _expand_alike(self, checker: Checker, lets: list[Expansion]) -> bool:
+        """Whether each of these lets has the same term in the checker's type environment. If so, it absorbs them."""
+        again = []
+        for before in lets:
+            again.append(now := checker.expansion(before.use))
+            terms = {(term.node, self.envs.signature(term.type), term.undeclared) for term in (before.term, now.term)}
+            if len(terms) > 1 or not now.is_clean:
+                return False
+        for expansion in again:
+            checker.absorb(expansion)
+        return True
 
     def lower_grants(self) -> list[plan.Grant]:
         needed = {name for tool in self._catalogue.tools.values() for name in tool.permissions}
@@ -134,7 +151,7 @@ class Rules:
         return grants
 
     def _grant_condition(self, condition: syntax.Expr) -> int:
-        checker = Checker(self._ruleset, self._envs.of_grant, {})
+        checker = Checker(self._ruleset, self.envs.of_grant, {})
         term, nodes = checker.condition(condition), self._ruleset.nodes
         if nodes.traits[term.node].state or nodes.reads(term.node, "score"):
             message = "a grant may not read a mark, a remembered value or a score"
@@ -158,7 +175,7 @@ class Rules:
         used, own = set(self._definitions.used), self._definitions.own
         for let in own.names.values():
             if isinstance(let, syntax.Let) and let.name.text not in self._definitions.used:
-                checker = Checker(self._ruleset, self._envs.of_anything, {})
+                checker = Checker(self._ruleset, self.envs.of_anything, {})
                 anything = {name.text: checker.builder.broken(Written(name, name.span)) for name in let.parameters}
                 checker.place(let.value, Scope(own, anything, (id(let),)))
                 self._problems.add(each for each in checker.builder.problems if each.code in _NAME_ERRORS)
