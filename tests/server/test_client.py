@@ -14,7 +14,7 @@ import pytest
 import remit.client
 from remit.client import ApprovalRequired, Blocked, Client, Executor, RemitError
 from remit.server.http.bodies import LARGE_BODY_BYTES
-from tests.server.harness import SOURCES
+from tests.server.harness import SOURCES, plan_text
 
 
 @pytest.fixture
@@ -192,3 +192,16 @@ def test_a_report_comes_back_with_what_redact_names_masked(site):
     assert shown["content"] == "Use [redacted]"
     masked = {"a/b~": [1, "é😀 [redacted] or [redacted]."], "keyed": "[redacted]", "number": "[redacted]"}
     assert shown["result"] == result | masked
+
+
+def test_an_approved_report_is_masked_by_the_rules_that_hold_when_it_is_approved(site, bot):
+    client = Client(site.url, bot.agent.token)
+    with pytest.raises(ApprovalRequired) as asked:
+        client.report("r1", "output", content="An apology, and 4111 1111 1111 1111.")
+    site.admin(
+        f"PUT {bot.path}",
+        {"plan": plan_text('ask when content contains "apology"', "redact pii.card")},
+        {"If-Match": "1"},
+    )
+    site.approver(f"POST /platform/decisions/{asked.value.decision['id']}/approve")
+    assert client.resume(asked.value)["event"]["content"] == "An apology, and [redacted]."

@@ -75,6 +75,8 @@ def approve(pending: PendingEvent, approver: Approver, note: str, *, saw_round: 
     record = record._replace(plan=settings.plan.digest, epoch=settings.epoch)
     if decision.verdict is Verdict.DENY:
         return _deny(tx, record, decision, approver)
+    # The host masks by the record's decision, and the rules or the marks may have changed while it waited.
+    record = record._replace(decision=record.decision.replace(redactions=decision.redactions))
     record = record.becomes(Status.APPROVED, tx.now, read_set=ReadSet(runs.stamp(tx), (*judgement.read,)))
     return waiting.settle(tx, record, approver.id, "approve")
 
