@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import remit
 from remit import policy
 from remit.errors import InputError
 from remit.gate.audit.chain import ADMINISTRATION
-from remit.gate.errors import Invalid
+from remit.gate.errors import Conflict, Invalid
 from remit.gate.settings import check_defaults
 from remit.gate.stores.sql.transaction import SqlTransaction
 from remit.server.accounts import access
@@ -22,6 +23,8 @@ from remit.server.agents.model import Agent, Profile, Rules, all_agents
 from remit.server.agents.registry import Agents
 from remit.server.agents.revisions import add_agent, make_draft
 from remit.server.agents.risks import state_changes
+
+_ATTEMPTS = 3
 
 
 class Started(NamedTuple):
@@ -38,14 +41,25 @@ def start(agents: Agents, ruleset: str | None, settings: Mapping[str, Any]) -> S
     rules = plans.from_policy(remit.load(ruleset), ruleset)
     # One transaction, since several servers may start on an empty store at once.
     with agents.store.write(ADMINISTRATION) as tx:
-        existing = all_agents(tx, OPERATOR)
-        if not existing:
+        if not all_agents(tx, OPERATOR):
             return _create(tx, Profile(_name_of(ruleset), **settings), rules, stored_baseline(tx))
-    return Started(_update(agents, existing[0], settings, rules), {})
+    return Started(_retrying(lambda: _update(agents, agents.all(OPERATOR)[0], settings, rules)), {})
 
 
 def start_baseline(agents: Agents, path: str) -> str:
     """Apply `--baseline`, and say what came of it."""
+    return _retrying(lambda: _set_baseline(agents, path))
+
+
+def _retrying(change: Callable[[], str]) -> str:
+    """Servers that start together make the same change, and all but one of them find it made when they look again."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(Conflict):
+            return change()
+    return change()
+
+
+def _set_baseline(agents: Agents, path: str) -> str:
     sources, entry = policy.baseline_sources(path)
     stored = agents.baseline()
     if (stored.sources, stored.entry) == (sources, entry):

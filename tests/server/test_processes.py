@@ -14,6 +14,9 @@ from http.client import HTTPException
 import pytest
 
 from remit.gate import Query, open_database
+from remit.server import first_agent
+from remit.server.accounts.access import OPERATOR
+from remit.server.agents.registry import Agents
 from tests.postgres import programs, shared_cluster
 from tests.programs import lacking
 from tests.server.harness import (
@@ -22,6 +25,7 @@ from tests.server.harness import (
     Site,
     User,
     call,
+    edited,
     plan_text,
     refund,
     served,
@@ -165,6 +169,22 @@ def test_of_an_approval_and_a_rejection_at_once_just_one_counts(pair):
     replies = race(bot, urls, lambda bot: site.approver._replace(url=bot.agent.url).send(f"POST {path}/{next(verbs)}"))
     (winner,) = [reply.body for reply in replies if reply.status == 200]
     assert site.auditor(f"GET {path}")["answers"] == winner["answers"] and len(winner["answers"]) == 1
+
+
+def test_servers_that_start_together_all_apply_one_baseline_and_ruleset(tmp_path):
+    ruleset, baseline = write_ruleset(tmp_path / "shop"), tmp_path / "org.remit"
+    with open_database(tmp_path / "remit.db") as store, ThreadPoolExecutor(4) as pool:
+
+        def start(_):
+            first_agent.start_baseline(Agents(store), str(baseline))
+            first_agent.start(Agents(store), str(ruleset), {"actor": ACTOR})
+
+        for revision in (1, 2, 3):
+            baseline.write_text(f"rule cap on tool_call {{ limit {revision} calls per run }}")
+            ruleset.write_text(edited("> 100", f"> {revision}")["policy.remit"])
+            list(pool.map(start, range(4)))
+            (agent,) = Agents(store).all(OPERATOR)
+            assert agent.revision == Agents(store).baseline().revision == revision
 
 
 def test_a_change_through_one_server_binds_the_other_at_once(pair):
