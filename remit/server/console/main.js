@@ -8,6 +8,7 @@ import { firstLoads, live, once, staleWarning } from "./core/live.js";
 import { currentPlace, currentRoute, href } from "./core/routes.js";
 import { agentsSection } from "./pages/agents/section.js";
 import { approvalsPage } from "./pages/approvals.js";
+import { auditPage } from "./pages/audit.js";
 import { baselineSection } from "./pages/baseline.js";
 import { decisionPage } from "./pages/decision.js";
 import { decisionsPage, incidentsPage } from "./pages/decisions.js";
@@ -20,6 +21,7 @@ import { icon } from "./parts/icons.js";
 import { empty } from "./parts/layout.js";
 
 const AGENT_READERS = ["admin", "member", "auditor"];
+const OVERSEERS = ["admin", "auditor"];
 const SECTIONS = {
   overview: { label: "Overview", page: overviewPage },
   approvals: { label: "Approvals", page: approvalsPage },
@@ -28,7 +30,8 @@ const SECTIONS = {
   incidents: { label: "Incidents", page: incidentsPage },
   agents: { label: "Agents", roles: AGENT_READERS, page: agentsSection },
   baseline: { label: "Baseline", roles: AGENT_READERS, page: baselineSection },
-  members: { label: "Members", roles: ["admin", "auditor"], page: membersPage },
+  members: { label: "Members", roles: OVERSEERS, page: membersPage },
+  audit: { label: "Audit", roles: OVERSEERS, page: auditPage },
 };
 const mayOpen = (key) => Object.hasOwn(SECTIONS, key) && (!SECTIONS[key].roles || hasRole(...SECTIONS[key].roles));
 

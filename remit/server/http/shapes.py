@@ -185,8 +185,14 @@ AUDIT_FILTERS: dict[str, Shape] = {
     "after": {**_COUNT, "description": "The `number` of the last entry that you have."},
     "limit": FILTERS["limit"],
 }
-_AUDIT_ENTRY = {"number": _COUNT, "time": _TIME, **dict.fromkeys(("who", "name", "action", "subject", "detail"), TEXT)}
-AUDIT = _given("Audit", {"entries": _list(_given("AuditEntry", {**_AUDIT_ENTRY, "hash": TEXT}))})
+_AUDIT_TEXTS = dict.fromkeys(("who", "name", "action", "subject", "subject_name", "detail", "hash"), TEXT)
+AUDIT = _given(
+    "Audit",
+    {
+        "entries": _list(_given("AuditEntry", {"number": _COUNT, "time": _TIME, **_AUDIT_TEXTS})),
+        "last": {**_COUNT, "description": "The `number` of the chain's latest entry."},
+    },
+)
 
 # Permits
 

@@ -67,8 +67,13 @@ def list_audit_entries(call: Call) -> dict[str, Any]:
     filters = call.query(shapes.AUDIT_FILTERS)
     with call.agents.store.read(searchable(filters.get("agent", ADMINISTRATION))) as tx:
         entries = tx.entries(filters.get("after", 0), filters.get("limit", DEFAULT_PAGE))
-        names = names_of(tx, {entry.who for entry in entries})
-    return {"entries": [{**each._asdict(), "time": spell_time(each.time), "name": names[each.who]} for each in entries]}
+        (last,) = tx.execute("SELECT max(number) FROM remit_audit WHERE chain = ?", (tx.agent,)).fetchone()
+        names = names_of(tx, {id for entry in entries for id in (entry.who, entry.subject)})
+    shown = [
+        {**each._asdict(), "time": spell_time(each.time), "name": names[each.who], "subject_name": names[each.subject]}
+        for each in entries
+    ]
+    return {"entries": shown, "last": last or 0}
 
 
 @routes.add("GET /metrics", OVERSEERS, gives=shapes.TEXT)

@@ -117,6 +117,7 @@ def populate(site):
             name: name
             for name in ["approvals", "overview", "decisions", "runs", "incidents", "agents", "baseline", "members"]
         },
+        "audit": "audit",
         "denial": f"decisions/{denied['id']}",
         "run": f"runs/{support.id}/chat-5120",
         **{f"agent-{tab.replace('/', '-')}": f"agents/{support.id}/{tab}" for tab in tabs},

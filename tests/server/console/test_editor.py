@@ -215,6 +215,17 @@ def test_a_members_change_is_staged_promoted_and_undone(page, site, bot, ruleset
     assert live_rules(site, bot) == POLICY
 
 
+def test_a_review_of_a_change_to_observe_mode_is_no_all_clear(page, site):
+    bot = site.deploy(approvers="finance")
+    bot.decide(refund(600))
+    site.member(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
+    sign_in(page, site.admin, f"agents/{bot.id}/revisions/2")
+    expect(page.locator(".notice.bad")).to_contain_text("nothing is stopped")
+    for text in ("1 would be treated more loosely", "the group finance answers for it, and it has no approver"):
+        expect(page.locator("main")).to_contain_text(text)
+    expect(page.locator(".notice.good")).to_have_count(0)
+
+
 def test_the_baseline_is_written_and_removed(page, site, bot, ruleset):
     sign_in(page, site.admin, "baseline")
     page.get_by_role("link", name="Write a baseline").click()

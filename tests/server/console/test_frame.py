@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from remit.gate.clock import DAY
-from tests.server.console.browsing import PHONE, enter_token, look_again, press, secret, sign_in, visit
+from tests.server.console.browsing import PHONE, enter_token, look_again, press, secret, sign_in, table_rows, visit
 from tests.server.harness import SOURCES, User, call, refund, web_page
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -124,6 +124,7 @@ def test_an_auditor_reads_every_page_where_text_stays_text_and_fits_a_phone(page
         "incidents",
         "agents",
         "members",
+        "audit",
     ]
     places += [f"agents/{bot.id}/{tab}" for tab in ("summary", "rules", "revisions", "revisions/2", "memory", "edit")]
     for place in [*places, f"decisions/{denied['id']}"]:
@@ -134,3 +135,19 @@ def test_an_auditor_reads_every_page_where_text_stays_text_and_fits_a_phone(page
     expect(page.locator(".values").first).to_contain_text(str(2**63 + 1))
     page.locator(".decision header a").click()
     expect(page.get_by_role("heading", name=f"Run {MARKUP}")).to_be_visible()
+
+
+def test_an_auditor_pages_through_who_changed_what(page, site):
+    bot = site.deploy(name="Shop")
+    site.member(f"PUT {bot.path}", {"mode": "observe"}, {"If-Match": "1"})
+    site.admin(f"POST {bot.path}/revisions/2/promote")
+    for number in range(100):
+        site.admin(f"PATCH {bot.path}/state", {"paused": number % 2 == 0})
+    sign_in(page, site.auditor, "audit")
+    expect(table_rows(page)).to_have_count(100)
+    expect(table_rows(page).nth(1)).to_contain_text("Resumed ShopAdmin")
+    page.get_by_role("link", name="Older").click()
+    expect(table_rows(page).nth(1)).to_contain_text("Promoted revision 2 of ShopAdmin")
+    expect(table_rows(page).nth(2)).to_contain_text("Staged revision 2 of ShopMember")
+    expect(table_rows(page).last).to_contain_text("Added Admin as adminThe command line")
+    expect(page.locator("main .more a")).to_have_text(["Newer"])

@@ -9,6 +9,7 @@ const PATHS = {
   agents: "M4 7h12v9H4zM10 7V3.5M7.5 11v1M12.5 11v1",
   baseline: "M10 3 4 5.2V10c0 3.4 2.6 5.8 6 7 3.4-1.2 6-3.6 6-7V5.2z",
   members: "M10 3.5a3 3 0 1 0 0 6 3 3 0 0 0 0-6M4 16.5c.6-2.7 3-4 6-4s5.4 1.3 6 4",
+  audit: "M5 3h7l3 3v11H5zM8 9.5h4M8 13h4",
 };
 
 function svg(tag, attributes) {
