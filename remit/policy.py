@@ -162,10 +162,10 @@ def _or_shipped(read: Read) -> Read:
     """Reads `remit:NAME/FILE` from the rulesets that come with Remit, and any other path with `read`."""
     from remit_compiler.imports import SHIPPED
 
-    return lambda path: _read_shipped(path.removeprefix(SHIPPED)) if path.startswith(SHIPPED) else read(path)
+    return lambda path: read_shipped(path.removeprefix(SHIPPED)) if path.startswith(SHIPPED) else read(path)
 
 
-def _read_shipped(path: str) -> str:
+def read_shipped(path: str) -> str:
     import remit_std
     from remit_compiler.problems import listed
     from remit_lang.diagnostics.model import did_you_mean

@@ -48,6 +48,10 @@ class Namespace:
     library: str | None = None
     names: dict[str, Definition] = field(default_factory=dict)
 
+    def public(self) -> list[str]:
+        """The lets of a library that a ruleset may use."""
+        return [name for name, each in self.names.items() if isinstance(each, syntax.Let) and not name.startswith("_")]
+
 
 class Definitions:
     def __init__(self, sources: Sources, library: Mapping[str, str], problems: Problems) -> None:

@@ -24,7 +24,6 @@ Read = Callable[[str], str]
 Parse = Callable[[str, str], tuple[syntax.Module, list[Diagnostic]]]
 """`parse`, perhaps behind a cache."""
 
-_CATALOGUES = (".yaml", ".yml", ".json")
 _DEFINITION = re.compile(r"\b(?:let|group|score|origin|rule|mark|remember)\s+(\w+)")
 _IMPORT = re.compile(r"^\s*import\b", re.MULTILINE)
 
@@ -73,8 +72,7 @@ class Sources:
         written, span = statement.path.value.replace("\\", "/"), statement.path.span
         if written.startswith(SHIPPED) and not posixpath.splitext(written)[1]:
             written += "/policy.remit"
-        is_catalogue = written.lower().endswith(_CATALOGUES)
-        if objection := _objection_to(written, is_catalogue, statement.prefix):
+        if objection := _objection_to(written, statement.prefix):
             return Diagnostic("E201", span, *objection)
         path = _beside(importers[-1], written)
         file = self._by_full_path.setdefault(self._full_path(path), path)
@@ -93,13 +91,17 @@ class Sources:
                 cause, fix = why_unreadable(error)
                 return Diagnostic("E201", span, f"`{file}` cannot be imported: {cause}", fix)
             self.names[file] = _beside(self.names[importers[-1]], written)
-            if not is_catalogue:
+            if not is_catalogue(written):
                 self._add_module(file, importers)
         self.imported[span] = file
-        if is_catalogue:
+        if is_catalogue(written):
             prefix = statement.prefix.text if statement.prefix else None
             self.catalogues.append(CatalogueSource(file, self.texts[file], prefix))
         return None
+
+
+def is_catalogue(file: str) -> bool:
+    return file.lower().endswith((".yaml", ".yml", ".json"))
 
 
 def why_unreadable(error: OSError | UnicodeDecodeError) -> tuple[str, str | None]:
@@ -121,12 +123,12 @@ def _beside(file: str, written: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(file), written))
 
 
-def _objection_to(written: str, is_catalogue: bool, prefix: syntax.Name | None) -> tuple[str, str] | None:
+def _objection_to(written: str, prefix: syntax.Name | None) -> tuple[str, str] | None:
     if re.match(r"/|\w+:", written.removeprefix(SHIPPED)) or "\0" in written:
         return "an import must be a relative path", "keep the file beside the ruleset, and give the path from there"
-    if not is_catalogue and not written.lower().endswith(".remit"):
+    if not is_catalogue(written) and not written.lower().endswith(".remit"):
         return "this is neither a ruleset nor a catalogue", "the name must end in .remit, .yaml, .yml or .json"
-    if prefix is not None and not is_catalogue:
+    if prefix is not None and not is_catalogue(written):
         return "only a catalogue can be imported `as` a name", f"remove `as {prefix.text}`"
     if prefix is not None and "*" in prefix.text:
         return "the name after `as` cannot hold `*`", "it goes before the name of each tool, as in `github.get_me`"

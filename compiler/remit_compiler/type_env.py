@@ -53,6 +53,9 @@ class TypeEnvs:
             self._by_targets[key] = [env for kind in KINDS for env in self._of_kind(rule, kind)]
         return self._by_targets[key]
 
+    def of_any_call(self) -> list[TypeEnv]:
+        return self.of_rule(Rule("", [Target("tool_call", "kind", "")], (), ()))
+
     def of_waiver(self, rule: Rule, targets: Sequence[Target]) -> list[TypeEnv]:
         """For the events that both the rule and these targets select."""
 

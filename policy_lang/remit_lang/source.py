@@ -8,6 +8,11 @@ def clean(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def with_line_breaks_of(original: str, text: str) -> str:
+    """A file's kind of line break is its own, as git may have chosen it."""
+    return text.replace("\n", "\r\n") if original.partition("\n")[0].endswith("\r") else text
+
+
 def display_width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_cells, text))
 

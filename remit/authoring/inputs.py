@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from remit.errors import InputError
 from remit.policy import read_text
@@ -34,6 +34,17 @@ def find_rulesets(paths: Sequence[str]) -> list[str]:
         if os.path.isdir(path) and not any(_below(path, (".remit",))):
             raise InputError(f"there is no .remit file in {os.path.abspath(path)}")
     return find_files(paths, ".remit")
+
+
+def outermost(files: Iterable[str], parts_of: Callable[[str], set[str]]) -> list[str]:
+    """Those that no other imports; `parts_of` gives real paths. Of files that import each other, one stays."""
+    kept: list[str] = []
+    covered: set[str] = set()
+    for file in sorted(files, key=lambda file: -len(parts_of(file))):
+        if os.path.realpath(file) not in covered:
+            kept.append(file)
+            covered |= parts_of(file)
+    return sorted(kept)
 
 
 def refuse_to_overwrite(output: str, sources: Iterable[str] = ()) -> None:

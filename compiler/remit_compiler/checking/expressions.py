@@ -446,8 +446,7 @@ class Checker:
         let = home.names.get(name)
         if isinstance(let, syntax.Let) and not name.startswith("_"):
             return self._expand(let, home, arguments, scope, written)
-        public = [key for key, each in home.names.items() if isinstance(each, syntax.Let) and not key.startswith("_")]
-        fix = did_you_mean(name, public) or f"it has {quoted(public)}"
+        fix = did_you_mean(name, home.public()) or f"it has {quoted(home.public())}"
         return self.builder.refuse("E205", scope.written(member.name), f"`std.{library}` has no `{name}`", fix)
 
     def _expand(

@@ -137,6 +137,17 @@ def attributes_of(kind: str) -> list[str]:
     return [name[1:] for name, overloads in FUNCTIONS.items() if name[0] == "." and (kind,) in overloads]
 
 
+def attribute_types(kind: str) -> dict[str, tuple[Type, str]]:
+    """The type of each, and its line of documentation."""
+    functions = {name: FUNCTIONS[f".{name}"][kind,] for name in attributes_of(kind)}
+    return {name: (_result(function, ()), function.doc) for name, function in functions.items()}
+
+
+def signatures(name: str) -> list[tuple[str, str]]:
+    """Each form of a function, with its line of documentation."""
+    return [(f"{name}({', '.join(each.takes)}): {each.gives}", each.doc) for each in FUNCTIONS[name].values()]
+
+
 def _result(function: Function, given: Sequence[Type]) -> Type:
     if function.gives == kinds.LIST:
         return types.list_of(types.join(map(element_of, given)))

@@ -21,7 +21,7 @@ from remit_lang import syntax
 from remit_lang.diagnostics.model import did_you_mean
 
 _MAX_DEPTH = 64
-_NARROWINGS = [each.value for each in Narrowing if each]
+NARROWINGS = [each.value for each in Narrowing if each]
 _AS_KINDS = {
     kinds.ANY: (kinds.STRING, kinds.NUMBER),
     **dict.fromkeys(kinds.DECAYS, (kinds.STRING,)),
@@ -80,8 +80,8 @@ class Origins:
 
     def _result_source(self, source: syntax.ResultSource) -> _Sources:
         narrowing = source.part.text if source.part else ""
-        if source.part and narrowing not in _NARROWINGS:
-            fix = did_you_mean(narrowing, _NARROWINGS) or f"the parts are {quoted(_NARROWINGS)}"
+        if source.part and narrowing not in NARROWINGS:
+            fix = did_you_mean(narrowing, NARROWINGS) or f"the parts are {quoted(NARROWINGS)}"
             self._problems.report("E220", source.part.span, f"`{narrowing}` is no part of a result", fix)
         targets = list(self._targets_of(source.tools))
         if source.fields and targets:

@@ -59,7 +59,7 @@ class Rules:
 
     def lower_rules(self) -> list[plan.Rule]:
         written = sorted(self._definitions.rules, key=lambda rule: rule.name.text)
-        heads = [plan.Rule(rule.name.text, *self._targets.of_rule(rule), ()) for rule in written]
+        heads = [self._head(rule) for rule in written]
         units = [self._of_rule(rule, position, heads[position]) for position, rule in enumerate(written)]
         if any(waiver.rule.text == EngineRule.TOOL for waiver in self._definitions.waivers):
             heads.append(unlisted_tools_rule(self._catalogue))
@@ -84,6 +84,20 @@ class Rules:
             clauses[unit.rule] += outcome.clauses
         rules = (head._replace(clauses=own) for head, own in zip(heads, clauses, strict=True))
         return sorted(rules, key=lambda rule: rule.name)
+
+    def envs_of(self, statement: syntax.Node) -> list[TypeEnv]:
+        """The type environments of the statement's own expressions."""
+        match statement:
+            case syntax.Rule():
+                return self.envs.of_rule(self._head(statement))
+            case syntax.Waiver(rule=name) if rule := self._definitions.rules_by_name.get(name.text):
+                return self.envs.of_waiver(self._head(rule), self._targets.of_waiver(statement))
+            case syntax.Grant() | syntax.DataAddition():
+                return [self.envs.of_grant]
+        return []
+
+    def _head(self, rule: syntax.Rule) -> plan.Rule:
+        return plan.Rule(rule.name.text, *self._targets.of_rule(rule), ())
 
     def _of_rule(self, rule: syntax.Rule, position: int, head: plan.Rule) -> _Unit:
         envs = self.envs.of_rule(head)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import assert_never
 
 from remit_compiler.catalogue import Catalogue
@@ -49,10 +49,14 @@ class Targets:
     def members(self, group: str) -> GroupMembers:
         self._definitions.used.add(group)
         targets, tools = self._group(group, ()), self._catalogue.tools
-        names = [name for name, tool in tools.items() if any(fits(t, "tool_call", name, tool.effects) for t in targets)]
         takes_unlisted = any(target.by == "effect" and target.value != "read" for target in targets)
         globs = sorted(target.value for target in targets if target.by == "glob")
-        return GroupMembers(sorted(names), globs, sorted(tools) if takes_unlisted else None)
+        return GroupMembers(sorted(self.listed(targets)), globs, sorted(tools) if takes_unlisted else None)
+
+    def listed(self, targets: Collection[Target]) -> list[str]:
+        """The listed tools whose calls these targets select."""
+        tools = self._catalogue.tools.items()
+        return [name for name, tool in tools if any(fits(each, "tool_call", name, tool.effects) for each in targets)]
 
     def of_tools(self, tools: syntax.Tools | syntax.Effect) -> set[Target]:
         return self._one(tools, ())

@@ -51,6 +51,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     return next((f"did you mean `{by_folded[name]}`?" for name in close), None)
 
 
+def suggestion_in(fix: str | None) -> str | None:
+    """The name that a fix of that form suggests."""
+    found = re.match(r"did you mean `(.+?)`\?", fix or "")
+    return found[1] if found else None
+
+
 def _is_close(written: str, known: str) -> bool:
     """The words that they share do not count: `order.list` is no typo of `order.get`."""
     ours, theirs = (re.split("[._-]", name[:_COMPARED]) for name in (written, known))

@@ -20,6 +20,10 @@ from remit_lang.syntax import Module, Statement
 _MAX_OPEN_SYMBOLS = 10 * limits.MAX_DEPTH
 _LONG = 100_000  # Characters, which take about a fifth of a second to parse.
 
+# What `parse_unfinished` supplies, the first that fits: the shortest way to the end of a statement.
+_CLOSERS = "} ) ] { : calls per run of because unknown = += .. when on in with ask".split()  # noqa: SIM905
+_FILLERS = {"NAME": "_", "LABEL": "_", "TOOL": "_", "STRING": '""', "NUMBER": "0", "DURATION": "1s"}
+
 
 @collector_paused()
 def parse(text: str, file: str) -> tuple[Module, list[Diagnostic]]:
@@ -37,6 +41,22 @@ def parse(text: str, file: str) -> tuple[Module, list[Diagnostic]]:
     return Module(file, statements, tuple(lexer.comments.values())), problems
 
 
+def expected_after(text: str) -> set[str]:
+    """The terminals that may follow text which is still being typed."""
+    try:
+        return _Parse(Lexer(text, "", terminals(), []), [], stops_at_end=True).expected()
+    except limits.PastLimit:
+        return set()
+
+
+def parse_unfinished(text: str, file: str) -> Module:
+    """Parses text which is still being typed, as if it went on to close its last statement."""
+    try:
+        return Module(file, _Parse(Lexer(text, file, terminals(), []), [], stops_at_end=True).close(), ())
+    except limits.PastLimit:
+        return Module(file, (), ())
+
+
 def _refuse_early(text: str, file: str) -> None:
     """Reads a statement that seems to be past a limit first, so that its refusal need not wait for the rest."""
     problems: list[Diagnostic] = []
@@ -48,8 +68,9 @@ def _refuse_early(text: str, file: str) -> None:
 
 
 class _Parse:
-    def __init__(self, lexer: Lexer, problems: list[Diagnostic]) -> None:
+    def __init__(self, lexer: Lexer, problems: list[Diagnostic], stops_at_end: bool = False) -> None:
         self._lexer = lexer
+        self._stops_at_end = stops_at_end
         self._problems = problems
         self._lalr: Any = lalr_parser().parse_interactive()
         self._states: list[Any] = self._lalr.parser_state.state_stack
@@ -60,6 +81,8 @@ class _Parse:
         while True:
             reported = len(self._problems)
             token = self._lexer.read(self._lalr.choices())
+            if self._stops_at_end and token.type == END:
+                return ()
             try:
                 statements: tuple[Statement, ...] = self._feed(token)
             except lark.UnexpectedToken:
@@ -76,6 +99,22 @@ class _Parse:
             if len(self._states) > _MAX_OPEN_SYMBOLS:
                 raise limits.too_deep(token.span)
             earlier, previous = previous, token
+
+    def expected(self) -> set[str]:
+        self.run()
+        return set(self._lalr.accepts())
+
+    def close(self) -> tuple[Statement, ...]:
+        expected, end = self.expected(), self._lexer.read(())
+        supplies = {**{terminals()[text]: text for text in _CLOSERS}, **_FILLERS, terminals()["["]: "["}
+        for _ in range(_MAX_OPEN_SYMBOLS):
+            if END in expected:
+                return tuple(self._feed(end))
+            if (terminal := next((each for each in supplies if each in expected), None)) is None:
+                break
+            self._feed(end._replace(type=terminal, text=supplies[terminal]))
+            expected = self._lalr.accepts()
+        return ()
 
     def _feed(self, token: Token) -> Any:
         return self._lalr.parser_state.feed_token(token, token.type == END)

@@ -5,6 +5,8 @@ Every key must be a known one and every test must have a step, because a test th
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,6 +18,8 @@ from remit_lang.parsing.literals import check_duration, read_duration
 
 MAX_EVENTS = 1_000_000
 """In one file, each repeat counted."""
+
+TEST_ENDINGS = (".test.yaml", ".test.yml")
 
 _EVENT_KEYS = tuple(dict.fromkeys(key for keys in KEYS.values() for key in keys))
 _FILE_KEYS = ("ruleset", "baseline")
@@ -59,6 +63,13 @@ def read_test_file(text: str, file: str) -> TestFile:
     if read is None or problems:
         raise CompileError(sorted(set(problems), key=lambda problem: problem.span), {file: text})
     return read
+
+
+def tested_files(file: str, read: TestFile) -> tuple[str, str | None]:
+    """The paths of a test file's ruleset and baseline."""
+    folder, name = os.path.split(file)
+    ruleset = read.ruleset or re.sub(r"(\.test)?\.ya?ml$", "", name) + ".remit"
+    return os.path.normpath(os.path.join(folder, ruleset)), read.baseline and os.path.join(folder, read.baseline)
 
 
 class _Reader(FormatChecker):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import remit
 from remit.authoring.inputs import find_files, read_input
 from remit.authoring.testing.coverage import Coverage
-from remit.authoring.testing.files import Test, TestStep, read_test_file
+from remit.authoring.testing.files import TEST_ENDINGS, Test, TestStep, read_test_file, tested_files
 from remit.authoring.testing.misspellings import misspellings_in
 from remit.errors import InputError, message_for
 from remit.policy import Policy
@@ -19,7 +19,6 @@ from remit_engine import FORM_CHECKS, SECOND, Decision, Engine, Mode, Time
 from remit_lang.diagnostics.model import Span
 from remit_lang.diagnostics.render import CompileError
 
-_ENDING = re.compile(r"(\.test)?\.ya?ml$")
 _START_NS = 1_798_761_600 * SECOND  # 2027-01-01T00:00:00Z
 
 
@@ -50,7 +49,7 @@ def find_test_files(paths: Sequence[str]) -> list[str]:
     for path in paths:
         os.stat(path)  # It raises, since a mistyped path must not read as "no tests there".
     named = (path if os.path.isdir(path) else re.sub(r"\.remit$", ".test.yaml", path) for path in paths)
-    return find_files(named, ".test.yaml", ".test.yml")
+    return find_files(named, *TEST_ENDINGS)
 
 
 class SuiteRunner:
@@ -76,10 +75,9 @@ class SuiteRunner:
 
     def _run(self, file: str) -> Report:
         text = read_input(file)
-        ruleset, own_baseline, tests = read_test_file(text, file)
-        beside = _ENDING.sub("", os.path.basename(file)) + ".remit"
-        path = os.path.normpath(os.path.join(os.path.dirname(file), ruleset or beside))
-        baseline = self._baseline or (own_baseline and os.path.join(os.path.dirname(file), own_baseline))
+        read = read_test_file(text, file)
+        tests, (path, own_baseline) = read.tests, tested_files(file, read)
+        baseline = self._baseline or own_baseline
         name = f"{path} over {baseline}" if baseline else path
         if name not in self._loaded:
             if not os.path.isfile(path):

@@ -78,14 +78,11 @@ def _load(file: str, baseline: str | None = None) -> _Loaded:
 
 
 def _outermost(loaded: Iterable[_Loaded]) -> list[_Loaded]:
-    """Those that are no part of another. Of files that import each other, one stays."""
-    kept: list[_Loaded] = []
-    covered: set[str] = set()
-    for each in sorted(loaded, key=lambda each: -len(each.sources)):
-        if os.path.realpath(each.file) not in covered:
-            kept.append(each)
-            covered.update(map(os.path.realpath, each.sources))
-    return sorted(kept, key=lambda each: each.file)
+    from remit.authoring.inputs import outermost
+
+    by_file = {each.file: each for each in loaded}
+    kept = outermost(by_file, lambda file: set(map(os.path.realpath, by_file[file].sources)))
+    return [by_file[file] for file in kept]
 
 
 def _diagnostics(loaded: _Loaded, prove: bool) -> list[Diagnostic]:

@@ -39,14 +39,14 @@ def command(paths: tuple[str, ...], check: bool) -> None:
 
 
 def _format(file: str, check: bool) -> bool:
-    """Whether the file was out of layout. Its kind of line break is its own, as git may have chosen it."""
+    """Whether the file was out of layout."""
     from remit.authoring.inputs import read_input
     from remit_lang.formatting.formatter import format_source
-    from remit_lang.source import clean
+    from remit_lang.source import clean, with_line_breaks_of
 
     text = read_input(file)
     before, after = clean(text), format_source(text, file)
-    saved = (after.replace("\n", "\r\n") if text.partition("\n")[0].endswith("\r") else after).encode()
+    saved = with_line_breaks_of(text, after).encode()
     if file == "-" and not check:
         sys.stdout.buffer.write(saved)
     elif before != after and check:
