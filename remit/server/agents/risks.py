@@ -37,8 +37,8 @@ def lacking_approvers(tx: SqlTransaction, profile: Profile, quorums: Mapping[str
     else:
         counts = {group: sum(each.is_in(group) for each in approvers) for group in quorums}
         messages = [
-            f"a rule needs the approval of {needed} of {group}, "
-            f"and {f'only {counts[group]}' if counts[group] else 'nobody'} in that group can give it"
+            f"a rule asks for {needed} of {group}, and that group has "
+            f"{f'only {counts[group]}' if counts[group] else 'nobody'} who can approve for this agent"
             for group, needed in quorums.items()
             if counts[group] < needed
         ]

@@ -191,6 +191,7 @@ def test_a_quorum_is_met_by_keyboard_and_the_agent_gets_the_note(page, site):
     expect(toast(page)).to_contain_text("which now has 1 of 2 approvals from finance")
     expect(page.locator(".answer")).to_contain_text("You have already approved this")
     expect(answer_button(page)).to_be_disabled()
+    expect(page.get_by_label("Note for the agent")).to_have_value("")
 
     site.person("approver", "Bo", ["finance"])(f"POST /platform/decisions/{large['id']}/approve")
     look_again(page)

@@ -63,6 +63,7 @@ function settlement(record) {
 export function answerBar(id, next, redraw) {
   const draft = `note ${id}`;
   let armedFor, seen, message, sending;
+  let notesSent = 0; // It keys the note's field, so that a note which was sent leaves an empty one.
 
   function arm(version) {
     if (seen === version) return;
@@ -77,7 +78,10 @@ export function answerBar(id, next, redraw) {
     if (sending) return;
     sending = true;
     const [tone, text] = await send(record, verb, readDraft(draft) ?? "");
-    if (tone === "good") keepDraft(draft, null);
+    if (tone === "good") {
+      keepDraft(draft, null);
+      notesSent++;
+    }
     message = tone === "good" ? null : { tone, text };
     toast(text, tone);
     await refreshAll();
@@ -94,6 +98,7 @@ export function answerBar(id, next, redraw) {
       });
     if (record.cannot_answer) return notice("plain", sentence(record.cannot_answer));
     const note = {
+      key: `note ${notesSent}`,
       placeholder: "A note for the agent (optional)",
       ariaLabel: "Note for the agent",
       maxLength: MAX_NOTE_CHARACTERS,
