@@ -9,11 +9,11 @@ bucket however much is held, and adding a text takes time linear in its length.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from hashlib import blake2b
+from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 
-from remit_engine.state.cells import Cells, Draft, Recent
+from remit_engine.state.cells import Cells, Draft, Recent, digester
 
 MAX_RUN_WORDS = 8
 
@@ -25,11 +25,7 @@ _HEAD_WORDS = 400
 _BUCKET_ENTRIES = 96  # On average.
 _CACHED_WORDS = 16_384
 
-
-def _digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
-
-
+_digest = digester(_DIGEST_BYTES)
 encode_word = Recent(_digest, _CACHED_WORDS).__getitem__
 
 
@@ -99,10 +95,11 @@ def _fold(number: int, buckets: int) -> int:
     return number if number < buckets else number - size // 2
 
 
-def _keys(text: str) -> Iterator[str]:
-    yield from (text[at : at + WORD] for at in range(0, len(text), WORD))
+def _keys(text: str) -> list[str]:
+    keys = [text[at : at + WORD] for at in range(0, len(text), WORD)]
     for length in range(2 * WORD, min(MAX_RUN_WORDS * WORD, len(text)) + 1, WORD):
-        yield from map(_digest, {text[at : at + length] for at in range(0, len(text) - length + 1, WORD)})
+        keys += [_digest(text[at : at + length]) for at in range(0, len(text) - length + 1, WORD)]
+    return keys
 
 
 def _entries(bucket: str | None) -> dict[str, str]:
@@ -114,7 +111,7 @@ def _move_to_buckets(draft: Draft, name: str, head: Head) -> Head:
     for noted in reversed(head.recent[:-1].split(";")):  # So that the earliest step is the one that stays.
         texts, _, step = noted.partition("=")
         for text in texts.split():
-            moving.update(dict.fromkeys(_keys(text), step))
+            moving.update(zip(_keys(text), repeat(step)))
 
     entries = head.entries
     buckets = max(head.buckets, (entries + len(moving)) // _BUCKET_ENTRIES + 1)
@@ -126,12 +123,12 @@ def _move_to_buckets(draft: Draft, name: str, head: Head) -> Head:
         entries -= len(held)
         draft.set(f"{name}:{number}", None)
 
-    keys_by_bucket: defaultdict[int, list[str]] = defaultdict(list)
-    for key in moving:
-        keys_by_bucket[_bucket_of(key, buckets)].append(key)
-    for number, keys in keys_by_bucket.items():
+    by_bucket: defaultdict[int, list[str]] = defaultdict(list)
+    for key, step in moving.items():
+        by_bucket[_bucket_of(key, buckets)].append(f"{key}={step};")
+    for number, moved in by_bucket.items():
         bucket = draft.get(f"{name}:{number}") or ""
-        if added := [f"{key}={moving[key]};" for key in sorted(keys) if key not in bucket]:
+        if added := sorted([entry for entry in moved if entry[:WORD] not in bucket] if bucket else moved):
             draft.changes[f"{name}:{number}"] = bucket + "".join(added)
             entries += len(added)
     return Head("", buckets, entries, head.unread_at)

@@ -51,9 +51,20 @@ _RECENT_RUNS = 4_096
 _SHORT_TEXT = 128
 
 
-def digest(text: str) -> str:
-    """What is stored in place of a value from an event."""
-    return blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
+def digester(size: int) -> Callable[[str], str]:
+    """What gives a text's BLAKE2 digest of so many bytes, in hexadecimal."""
+    new_hash = blake2b(digest_size=size).copy  # Copying takes half the time of setting one up.
+
+    def digest_of(text: str) -> str:
+        hashed = new_hash()
+        hashed.update(text.encode())
+        return hashed.hexdigest()
+
+    return digest_of
+
+
+digest = digester(_DIGEST_BYTES)
+"""What is stored in place of a value from an event."""
 
 
 def locate(prefix: str, identity: tuple[str, str, str]) -> tuple[str, str]:

@@ -43,7 +43,8 @@ _YAML_ITEM = regex(r"(?m)^[ \t]*+- (?:cmd: )?(.++)")
 _STRING = r"""[frb]?(?:"{3}[^"]*+"{3}|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
 _STRINGS = regex(_STRING)
 _CALL = regex(
-    r"\b(?:(?P<shell>system|popen|exec(?:File)?(?:Sync)?|spawn(?:Sync)?|execa\w*|run|call|check_call|check_output|Popen"
+    r"\b(?=\w++(?:\.\w++)?\()"  # Most words are no call, and need not be tried against each name.
+    r"(?:(?P<shell>system|popen|exec(?:File)?(?:Sync)?|spawn(?:Sync)?|execa\w*|run|call|check_call|check_output|Popen"
     r"|getoutput|shell_exec|Command)"
     r"|(?P<tree>rmtree|rmSync|rmdirSync|rm|rimraf(?:Sync|\.sync)?|rm_rf?|remove_tree|RemoveAll|remove_dir_all"
     r"|removeSync|emptyDir(?:Sync)?)"
