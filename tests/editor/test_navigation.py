@@ -1,10 +1,14 @@
 """Hover, go to definition and rename."""
 
 import re
+import shutil
+from random import Random
 
 import pytest
 from pygls.exceptions import JsonRpcException
 
+import remit
+import remit_std
 from tests.editor.conftest import HEAD
 
 POLICY = (
@@ -172,6 +176,7 @@ def test_renaming_a_rule_mends_its_tests(editor, policy):
         (at("rule la‸rge"), "links", "already means something else"),
         ("rule r on input { mark ‸a  mark b }", "b", "already means something else"),
         ("let ‸f(x) = x  rule r on usage { deny when f(cost) > max([1]) }", "max", "already means something else"),
+        (at("mark se‸en") + "let seen = 1", "read", "has several meanings"),
         (at("let mo‸st") + "rule broken on input { deny when most > }", "cap", "Mend the syntax errors"),
         (at("let mo‸st") + 'import "missing.remit"', "cap", "Mend the imports"),
         ('import "remit:coding-agent" waive inst‸alls when true because "."', "x", "comes with Remit"),
@@ -181,3 +186,21 @@ def test_renaming_a_rule_mends_its_tests(editor, policy):
 def test_rename_is_refused(editor, policy, text, name, cause):
     with pytest.raises(JsonRpcException, match=cause):
         editor.rename(policy, text, name)
+
+
+def test_a_renamed_ruleset_compiles_to_the_same_rules(editor, tmp_path):
+    folder = shutil.copytree(remit_std.rulesets()["coding-agent"], tmp_path / "rules")
+    policy, before = folder / "policy.remit", remit.load(folder / "policy.remit").plan
+    names = re.findall(r"^(?:let|group) (\w+)", policy.read_text(encoding="utf-8"), re.MULTILINE)
+    for name in Random(0).sample(names, 8):
+        text = re.sub(rf"(?m)^(let|group) {name}\b", rf"\1 ‸{name}", policy.read_text(encoding="utf-8"))
+        for file, renamed in editor.rename(policy, text, f"new_{name}").items():
+            (folder / file).write_text(renamed, encoding="utf-8")
+    assert remit.load(policy).plan.digest == before.digest
+
+
+def test_every_stage_of_typing_a_ruleset_is_answered(editor, policy):
+    for end in range(len(HEAD), len(POLICY), 5):
+        editor.hover(policy, POLICY[:end] + "‸")
+        labels = editor.completions(policy, POLICY[:end] + "‸")
+        assert not any("cursor" in label for label in labels)

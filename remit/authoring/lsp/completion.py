@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from lsprotocol.types import CompletionItemKind as ItemKind
 
-from remit.authoring.lsp.cursor import Cursor
+from remit.authoring.lsp.cursor import CursorContext
 from remit.authoring.lsp.descriptions import Describer, Description, describe_field
 from remit.authoring.lsp.inference import Inferred
 from remit.authoring.lsp.positions import TextEdit
-from remit.authoring.lsp.symbols import Branch, Role, Symbol, locals_at
+from remit.authoring.lsp.symbols import Branch, Symbol, SymbolKind, locals_at
 from remit.authoring.lsp.workspace import shipped_rulesets
 from remit.authoring.source_text import field_of, tool_name
 from remit.authoring.testing.files import TEST_ENDINGS
@@ -29,9 +29,9 @@ from remit_lang.parsing.literals import write_string
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _PHRASES = {"starts": "starts with", "ends": "ends with", "strictly": "strictly under"}
 _ITEM_KINDS = {
-    Role.TOOL: ItemKind.Method, Role.GROUP: ItemKind.Class, Role.FUNCTION: ItemKind.Function,
-    Role.LIBRARY: ItemKind.Module, Role.EFFECT: ItemKind.EnumMember, Role.MARK: ItemKind.Event,
-    Role.ORIGIN: ItemKind.Reference, Role.PERMISSION: ItemKind.Constant,
+    SymbolKind.TOOL: ItemKind.Method, SymbolKind.GROUP: ItemKind.Class, SymbolKind.FUNCTION: ItemKind.Function,
+    SymbolKind.LIBRARY: ItemKind.Module, SymbolKind.EFFECT: ItemKind.EnumMember, SymbolKind.MARK: ItemKind.Event,
+    SymbolKind.ORIGIN: ItemKind.Reference, SymbolKind.PERMISSION: ItemKind.Constant,
 }  # fmt: skip
 
 
@@ -44,7 +44,7 @@ class Completion(NamedTuple):
 
 
 class Completer:
-    def __init__(self, describer: Describer, cursor: Cursor) -> None:
+    def __init__(self, describer: Describer, cursor: CursorContext) -> None:
         self._describer, self._cursor, self._branch = describer, cursor, cursor.branch
         self._compilation = describer.resolver.compilation
         self._definitions = self._compilation.definitions
@@ -64,13 +64,13 @@ class Completer:
             if terminal in self._cursor.expected and word.isidentifier():
                 yield self._item(_PHRASES.get(word, word), ItemKind.Keyword)
 
-    def _symbols(self, role: Role, names: Iterable[str], prefix: str = "") -> Iterator[Completion]:
+    def _symbols(self, kind: SymbolKind, names: Iterable[str], prefix: str = "") -> Iterator[Completion]:
         for name in names:
-            written = tool_name(name) if role in (Role.TOOL, Role.PERMISSION) else name
+            written = tool_name(name) if kind in (SymbolKind.TOOL, SymbolKind.PERMISSION) else name
             item = self._item(
                 write_string(name) if self._cursor.in_string else written,
-                _ITEM_KINDS.get(role, ItemKind.Variable),
-                self._describer.describe(Symbol(role, prefix + name)),
+                _ITEM_KINDS.get(kind, ItemKind.Variable),
+                self._describer.describe(Symbol(kind, prefix + name)),
             )
             yield item._replace(match=None if self._cursor.in_string else name)
 
@@ -80,35 +80,39 @@ class Completer:
         if (symbol := self._describer.resolver.symbol(self._branch)) is None:
             yield from self._enum_values(self._branch)
             return
-        if symbol.declared_at or (symbol.role in (Role.VALUE, Role.GROUP, Role.RULE) and _is_name_of(parent, word)):
+        if symbol.declared_at or (
+            symbol.kind in (SymbolKind.VALUE, SymbolKind.GROUP, SymbolKind.RULE) and _is_name_of(parent, word)
+        ):
             remembered = (name for name, each in definitions.own.names.items() if isinstance(each, syntax.Remember))
-            yield from self._symbols(Role.VALUE, remembered if isinstance(parent, syntax.Remember) else ())
+            yield from self._symbols(SymbolKind.VALUE, remembered if isinstance(parent, syntax.Remember) else ())
             return  # The author is making up a name.
-        match symbol.role:
-            case Role.TOOL:
-                yield from self._symbols(Role.TOOL, tools)
-                yield from self._symbols(Role.GROUP, () if self._cursor.in_string else definitions.groups)
-            case Role.PERMISSION:
+        match symbol.kind:
+            case SymbolKind.TOOL:
+                yield from self._symbols(SymbolKind.TOOL, tools)
+                yield from self._symbols(SymbolKind.GROUP, () if self._cursor.in_string else definitions.groups)
+            case SymbolKind.PERMISSION:
                 needed = {name for tool in tools.values() for name in tool.permissions}
-                yield from self._symbols(symbol.role, sorted(needed))
-            case Role.EFFECT:
-                yield from self._symbols(symbol.role, EFFECTS)
-            case Role.MARK:
-                yield from self._symbols(symbol.role, sorted(definitions.marks))
-            case Role.ORIGIN | Role.PART:
+                yield from self._symbols(symbol.kind, sorted(needed))
+            case SymbolKind.EFFECT:
+                yield from self._symbols(symbol.kind, EFFECTS)
+            case SymbolKind.MARK:
+                yield from self._symbols(symbol.kind, sorted(definitions.marks))
+            case SymbolKind.ORIGIN | SymbolKind.PART:
                 is_source = isinstance(parent, syntax.Origin | syntax.ResultSource) and not _is_name_of(parent, word)
-                yield from self._symbols(Role.ORIGIN, [*definitions.origins, *["input"] * (len(self._branch) > 2)])
+                yield from self._symbols(
+                    SymbolKind.ORIGIN, [*definitions.origins, *["input"] * (len(self._branch) > 2)]
+                )
                 yield from (self._item(f"{part} in result", ItemKind.Keyword) for part in NARROWINGS if is_source)
-            case Role.RULE:
-                yield from self._symbols(symbol.role, definitions.rules_by_name)
-            case Role.LIBRARY:
-                yield from self._symbols(symbol.role, definitions.library)
-            case Role.MEMBER:
+            case SymbolKind.RULE:
+                yield from self._symbols(symbol.kind, definitions.rules_by_name)
+            case SymbolKind.LIBRARY:
+                yield from self._symbols(symbol.kind, definitions.library)
+            case SymbolKind.MEMBER:
                 library = symbol.name.partition(".")[0]
-                yield from self._symbols(symbol.role, definitions.open_library(library).public(), f"{library}.")
-            case Role.FIELD:
+                yield from self._symbols(symbol.kind, definitions.open_library(library).public(), f"{library}.")
+            case SymbolKind.FIELD:
                 yield from self._fields()
-            case Role.FILE:
+            case SymbolKind.FILE:
                 yield from self._files()
             case _:
                 yield from self._values()
@@ -120,13 +124,15 @@ class Completer:
             owners = self._describer.inference.owners(branch)
             yield from (self._item(write_string(key), ItemKind.Field) for each in owners for key in each.fields())
         if isinstance(branch[-2], syntax.Binary) and branch[-2].operator == "in" and branch[-1] is branch[-2].right:
-            yield from self._symbols(Role.GROUP, definitions.groups)
+            yield from self._symbols(SymbolKind.GROUP, definitions.groups)
         yield from (self._item(name, ItemKind.Variable) for name in locals_at(branch))
         at_hand = {name for env in self._describer.inference.envs(branch[0]) for name in env.names}
-        yield from self._symbols(Role.BUILT_IN, sorted({*at_hand, "data"}))
+        yield from self._symbols(SymbolKind.BUILT_IN, sorted({*at_hand, "data"}))
         for name, definition in definitions.own.names.items():
-            yield from self._symbols(Role.LIBRARY if isinstance(definition, syntax.ImportStd) else Role.VALUE, [name])
-        yield from self._symbols(Role.FUNCTION, sorted(built_in_functions()))
+            yield from self._symbols(
+                SymbolKind.LIBRARY if isinstance(definition, syntax.ImportStd) else SymbolKind.VALUE, [name]
+            )
+        yield from self._symbols(SymbolKind.FUNCTION, sorted(built_in_functions()))
 
     def _fields(self) -> Iterator[Completion]:
         by_name: dict[str, list[Inferred]] = {}

@@ -19,7 +19,7 @@ _STARTS_STATEMENT = re.compile(rf'\s*(?:{"|".join(STATEMENT_WORDS)})\s+[\w"]')
 _WORD, _TOOL_WORD = re.compile(r"\w*"), re.compile(r"[\w.*-]*")
 
 
-class Cursor(NamedTuple):
+class CursorContext(NamedTuple):
     span: Span  # What a completion replaces.
     typed: str  # The part of it that lies before the cursor.
     after_dot: bool
@@ -31,7 +31,7 @@ class Cursor(NamedTuple):
         return self.typed.startswith('"')
 
 
-def read_cursor(text: str, at: Span) -> Cursor | None:
+def read_cursor(text: str, at: Span) -> CursorContext | None:
     """`None` in a comment, a pattern or a number."""
     lines = clean(text).split("\n")
     row, column = at.line - 1, at.column - 1
@@ -60,7 +60,7 @@ def read_cursor(text: str, at: Span) -> Cursor | None:
         before = above + line[:start] + (_PLACEHOLDER if takes_word else f'"{_PLACEHOLDER}"')
         inside = span._replace(column=start + 2)
         branch = _find_placeholder(before, line[end:], lines[row + 1 : last], inside)
-    return Cursor(span, line[start:column], line[:start].endswith("."), expected, branch)
+    return CursorContext(span, line[start:column], line[:start].endswith("."), expected, branch)
 
 
 def _length(pattern: re.Pattern[str], text: str) -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from remit.authoring.lsp.inference import Inference, Inferred
-from remit.authoring.lsp.symbols import Branch, Resolver, Role, Symbol
+from remit.authoring.lsp.symbols import Branch, Resolver, Symbol, SymbolKind
 from remit_compiler import types
 from remit_compiler.checking.functions import signatures
 from remit_compiler.definitions import library_file
@@ -93,22 +93,22 @@ class Describer:
         """Of the word at the end of the branch, with the type that it has there."""
         if (symbol := self.resolver.symbol(branch)) is None:
             return None
-        role, name, word = symbol.role, symbol.name, branch[-1]
-        if role is Role.FIELD:
+        kind, name, word = symbol.kind, symbol.name, branch[-1]
+        if kind is SymbolKind.FIELD:
             found = [field for owner in self.inference.owners(branch) if (field := owner.fields().get(name))]
             return describe_field(name, found) if found else None
-        if role is Role.FILE:
+        if kind is SymbolKind.FILE:
             file = self._compilation.sources.imported.get(word.span)
             return Description(file, "", [Span(file, 1, 1, 1, 1)]) if file else None
-        if isinstance(word, syntax.Tools) and role is Role.TOOL and "*" in name and not word.quoted:
+        if isinstance(word, syntax.Tools) and kind is SymbolKind.TOOL and "*" in name and not word.quoted:
             return self._tools(name, self.inference.tools(word))
-        if isinstance(word, syntax.Name) and role in (Role.BUILT_IN, Role.LOCAL):
+        if isinstance(word, syntax.Name) and kind in (SymbolKind.BUILT_IN, SymbolKind.LOCAL):
             found = self.inference.of(branch, word)
             if symbol.declared_at:
                 return Description(_typed(name, found), "", [symbol.declared_at])
             return describe_field(name, found)._replace(doc=_BUILT_IN[name])
         described = self.describe(symbol)
-        if described and role in (Role.VALUE, Role.MEMBER) and (found := self._value_at(branch)):
+        if described and kind in (SymbolKind.VALUE, SymbolKind.MEMBER) and (found := self._value_at(branch)):
             return described._replace(signature=f"{described.signature}\n{_typed('# Type', found)}")
         return described
 
@@ -127,38 +127,38 @@ class Describer:
     def describe(self, symbol: Symbol) -> Description | None:
         """What needs no type environment. `None` if nothing defines the symbol."""
         definitions, tools, name = self._definitions, self._compilation.catalogue.tools, symbol.name
-        match symbol.role:
-            case Role.VALUE:
+        match symbol.kind:
+            case SymbolKind.VALUE:
                 return self._statement(definitions.own.names.get(name))
-            case Role.MEMBER:
+            case SymbolKind.MEMBER:
                 library, _, member = name.partition(".")
                 return self._statement(definitions.open_library(library).names.get(member))
-            case Role.LIBRARY if name in definitions.library:
+            case SymbolKind.LIBRARY if name in definitions.library:
                 start = Span(library_file(name), 1, 1, 1, 1)
                 opening = definitions.library[name].partition("\n\n")[0].split("\n")
                 return Description(f"import std.{name}", self._comment(opening, start.file), [start])
-            case Role.GROUP if name in definitions.groups:
+            case SymbolKind.GROUP if name in definitions.groups:
                 selected = self._tools(name, self._compilation.targets.members(name).names)
                 return self._statement(definitions.groups[name], selected.doc)
-            case Role.RULE:
+            case SymbolKind.RULE:
                 return self._statement(definitions.rules_by_name.get(name))
-            case Role.ORIGIN:
+            case SymbolKind.ORIGIN:
                 return Description(name, "The user's words.") if name == "input" else self._origin(name)
-            case Role.MARK if name in definitions.marks:
+            case SymbolKind.MARK if name in definitions.marks:
                 clauses = (clause for rule in definitions.rules for clause in rule.clauses)
                 marks = [each for each in clauses if isinstance(each, syntax.Mark) and each.name.text == name]
                 marks = [each for each in marks if not each.unmark]
                 return Description("\n".join(map(_shown, marks[:5])), "", [each.name.span for each in marks])
-            case Role.TOOL if name in tools:
+            case SymbolKind.TOOL if name in tools:
                 return self._tool(name)
-            case Role.PERMISSION:
+            case SymbolKind.PERMISSION:
                 return self._tools(name, [each for each, tool in tools.items() if name in tool.permissions])
-            case Role.EFFECT:
+            case SymbolKind.EFFECT:
                 return self._tools(f"effect {name}", [each for each, tool in tools.items() if name in tool.effects])
-            case Role.FUNCTION:
+            case SymbolKind.FUNCTION:
                 forms = _FORMS.get(name) or signatures(name)
                 return Description("\n".join(form for form, _ in forms), " ".join(dict.fromkeys(d for _, d in forms)))
-            case Role.BUILT_IN:
+            case SymbolKind.BUILT_IN:
                 return Description(name, _BUILT_IN[name])
         return None
 

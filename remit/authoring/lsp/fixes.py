@@ -6,7 +6,7 @@ import posixpath
 import re
 
 from remit.authoring.lsp.positions import TextEdit, text_in
-from remit.authoring.lsp.symbols import Branch, Resolver, Role, branch_at
+from remit.authoring.lsp.symbols import Branch, Resolver, SymbolKind, branch_at
 from remit.authoring.source_text import field_of, tool_name
 from remit_compiler.imports import SHIPPED
 from remit_lang import syntax
@@ -44,7 +44,7 @@ def quick_fix(diagnostic: Diagnostic, text: str, resolver: Resolver) -> TextEdit
             return TextEdit(span, tool_name(meant) if is_listed else meant)
         case syntax.Name() if word.span == span:
             symbol, step = resolver.symbol(branch), field_of("", meant)
-            if symbol and symbol.role is Role.FIELD and step.startswith("["):
+            if symbol and symbol.kind is SymbolKind.FIELD and step.startswith("["):
                 with_dot = span._replace(column=span.column - 1)
                 return TextEdit(with_dot, step) if text_in(lines, with_dot).startswith(".") else None
             return TextEdit(span, meant)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from remit.authoring.lsp.symbols import Branch, Resolver, Role, Symbol, loops_around
+from remit.authoring.lsp.symbols import Branch, Resolver, Symbol, SymbolKind, loops_around
 from remit_compiler import types
 from remit_compiler.checking.expressions import Checker
 from remit_compiler.checking.functions import attribute_types
@@ -147,7 +147,7 @@ class Inference:
         return list(found.values()) or self._compilation.rules.envs.of_any_call()
 
     def _uses(self, let: syntax.Let) -> list[Branch]:
-        uses = self._resolver.occurrences(Symbol(Role.VALUE, let.name.text))
+        uses = self._resolver.occurrences(Symbol(SymbolKind.VALUE, let.name.text))
         return [use for use in uses if not (isinstance(use[0], syntax.Let) and use[0].name == let.name)]
 
     def _calls_to(self, branch: Branch) -> list[Branch]:

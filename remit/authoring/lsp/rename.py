@@ -1,14 +1,14 @@
-"""Renames a symbol in every ruleset that shares it. The result is compiled and resolved again before it is offered."""
+"""Renames a symbol in every ruleset that shares it. The result is resolved again before it is offered."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from remit.authoring.lsp.descriptions import Describer
 from remit.authoring.lsp.positions import TextEdit, edited, text_in
-from remit.authoring.lsp.symbols import Resolver, Role, Symbol
+from remit.authoring.lsp.symbols import Resolver, Symbol, SymbolKind
 from remit.authoring.lsp.workspace import Snapshot, comes_with_remit, real_path
 from remit.authoring.testing.files import TEST_ENDINGS, read_test_file, tested_files
 from remit_lang import syntax
@@ -17,8 +17,8 @@ from remit_lang.diagnostics.render import CompileError
 from remit_lang.parsing.parser import parse
 from remit_lang.source import clean
 
-_OWN = (Role.VALUE, Role.LOCAL, Role.GROUP, Role.MARK, Role.ORIGIN, Role.RULE)
-_IN_CATALOGUE = (Role.TOOL, Role.FIELD, Role.PERMISSION)
+_OWN = (SymbolKind.VALUE, SymbolKind.LOCAL, SymbolKind.GROUP, SymbolKind.MARK, SymbolKind.ORIGIN, SymbolKind.RULE)
+_IN_CATALOGUE = (SymbolKind.TOOL, SymbolKind.FIELD, SymbolKind.PERMISSION)
 
 
 class RenameRefused(Exception):
@@ -29,21 +29,23 @@ def check_renamable(resolver: Resolver, symbol: Symbol | None) -> Symbol:
     if symbol is None:
         raise RenameRefused("There is no name here.")
     name, sources = symbol.name, resolver.compilation.sources
-    if symbol.role in _IN_CATALOGUE:
-        raise RenameRefused(f"`{name}` is a {symbol.role} of the agent's own, so the ruleset cannot rename it.")
-    if symbol.role not in _OWN or (symbol.role, name) == (Role.ORIGIN, "input"):
+    if symbol.kind in _IN_CATALOGUE:
+        raise RenameRefused(f"`{name}` is a {symbol.kind} of the agent's own, so the ruleset cannot rename it.")
+    if symbol.kind not in _OWN or (symbol.kind, name) == (SymbolKind.ORIGIN, "input"):
         raise RenameRefused(f"`{name}` is not a name that this ruleset gives.")
-    if symbol.role is Role.VALUE and name in resolver.compilation.definitions.scores:
+    if symbol.kind is SymbolKind.VALUE and name in resolver.compilation.definitions.scores:
         raise RenameRefused(f"The host sends the score `{name}` by that name.")
     for module in sources.modules:
         if sources.parse(sources.texts[module.file], module.file)[1]:
             raise RenameRefused(f"Mend the syntax errors in {module.file} first: they may hide a use of `{name}`.")
     if not sources.complete:
         raise RenameRefused(f"Mend the imports first: a file that cannot be read may use `{name}`.")
-    if symbol.role is not Role.LOCAL and Describer(resolver).describe(symbol) is None:
+    if symbol.kind is not SymbolKind.LOCAL and Describer(resolver).describe(symbol) is None:
         raise RenameRefused(f"`{name}` is not a name that this ruleset gives.")
     if any(comes_with_remit(branch[0].span.file) for branch in resolver.occurrences(symbol)):
         raise RenameRefused(f"A file that comes with Remit uses `{name}`.")
+    if resolver.is_ambiguous(name):
+        raise RenameRefused(f"`{name}` has several meanings, and is passed to a `let` that may use more than one.")
     return symbol
 
 
@@ -63,7 +65,7 @@ def rename(snapshot: Snapshot, word: Span, name: str, new: str) -> list[TextEdit
             known = (branch for branch in resolver.words(name) if _on_disk(branch[-1].span) in places)
             for symbol in {resolver.symbol(branch) for branch in known}:
                 symbol = check_renamable(resolver, symbol)
-                is_rule |= symbol.role is Role.RULE
+                is_rule |= symbol.kind is SymbolKind.RULE
                 for branch in resolver.occurrences(symbol):
                     places.setdefault(_on_disk(branch[-1].span), branch[-1].span)
             waiting += {span.file for span in places.values()} - files
@@ -82,18 +84,17 @@ def _verify(snapshot: Snapshot, resolvers: dict[str, Resolver], edits: list[Text
         by_file[real_path(edit.span.file)].append(edit)
     trial = Snapshot(snapshot.workspace, {file: edited(snapshot.read(file), own) for file, own in by_file.items()})
     for entry, resolver in resolvers.items():
-        errors = _errors(snapshot.diagnostics(entry))
         after = Resolver(trial.compilation(entry))
         if not _correspond(_symbols(resolver, name, new), _symbols(after, name, new)):
             raise RenameRefused(f"`{new}` already means something else here.")
-        found = trial.diagnostics(entry)
-        if added := _errors(found) - errors:
+        found = after.compilation.problems
+        if added := _codes(found) - _codes(resolver.compilation.problems):
             cause = next(each.message for each in found if each.code in added)
             raise RenameRefused(f"With the name `{new}`, the ruleset would not compile: {cause}.")
 
 
-def _errors(diagnostics: list[Diagnostic]) -> Counter[str]:
-    return Counter(each.code for each in diagnostics if each.severity == "error")
+def _codes(diagnostics: Iterable[Diagnostic]) -> Counter[str]:
+    return Counter(each.code for each in diagnostics)
 
 
 def _symbols(resolver: Resolver, *names: str) -> list[Symbol | None]:
@@ -104,7 +105,7 @@ def _symbols(resolver: Resolver, *names: str) -> list[Symbol | None]:
 
 def _correspond(before: list[Symbol | None], after: list[Symbol | None]) -> bool:
     """Whether two words stand for one symbol afterwards exactly if they did before: none is captured or merged."""
-    if [each and each.role for each in before] != [each and each.role for each in after]:
+    if [each and each.kind for each in before] != [each and each.kind for each in after]:
         return False
     return len(set(zip(before, after, strict=True))) == len(set(before)) == len(set(after))
 

@@ -21,7 +21,7 @@ Branch: TypeAlias = tuple[syntax.Node, ...]
 """A statement, and each node from there down to the one that is meant."""
 
 
-class Role(StrEnum):
+class SymbolKind(StrEnum):
     VALUE = "value"  # A let, a score or a remembered value.
     LOCAL = "local"  # A parameter or a loop variable.
     BUILT_IN = "built-in name"
@@ -41,15 +41,21 @@ class Role(StrEnum):
 
 
 class Symbol(NamedTuple):
-    role: Role
+    kind: SymbolKind
     name: str  # For a member of a library, `LIBRARY.NAME`.
     declared_at: Span | None = None  # Tells locals of one name apart.
 
 
 _NAMED_BY = {
-    syntax.Let: Role.VALUE, syntax.Score: Role.VALUE, syntax.Remember: Role.VALUE, syntax.ImportStd: Role.LIBRARY,
-    syntax.Group: Role.GROUP, syntax.Rule: Role.RULE, syntax.Mark: Role.MARK, syntax.Effect: Role.EFFECT,
-}  # fmt: skip
+    syntax.Let: SymbolKind.VALUE,
+    syntax.Score: SymbolKind.VALUE,
+    syntax.Remember: SymbolKind.VALUE,
+    syntax.ImportStd: SymbolKind.LIBRARY,
+    syntax.Group: SymbolKind.GROUP,
+    syntax.Rule: SymbolKind.RULE,
+    syntax.Mark: SymbolKind.MARK,
+    syntax.Effect: SymbolKind.EFFECT,
+}
 
 
 def holds(span: Span, cursor: Span) -> bool:
@@ -94,7 +100,7 @@ def locals_at(branch: Branch) -> dict[str, syntax.Name]:
 
 
 class Resolver:
-    """It follows the checker's order of look-up. A name that nothing defines still gets the role of its position."""
+    """It follows the checker's order of look-up. A name that nothing defines still gets the kind of its position."""
 
     def __init__(self, compilation: Compilation) -> None:
         self.compilation = compilation
@@ -120,20 +126,30 @@ class Resolver:
     def occurrences(self, symbol: Symbol) -> list[Branch]:
         return [branch for branch in self.words(symbol.name) if self.symbol(branch) == symbol]
 
+    def is_ambiguous(self, name: str) -> bool:
+        """Whether one word may stand for two symbols: a let can use a parameter as a mark, and as a value too."""
+        own = self._definitions.own
+        meanings = (own.names, BUILT_IN_NAMES, self._definitions.marks, self._definitions.origins)
+        arguments = (branch for branch in self.words(name) if self._callee(branch[:-1], own))
+        is_passed = any(self._passed_as(branch, own, set()) for branch in arguments)
+        return is_passed and sum(name in each for each in meanings) > 1
+
     def symbol(self, branch: Branch) -> Symbol | None:
         match branch[-2:]:
             case syntax.Grant(), syntax.Tools(name=name):
-                return Symbol(Role.PERMISSION, name)
+                return Symbol(SymbolKind.PERMISSION, name)
             case _, syntax.Tools(name=name, quoted=quoted):
-                return Symbol(Role.GROUP if name in self._definitions.groups and not quoted else Role.TOOL, name)
+                return Symbol(
+                    SymbolKind.GROUP if name in self._definitions.groups and not quoted else SymbolKind.TOOL, name
+                )
             case syntax.Import() as parent, node:
-                return Symbol(Role.FILE, parent.path.value) if node is parent.path else None
+                return Symbol(SymbolKind.FILE, parent.path.value) if node is parent.path else None
             case syntax.Index(key=key), syntax.String() as node if node is key:
-                return Symbol(Role.FIELD, node.value)
+                return Symbol(SymbolKind.FIELD, node.value)
             case syntax.DataAddition(path=steps) | syntax.ResultSource(fields=steps), (
                 syntax.Name() | syntax.String() as node
             ) if any(node is step for step in steps):
-                return Symbol(Role.FIELD, syntax.key_of(node))
+                return Symbol(SymbolKind.FIELD, syntax.key_of(node))
             case parent, syntax.Name() as node:
                 return self._name(branch, parent, node)
         return None
@@ -143,27 +159,33 @@ class Resolver:
             return Symbol(_NAMED_BY[type(parent)], name.text)
         match parent:
             case syntax.Waiver() if name is parent.rule:
-                return Symbol(Role.RULE, name.text)
+                return Symbol(SymbolKind.RULE, name.text)
             case syntax.Origin():
-                return Symbol(Role.ORIGIN, name.text)
+                return Symbol(SymbolKind.ORIGIN, name.text)
             case syntax.ResultSource():
-                return Symbol(Role.PART, name.text)
+                return Symbol(SymbolKind.PART, name.text)
             case syntax.Field() if name is parent.name:
                 library = self._library(parent.owner, branch, self._definitions.own)
-                return Symbol(Role.MEMBER, f"{library}.{name.text}") if library else Symbol(Role.FIELD, name.text)
+                return (
+                    Symbol(SymbolKind.MEMBER, f"{library}.{name.text}")
+                    if library
+                    else Symbol(SymbolKind.FIELD, name.text)
+                )
             case syntax.FunctionCall() if name is parent.function:
                 is_let = self._callee(branch[:-1], self._definitions.own) or name.text not in built_in_functions()
-                return Symbol(Role.VALUE if is_let else Role.FUNCTION, name.text)
+                return Symbol(SymbolKind.VALUE if is_let else SymbolKind.FUNCTION, name.text)
         if local := locals_at(branch).get(name.text):
-            return Symbol(Role.LOCAL, name.text, local.span)
-        if role := self._passed_as(branch, self._definitions.own, set()):
-            return Symbol(role, name.text)
+            return Symbol(SymbolKind.LOCAL, name.text, local.span)
+        if kind := self._passed_as(branch, self._definitions.own, set()):
+            return Symbol(kind, name.text)
         if definition := self._definitions.own.names.get(name.text):
             return Symbol(_NAMED_BY[type(definition)], name.text)
         if name.text in BUILT_IN_NAMES:
-            return Symbol(Role.BUILT_IN, name.text)
+            return Symbol(SymbolKind.BUILT_IN, name.text)
         is_in = isinstance(parent, syntax.Binary) and parent.operator == "in" and name is parent.right
-        return Symbol(Role.GROUP if is_in and name.text in self._definitions.groups else Role.VALUE, name.text)
+        return Symbol(
+            SymbolKind.GROUP if is_in and name.text in self._definitions.groups else SymbolKind.VALUE, name.text
+        )
 
     def _library(self, owner: syntax.Expr, branch: Branch, namespace: Namespace) -> str | None:
         if not isinstance(owner, syntax.Name) or owner.text in locals_at(branch):
@@ -185,21 +207,21 @@ class Resolver:
                         return let, home
         return None
 
-    def _passed_as(self, branch: Branch, namespace: Namespace, seen: set[int]) -> Role | None:
+    def _passed_as(self, branch: Branch, namespace: Namespace, seen: set[int]) -> SymbolKind | None:
         """Whether a name is that of a mark or an origin: `marked` or `from` gets it, perhaps through some lets."""
         parent, name = branch[-2:]
         if isinstance(parent, syntax.Binary):
-            return Role.ORIGIN if parent.operator == "from" and name is parent.right else None
+            return SymbolKind.ORIGIN if parent.operator == "from" and name is parent.right else None
         if not isinstance(parent, syntax.FunctionCall) or name is parent.function:
             return None
         if (callee := self._callee(branch[:-1], namespace)) is None:
             is_marked = isinstance(parent.function, syntax.Name) and parent.function.text == "marked"
-            return Role.MARK if is_marked and name is parent.arguments[0] else None
+            return SymbolKind.MARK if is_marked and name is parent.arguments[0] else None
         let, home = callee
         for parameter, argument in zip(let.parameters, parent.arguments, strict=False):
             if argument is name and id(parameter) not in seen and len(seen) < MAX_DEPTH:
                 seen.add(id(parameter))
                 for use in words_below((let, let.value), parameter.text):
-                    if locals_at(use)[parameter.text] is parameter and (role := self._passed_as(use, home, seen)):
-                        return role
+                    if locals_at(use)[parameter.text] is parameter and (kind := self._passed_as(use, home, seen)):
+                        return kind
         return None
