@@ -28,7 +28,8 @@ class Editor:
 
         @client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def on_diagnostics(params):
-            self.published[Path(to_fs_path(params.uri))] = params
+            path = to_fs_path(params.uri)
+            self.published[Path(path) if path else params.uri] = params
             self._heard.set()
 
         @client.feature(lsp.WINDOW_SHOW_MESSAGE)

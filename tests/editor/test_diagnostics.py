@@ -65,6 +65,30 @@ def test_the_importer_is_found_anywhere_in_the_workspace(policy):
         assert errors(editor, part, "rule r on refund.create { deny }") == []
 
 
+def test_a_mistake_that_two_rulesets_share_is_shown_once(editor, policy):
+    for name in ("one.remit", "two.remit"):
+        policy.with_name(name).write_text(HEAD + 'import "part.remit"')
+    assert len(errors(editor, policy.with_name("part.remit"), "rule r on refund.craete { deny }")) == 1
+
+
+def test_files_that_import_each_other(editor, policy):
+    policy.with_name("other.remit").write_text('import "policy.remit" let most = 5')
+    assert "number" in editor.hover(policy, 'import "other.remit" let least = mo‸st')
+    editor.diagnostics(policy)
+    shown = (params.diagnostics for path, params in editor.published.items() if path.parent == policy.parent)
+    assert [each.code for diagnostics in shown for each in diagnostics] == ["E202"]
+
+
+def test_a_buffer_that_has_no_file_yet(editor):
+    uri, text = "untitled:Untitled-1", "rule r on input { deny when contnet == 1 }"
+    editor.notify("textDocument/didOpen", lsp.DidOpenTextDocumentParams(lsp.TextDocumentItem(uri, "remit", 1, text)))
+    editor.until(lambda: uri in editor.published)
+    assert [each.code for each in editor.published.pop(uri).diagnostics] == ["E205"]
+    editor.notify("textDocument/didClose", lsp.DidCloseTextDocumentParams(lsp.TextDocumentIdentifier(uri)))
+    editor.until(lambda: uri in editor.published)
+    assert not editor.published.pop(uri).diagnostics
+
+
 def test_a_catalogue_gets_its_own_whether_it_is_open_or_not(editor, policy):
     tools = policy.with_name("tools.yaml")
     tools.write_text(TOOLS.replace("effect: write", "effect: wirte"))

@@ -66,9 +66,9 @@ class RemitServer(LanguageServer):
         started, view = time.perf_counter(), View(self)
         entries = dict.fromkeys(entry for file in self.files.buffers for entry in view.snapshot.rulesets_of(file))
         found: dict[str, list[lsp.Diagnostic]] = {uri: [] for uri in (*self._published, *self._changed)}
-        for diagnostic in (each for entry in entries for each in view.snapshot.diagnostics(entry)):
-            own, converted = found.setdefault(view.uri(diagnostic.file), []), view.diagnostic(diagnostic)
-            own += [converted] * (len(entries) == 1 or converted not in own)  # Rulesets share a file's mistakes.
+        # Rulesets that share a file share its mistakes.
+        for each in dict.fromkeys(each for entry in entries for each in view.snapshot.diagnostics(entry)):
+            found.setdefault(view.uri(each.file), []).append(view.diagnostic(each))
         self.files.checked = {entry: self.files.checked[entry] for entry in entries}
         for uri, diagnostics in found.items():
             if uri in self._changed or diagnostics != self._published.get(uri):
