@@ -36,6 +36,13 @@ def seconds(job: Callable[[], object], rounds: int = 5) -> float:
     return side_by_side([job], rounds)[0]
 
 
+def timed(call: Callable[[Any], Any], item: Any) -> tuple[float, Any]:
+    """The time of one call, and its result."""
+    start = time.perf_counter()
+    result = call(item)
+    return time.perf_counter() - start, result
+
+
 def side_by_side(jobs: Sequence[Callable[[], object]], rounds: int = 5) -> list[float]:
     """The median time of each job. They take turns, so that a busy moment falls on all of them."""
     taken: list[list[float]] = [[] for _ in jobs]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import mean, median
@@ -12,9 +11,10 @@ from typing import Any, NamedTuple
 import remit
 import remit_std
 from benchmarks.agentdojo import SUITES
-from benchmarks.peers import edictum_seconds
+from benchmarks.peers.engines import PEERS, by_tool
+from benchmarks.peers.workload import make
 from benchmarks.shell_lines import bash_call, read_lines
-from benchmarks.timing import Figure
+from benchmarks.timing import Figure, timed
 from remit.authoring.init import ToolList, first_project, write_new
 from remit.logs import read_events
 from remit.policy import Policy
@@ -98,16 +98,25 @@ def traffic(data: Path | None) -> Iterator[Traffic]:
 def _seconds_each(policy: Policy, events: list[Event]) -> Iterator[float]:
     engine = policy.engine()
     for event in events:
-        start = time.perf_counter()
-        decision = engine.decide(event)
-        yield time.perf_counter() - start
+        taken, decision = timed(engine.decide, event)
+        yield taken
         if decision.verdict == "ask":
             engine.approve(event, decision)
 
 
+def _medians(rounds: list[list[float]]) -> list[float]:
+    """Each event's own median, so that a busy moment falls out."""
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
 def measure(data: Path | None) -> Iterator[Figure]:
+    workload = make(rules=10)
+    yardstick = by_tool(PEERS["edictum"], workload.services)
     for name, policy, events, median_at_most, mean_at_most in traffic(data):
-        rounds = [list(_seconds_each(policy, events)) for _ in range(ROUNDS)]
-        taken, edictum = [median(times) for times in zip(*rounds, strict=True)], edictum_seconds()
+        ours, theirs = [], []
+        for _ in range(ROUNDS):
+            ours.append([*_seconds_each(policy, events)])
+            theirs.append([timed(yardstick, event)[0] for event in workload.events])
+        taken, edictum = _medians(ours), mean(_medians(theirs))
         yield Figure(f"{name}, median event", median(taken), "edictum", edictum, at_most=median_at_most)
         yield Figure(f"{name}, mean event", mean(taken), "edictum", edictum, at_most=mean_at_most)

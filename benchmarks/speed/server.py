@@ -139,7 +139,7 @@ def listing(what: str, server: Printed) -> Iterator[Figure]:
         paths = [f"/platform/decisions?{filters}" for filters in ("", *LISTS)]
         newest, *taken = side_by_side([partial(admin.request, "GET", path) for path in paths])
         slowest, filters = max(zip(taken, LISTS, strict=True))
-        yield Figure(f"{what}: the slowest list, `{filters}`", slowest, "the newest page", newest)
+        yield Figure(f"{what}: the slowest list, `{filters}`", slowest, "100 ms", 0.1, at_most=1)
         summary = seconds(partial(admin.request, "GET", "/platform/summary"))
         yield Figure(f"{what}: the summary", summary, "the newest page", newest)
 
