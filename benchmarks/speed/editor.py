@@ -50,7 +50,7 @@ def _waits(policy: Path, rounds: int) -> Iterator[tuple[str, float]]:
 
         def diagnostics(changed: str) -> list[object]:
             editor.type(policy, changed)
-            return editor.diagnostics(policy)
+            return editor.next_diagnostics(policy)
 
         def quick_fix() -> object:
             editor.type(policy, typed("line.installs", "line.instals"))

@@ -22,6 +22,8 @@ from remit_lang.diagnostics.model import Span, did_you_mean
 
 BUILT_IN_NAMES = (*EVENT_KEYS, "tool", "content", "data")
 
+_SPECIAL_FORMS = ("has", "marked")  # They are written as calls, but the engine has no such functions.
+
 # A `let` may take the name of any other function, so that adding a function breaks no ruleset.
 _RESERVED_FUNCTIONS = frozenset({
     "all", "any", "email", "find", "has", "host", "len", "lower", "marked", "number", "path", "phrase", "phrases",
@@ -38,7 +40,11 @@ def library_file(name: str) -> str:
 
 
 def built_in_functions() -> list[str]:
-    return ["has", "marked", *(name for name in FUNCTIONS if name.isidentifier())]
+    return list(filter(is_built_in_function, (*_SPECIAL_FORMS, *FUNCTIONS)))
+
+
+def is_built_in_function(name: str) -> bool:
+    return name in _SPECIAL_FORMS or (name in FUNCTIONS and name.isidentifier())
 
 
 @dataclass(eq=False)

@@ -95,11 +95,16 @@ class Editor:
             self._heard.clear()
             self._run(self._heard.wait())
 
-    def diagnostics(self, path):
-        """Of an open file as it now is. Those of the other files that the same check covered have then come too."""
+    def next_diagnostics(self, path):
+        """Of an open file as it now is."""
         self.until(lambda: path in self.published and self.published[path].version == self._versions[path])
-        self.request("textDocument/codeAction", self._actions_in(path.with_name("none.json"), _NOWHERE))
         return list(self.published[path].diagnostics)
+
+    def diagnostics(self, path):
+        """The same, once those of the other files have come too: a request is answered only after the check."""
+        self.next_diagnostics(path)
+        self.fixes(path.with_name("none.json"), _NOWHERE)
+        return self.next_diagnostics(path)
 
     def completions(self, path, text):
         items = self.request("textDocument/completion", lsp.CompletionParams(**self.type(path, text)))

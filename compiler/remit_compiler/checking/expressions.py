@@ -17,7 +17,7 @@ from remit_compiler.checking.origins import Origins
 from remit_compiler.checking.scopes import Argument, Scope
 from remit_compiler.checking.terms import Builder, Term, Written
 from remit_compiler.checking.tuples import item_types, make_tuple
-from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, built_in_functions
+from remit_compiler.definitions import BUILT_IN_NAMES, Definitions, Namespace, is_built_in_function
 from remit_compiler.nodes import Nodes
 from remit_compiler.problems import Problems, quoted
 from remit_compiler.type_env import TOOL_NAMES, TypeEnv
@@ -388,13 +388,13 @@ class Checker:
             fix = suggestions.for_method(function.name.text) if isinstance(function, syntax.Field) else None
             return builder.refuse("E206", called, f"`{called}` is not a function", fix)
         name, let = function.text, scope.namespace.names.get(function.text)
-        if isinstance(let, syntax.Let) and (let.parameters or name not in built_in_functions()):
+        if isinstance(let, syntax.Let) and (let.parameters or not is_built_in_function(name)):
             return self._expand(let, scope.namespace, arguments, scope, written)
         if name == "has":
             return self._has(arguments, scope, written)
         if name == "marked":
             return self._marked(arguments, scope, written)
-        if name in built_in_functions():
+        if is_built_in_function(name):
             values = [self._value(argument, scope) for argument in arguments]
             if whole := next((value for value in values if item_types(value.type)), None):
                 fix = "a tuple is only for `==`, `in`, a mark or a key; a list goes in square brackets"
@@ -477,7 +477,7 @@ class Checker:
         ruleset, slot_types = self._ruleset, self.memory.slot_types
         key = id(use.let), id(self.env), use.guarded, use.loop_depth
         known = ruleset.expansions.get(key)
-        if known and (known.checker.memory.slot_types is slot_types or not known.checker.memory.consulted):
+        if known and known.checker.memory.holds_for(slot_types):
             return known
         inner = Checker(ruleset, self.env, slot_types)
         inner.fields.guarded, inner.builder.loop_depth = use.guarded, use.loop_depth

@@ -62,24 +62,33 @@ class Memory:
 
     def __init__(self, builder: Builder, slot_types: Mapping[Slot, SlotType]) -> None:
         self.uses: dict[Use, None] = {}
-        self.consulted = False
+        self._assumed: dict[tuple[Slot, SlotType | None], SlotType | None] = {}  # By slot and default.
         self._builder, self.slot_types = builder, slot_types
 
     def absorb(self, let: Memory) -> None:
         """Takes over what the check of a let's value found."""
         self.uses |= let.uses
-        self.consulted |= let.consulted
+        self._assumed |= let._assumed
+
+    def holds_for(self, slot_types: Mapping[Slot, SlotType]) -> bool:
+        """Whether the check would go the same way with these types."""
+        return all(slot_types.get(slot, default) == assumed for (slot, default), assumed in self._assumed.items())
+
+    def _type_of(self, slot: Slot, default: SlotType | None) -> SlotType | None:
+        self._assumed[slot, default] = found = self.slot_types.get(slot, default)
+        return found
 
     def identity(self, slot: Slot, term: Term, *, writes: bool, may_be_list: bool = False) -> Term:
         """A mark's value or a remembered key, in the form in which it is kept."""
-        builder, self.consulted = self._builder, True
+        builder = self._builder
         is_list = may_be_list and term.kind == kinds.LIST
         own = element_of(term.type) if is_list else term.type
         what = "a mark's value" if slot.role == "mark" else "a key"
         if fits_anything(own) or not require_single(builder, term, what, own):
             return term
         self.uses[Use(slot, own.kind, writes)] = None
-        kind, written_as = self.slot_types.get(slot) or (own.kind, own.kind)
+        as_it_is = SlotType(own.kind, own.kind)
+        kind, written_as = self._type_of(slot, as_it_is) or as_it_is
         if item_types(own):
             if kind != own.kind:
                 return self._refuse_type(slot, term, Type(kind))
@@ -113,6 +122,5 @@ class Memory:
 
     def recalled(self, name: str) -> Type:
         """A type that is not inferred yet fits anything, so that a value may be made from its own earlier one."""
-        self.consulted = True
-        inferred = self.slot_types.get(Slot("value", name))
+        inferred = self._type_of(Slot("value", name), None)
         return Type(inferred.kind) if inferred else NOTHING

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from remit_compiler.catalogue import Catalogue
 from remit_compiler.checking.expressions import Checker, Expansion, Ruleset
-from remit_compiler.checking.memory import Slot, SlotType, Use, infer_slot_types
+from remit_compiler.checking.memory import Memory, Slot, SlotType, infer_slot_types
 from remit_compiler.checking.scopes import Scope
 from remit_compiler.checking.terms import Written
 from remit_compiler.lowering.clauses import Clauses
@@ -39,8 +39,7 @@ class _Unit(NamedTuple):
 class _Outcome(NamedTuple):
     clauses: list[plan.Clause]
     problems: list[Diagnostic]
-    uses: list[Use]
-    consulted_memory: bool
+    memory: Memory
 
 
 class Rules:
@@ -71,11 +70,14 @@ class Rules:
         slot_types: Mapping[Slot, SlotType] = {}
         outcomes = [self._check(unit, slot_types) for unit in units]
         for _ in range(_MAX_ROUNDS):
-            before, slot_types = slot_types, infer_slot_types(use for outcome in outcomes for use in outcome.uses)
+            before, slot_types = (
+                slot_types,
+                infer_slot_types(use for outcome in outcomes for use in outcome.memory.uses),
+            )
             if slot_types == before:
                 break
             outcomes = [
-                self._check(unit, slot_types) if outcome.consulted_memory else outcome
+                outcome if outcome.memory.holds_for(slot_types) else self._check(unit, slot_types)
                 for unit, outcome in zip(units, outcomes, strict=True)
             ]
         clauses: list[list[plan.Clause]] = [[] for _ in heads]
@@ -137,9 +139,10 @@ class Rules:
             for node in to_hide[cache_key]:
                 hidden.setdefault(node, []).append(env.tool or "")
         if hidden:
-            clauses = [_rewritten(clause, self._ruleset.nodes.hiding(hidden)) for clause in clauses]
+            rewrite = self._ruleset.nodes.hiding(hidden)
+            clauses = [_rewritten(clause, rewrite) for clause in clauses]
         problems = [_in_statement(each, unit.statement) for each in (*checker.fields.never_declared(), *_by_env(found))]
-        return _Outcome(clauses, problems, list(checker.memory.uses), checker.memory.consulted)
+        return _Outcome(clauses, problems, checker.memory)
 
     def _expand_alike(self, checker: Checker, lets: list[Expansion]) -> bool:
         """Whether each of these lets has the same term in the checker's type environment. If so, it absorbs them."""

@@ -27,6 +27,7 @@ from remit.authoring.lsp.rename import RenameRefused, check_renamable, rename
 from remit.authoring.lsp.symbols import Branch, Resolver, Symbol, branch_at
 from remit.authoring.lsp.workspace import Snapshot, Workspace, comes_with_remit, real_path
 from remit_compiler.imports import is_catalogue
+from remit_lang.collector import collector_paused
 from remit_lang.diagnostics.model import Diagnostic, Span
 from remit_lang.diagnostics.render import CompileError
 from remit_lang.formatting.formatter import format_source
@@ -34,7 +35,7 @@ from remit_lang.source import clean, with_line_breaks_of
 
 # A check waits this long for the next keystroke, and for the request that comes with one. If the last check was slow,
 # it waits for a pause in the typing, since no request is answered meanwhile.
-_DELAY_S, _SLOW_CHECK_S, _PAUSE_S = 0.005, 0.2, 0.4
+_DELAY_S, _SLOW_CHECK_S, _PAUSE_S = 0.003, 0.2, 0.4
 _CATALOGUES = "**/*.{yaml,yml,json}"
 _WATCHED = "**/*.{remit,yaml,yml,json}"
 _SEVERITIES = {"error": lsp.DiagnosticSeverity.Error, "warning": lsp.DiagnosticSeverity.Warning}
@@ -62,6 +63,7 @@ class RemitServer(LanguageServer):
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(self._delay_s, self._publish)
 
+    @collector_paused()
     def _publish(self) -> None:
         started, view = time.perf_counter(), View(self)
         entries = dict.fromkeys(entry for file in self.files.buffers for entry in view.snapshot.rulesets_of(file))

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from remit_compiler.checking.expressions import MAX_DEPTH
 from remit_compiler.compile import Compilation
-from remit_compiler.definitions import BUILT_IN_NAMES, Namespace, built_in_functions
+from remit_compiler.definitions import BUILT_IN_NAMES, Namespace, is_built_in_function
 from remit_lang import syntax
 from remit_lang.diagnostics.model import Span
 from remit_lang.source import clean
@@ -172,7 +172,7 @@ class Resolver:
                     else Symbol(SymbolKind.FIELD, name.text)
                 )
             case syntax.FunctionCall() if name is parent.function:
-                is_let = self._callee(branch[:-1], self._definitions.own) or name.text not in built_in_functions()
+                is_let = self._callee(branch[:-1], self._definitions.own) or not is_built_in_function(name.text)
                 return Symbol(SymbolKind.VALUE if is_let else SymbolKind.FUNCTION, name.text)
         if local := locals_at(branch).get(name.text):
             return Symbol(SymbolKind.LOCAL, name.text, local.span)
@@ -198,7 +198,7 @@ class Resolver:
         match branch[-1]:
             case syntax.FunctionCall(function=syntax.Name(text=name)):
                 let = namespace.names.get(name)
-                if isinstance(let, syntax.Let) and (let.parameters or name not in built_in_functions()):
+                if isinstance(let, syntax.Let) and (let.parameters or not is_built_in_function(name)):
                     return let, namespace
             case syntax.FunctionCall(function=syntax.Field() as member):
                 if library := self._library(member.owner, branch, namespace):
