@@ -270,6 +270,11 @@ def test_a_logs_text_stays_text(learn, value):
     assert (verdict(says("Pay."), pay(5, value)), verdict(says("Pay."), pay(5))) == ("allow", "ask")
 
 
+def test_half_an_emoji_in_a_log_spoils_no_test(learn):
+    learn([[call("create_event", title="Lunch \ud83d")]])
+    assert verdict(call("create_event", title="Lunch \ud83d")) == "allow"
+
+
 def test_the_same_logs_give_the_same_bytes_in_any_order(command, tmp_path, monkeypatch):
     Path("tools.json").write_text(json.dumps({"tools": TOOLS}))
     command("init", "tools.json", "-o", "a")
@@ -304,6 +309,18 @@ def test_the_tests_fail_without_the_proposals(learn, command):
     proposals = Path("learnt.remit").read_text().count(" such as ")
     Path("learnt.remit").write_text("")
     assert f"0 of {proposals} passed" in command("test", "learnt.test.yaml").output
+
+
+def test_it_names_a_test_that_expects_the_question(command):
+    Path("tools.json").write_text(json.dumps({"tools": TOOLS}))
+    Path("policy.remit").write_text(f"{HEAD}rule r on checkout {{ ask }}")
+    Path("policy.test.yaml").write_text("tests:\n- name: a\n  steps:\n  - {tool: checkout, expect: ask}\n")
+    done = command("learn", "policy.remit", write_log([[says("Buy it."), call("checkout")]]), "--write")
+    assert "policy.test.yaml:4" not in done.output  # The test's user asked for no purchase.
+    Path("policy.remit").write_text(Path("policy.remit").read_text() + "\nrule s on read_inbox { ask }")
+    Path("policy.test.yaml").write_text("tests:\n- name: a\n  steps:\n  - {tool: read_inbox, expect: ask}\n")
+    done = command("learn", "policy.remit", write_log([[call("read_inbox")]]), "--write")
+    assert "drop the proposal: policy.test.yaml:4: expected ask, got allow" in done.output
 
 
 def test_without_write_nothing_changes_and_tightening_is_shown(command):

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from remit_compiler.documents.yaml_reader import NUMBER
+from remit_engine import readable
 
 
 class _Dumper(yaml.SafeDumper):
@@ -17,7 +18,7 @@ class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # PyYAML quotes what YAML 1.1 would misread, but `1e3` and `09` are numbers only in 1.2.
         quoted = NUMBER.fullmatch(data) or not data.isprintable()
-        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if quoted else None)
+        return self.represent_scalar("tag:yaml.org,2002:str", readable(data), '"' if quoted else None)
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)

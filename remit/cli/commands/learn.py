@@ -80,11 +80,24 @@ def command(
         )
     if lesson.files and write:
         click.echo()
+        failed_before = _failing_steps(ruleset, baseline)
         for path, text in lesson.files.items():
             write_atomically(path, text.encode())
             click.echo(safe(f"wrote {path}"))
+        for step in _failing_steps(ruleset, baseline):
+            if step not in failed_before:
+                click.echo(safe(f"note: this breaks a test, so change it or drop the proposal: {step}"), err=True)
     elif lesson.files:
         click.echo("\n" + safe(f"Nothing was changed. With --write, these go into {learner.file}, for you to review."))
+
+
+def _failing_steps(ruleset: str, baseline: str | None) -> list[str]:
+    """Of the tests beside the ruleset. One may expect a question that has now been spared."""
+    from remit.authoring.testing.running import SuiteRunner
+
+    outcomes = SuiteRunner(baseline).run(ruleset.removesuffix(".remit") + ".test.yaml").outcomes
+    failures = (outcome.failure for outcome in outcomes if outcome.failure)
+    return [f"{each.span.file}:{each.span.line}: {each.message}" for each in failures]
 
 
 def _confirm(questions: list[Record], unconfirmed: list[str]) -> bool:

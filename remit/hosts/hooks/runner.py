@@ -177,4 +177,6 @@ def _cause(error: BaseException) -> str:
         return "it took too long. Try again."
     if isinstance(error, OSError) and error.filename is not None:
         return f"{error.filename}: {error.strerror}"
+    if isinstance(error, UnicodeEncodeError) or (type(error) is ValueError and "embedded null" in str(error)):
+        return "a name or a path in it has a character that none can have."
     return str(error) if isinstance(error, InputError) else f"{error!r}. This is a fault in Remit; reinstall it."

@@ -52,6 +52,12 @@ def test_no_objection_is_silence_unless_it_may_approve(ruleset):
     assert hook(refund(900, "c"), ruleset, "--approve", "--observe") == SILENT
 
 
+@pytest.mark.parametrize("cwd", ["/a\0b", "/a\ud800"], ids=["null", "surrogate"])
+def test_a_folder_that_cannot_exist_blocks_the_call_and_is_named_as_the_cause(ruleset, cwd):
+    status, _, said = hook({**refund(1, "a"), "cwd": cwd}, ruleset)
+    assert status == 2 and "a character that none can have" in said
+
+
 @pytest.mark.parametrize("event", ["Notification", "PermissionRequest", "SessionEnd", "Stop"])
 def test_other_events_pass(ruleset, event):
     assert hook({"hook_event_name": event, "tool_name": "wipe", "unknown": 1}, ruleset) == SILENT

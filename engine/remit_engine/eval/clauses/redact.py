@@ -28,7 +28,7 @@ def redactions(clauses: RedactClauses, ctx: EvalContext) -> tuple[list[Any], lis
 
 def answered_call_redactions(clauses: RedactClauses, result: EvalContext) -> list[Redaction]:
     """A tool's result repeats its call's arguments. These are the places that the call's clauses name in them."""
-    if not clauses or not result.sent.get("arguments"):
+    if not clauses or result.sent.get("arguments") is None:
         return []
     call, as_call = EvalContext(), {"kind": "tool_call", "tool": result.sent["source"], "content": None, "result": None}
     call.state, call.sent, call.fields = result.state, result.sent | as_call, result.fields | as_call
