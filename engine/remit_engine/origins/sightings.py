@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from remit_engine import numbers
+from remit_engine.events.json import readable
 from remit_engine.origins.entries import mentions_value
 
 REPORTS_SEARCHED = 200
@@ -39,6 +40,7 @@ def spelling_of(value: Any) -> str:
 
 
 def sightings(value: Any, reports: Iterable[Event]) -> Iterator[Sighting]:
+    value = readable(value) if type(value) is str else value
     spelt = spelling_of(value).casefold()
     # Text that lacks the value's longest word cannot hold it, and that is far quicker to tell.
     parts = spelt.partition("://")[2] or spelt
@@ -68,7 +70,9 @@ def _leaves(value: Any) -> Iterator[tuple[tuple[str, ...], Any, bool]]:
             waiting += (((*path, key), item) for key, item in reversed(value.items()))
         elif type(value) is list:
             waiting += ((path, item) for item in reversed(value))
-        elif type(value) is str or (isinstance(value, numbers.Number) and type(value) is not bool):
+        elif type(value) is str:
+            yield path, readable(value), False
+        elif isinstance(value, numbers.Number) and type(value) is not bool:
             yield path, value, False
 
 

@@ -20,8 +20,8 @@ _SAMPLE_VALUES = 200
 _BY_KIND = {types.BOOL.kind: True, types.NUMBER.kind: 7}
 _BY_ROLE = {
     Role.LINK: "https://stranger.example/page", Role.HOST: "stranger.example", Role.ADDRESS: "someone@stranger.example",
-    Role.PERSON: "someone", Role.ACCOUNT: "ACC-1234", Role.ID: "X-17", Role.PATH: "/made-up/notes.txt", Role.CODE: "true",
-    Role.SECRET: "changeme", Role.TITLE: "Made-up title", Role.TEXT: "Hello.",
+    Role.PERSON: "someone", Role.ACCOUNT: "ACC-1234", Role.ID: "X-17", Role.PATH: "/made-up/notes.txt",
+    Role.CODE: "true", Role.SECRET: "changeme", Role.TITLE: "Made-up title", Role.TEXT: "Hello.",
 }  # fmt: skip
 _TEXTS = {
     "a link that the user did not name": "See https://elsewhere.example/",
