@@ -220,6 +220,14 @@ def test_a_stateless_client_that_keeps_no_cookie_is_known_by_its_token(ruleset, 
         assert ["read the web" in call(token, "send", to="ada") for token in TOKENS] == [True, False]
 
 
+def test_a_client_that_loses_its_cookie_gets_no_new_run(proxy, upstream):
+    caller = Caller(proxy.url, NEW)
+    caller.call("fetch", page="p")
+    caller.http.cookies.clear()
+    assert "lacks the cookie" in caller.call("send", to="ada")
+    assert len(upstream.calls) == 1
+
+
 def test_an_idle_client_is_let_go_and_keeps_its_marks(proxy, upstream, version, monkeypatch):
     def sweep():
         asyncio.run_coroutine_threadsafe(proxy.sweep(), proxy.loop).result()

@@ -152,6 +152,21 @@ def test_several_servers_under_a_central_gate(shops, tmp_path, serve, monkeypatc
     assert let_through == [(prefixes[tool] + tool, "succeeded") for tool in driver.ran]
 
 
+@pytest.mark.parametrize(
+    ("clients", "stay_stateless"),
+    [((TypeScriptClient, TypeScriptClient), [True, False]), ((PythonClient, TypeScriptClient), [True, True])],
+)
+def test_clients_without_tokens_have_their_own_runs(shops, ruleset, clients, stay_stateless):
+    """The TypeScript SDK keeps no cookies, so the second of its kind is sent to the handshake."""
+    urls, ledger = shops
+    reader, other = (client(ledger) for client in clients)
+    with listening(ruleset, upstream=urls["python"]) as proxy, reader.cleanup, other.cleanup:
+        assert [each.connect(proxy.url, NEW)[0] == NEW for each in (reader, other)] == stay_stateless
+        reader.call("fetch", {"page": "plain"})
+        assert ["read the web" in each.call("send", {"to": "ada"}) for each in (reader, other)] == [True, False]
+    assert other.ran == ["fetch", "send"]
+
+
 CANARY = "PIN-4242"
 
 

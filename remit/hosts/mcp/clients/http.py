@@ -2,6 +2,9 @@
 
 A client is known by its bearer token together with its session id or, in the stateless revisions, which have none,
 with the cookie that `server/discover` set. Its run's id is a digest of those, so nobody else can name it.
+
+A stateless client that keeps no cookies has only its token. So a token that all clients share goes to one such client,
+and those that come later are sent to the handshake, where each gets a session.
 """
 
 from __future__ import annotations
@@ -42,6 +45,8 @@ _STATUSES = {
     wire.UNSUPPORTED_VERSION: 400,
 }
 """Of errors in the stateless revisions."""
+
+_OWN_TOKEN = "give this client a bearer token of its own"
 
 
 class _RejectedError(RpcError):
@@ -127,6 +132,8 @@ class Listener:
         self._setup, self._tokens = setup, [token.encode() for token in tokens]
         self._cookie = f"remit-{port}"  # Cookies do not tell ports apart.
         self._salt = f"{socket.gethostname()}:{port}"
+        self._keep_cookies: dict[str, None] = {}  # The programs that have sent the cookie back, each with its token.
+        self._shared_token_user: str | None = None  # The program that has, or may come to have, that token's run.
 
     async def __call__(self, scope: Scope, receive: Receive, send: AsgiSend) -> None:
         if scope["type"] == "lifespan":
@@ -175,6 +182,28 @@ class Listener:
             raise _RejectedError(404, "there is no such session")
         return run_id
 
+    def _stateless(self, request: HttpRequest, reply: _Reply, token: str, message: Message) -> str:
+        """The id of a stateless request's run. A client that has lost its cookie is never given another run for it."""
+        cookie, discovers = request.cookies.get(self._cookie, ""), message.get("method") == "server/discover"
+        program = self._run_id(
+            "program", token, str(wire.part(message, "params", "_meta", wire.CLIENT_KEY).get("name"))
+        )
+        if cookie:
+            wire.remember(self._keep_cookies, program, None)
+            if self._shared_token_user == program:
+                self._shared_token_user = None
+        elif program in self._keep_cookies:
+            if not discovers:
+                raise _RejectedError(400, f"the request lacks the cookie that names its run; send it, or {_OWN_TOKEN}")
+        elif not token or len(self._tokens) == 1:
+            if discovers and self._shared_token_user is not None:
+                why = f"another client has the stateless run; begin with `initialize`, or {_OWN_TOKEN}"
+                raise RpcError(why, wire.METHOD_NOT_FOUND, message.get("id"))
+            self._shared_token_user = program
+        if discovers and not cookie:
+            reply.headers["set-cookie"] = f"{self._cookie}={os.urandom(24).hex()}; HttpOnly; SameSite=Strict"
+        return self._run_id("cookie", token, cookie)
+
     async def _client(self, run_id: str, *, is_stateless: bool) -> _HttpClient:
         if run_id not in self.clients:
             if len(self.clients) >= MAX_CLIENTS:
@@ -192,9 +221,7 @@ class Listener:
             run_id = self._run_id("session", token, secret)
         elif reply.is_stateless and mcp_headers.SESSION not in request.headers:
             _check_routing(request, message)
-            run_id = self._run_id("cookie", token, request.cookies.get(self._cookie, ""))
-            if method == "server/discover" and self._cookie not in request.cookies:
-                reply.headers["set-cookie"] = f"{self._cookie}={os.urandom(24).hex()}; HttpOnly; SameSite=Strict"
+            run_id = self._stateless(request, reply, token, message)
         elif "id" not in message and request.headers.get(mcp_headers.VERSION, "") >= wire.STATELESS_VERSION:
             return await reply.whole(202)  # These revisions define no notification over HTTP.
         else:
