@@ -41,7 +41,7 @@ def list_tools(command: Sequence[str]) -> dict[str, Any]:
 def is_servers_file(text: str) -> bool:
     """Whether this is a client's `.mcp.json`, and no tool list or catalogue."""
     try:
-        return bool(entries_in(json.loads(text.removeprefix("\ufeff"))))
+        return bool(entries_in(text.removeprefix("\ufeff")))
     except (ValueError, RecursionError):
         return False
 

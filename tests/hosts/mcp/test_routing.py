@@ -126,11 +126,29 @@ def test_a_clients_file_is_listed_under_the_names_that_the_proxy_uses(monkeypatc
     assert sorted(remit.compile_sources(sources).plan.tools) == ["_1_x.put", "my-notes.get"]
 
 
+def test_an_editors_file():
+    Path(".vscode").mkdir()
+    Path(".vscode/mcp.json").write_text(
+        written := """{ // Don't "commit" this.
+          "servers": {
+            "files": {"command": "x", "args": ["${workspaceFolder}/a,]", 80,], "env": {"DEBUG": true}},
+            /* "old": {"command": "x"}, */
+            "web": {"serverUrl": "http://localhost/mcp"}, // Mine.
+          },
+        }"""
+    )
+    assert is_servers_file(written)
+    files, web = read_servers(".vscode/mcp.json").values()
+    assert files[:2] == (["x", f"{Path.cwd()}/a,]", "80"], {"DEBUG": "true"})
+    assert web.url == "http://localhost/mcp"
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ('{"mcpServers": {\n,}}', ".mcp.json:2:1: it is not JSON"),
+        ('{"mcpServers": {/* a\n*/ a}}', ".mcp.json:2:4: it is not JSON"),
         ("[]", "lists no server"),
+        ('{"servers": {"a": {"command": "x", "envFile": ".env"}}}', "put its settings in `env`"),
         ('{"mcpServers": {"a": 5}}', "`a`: it needs a `command` or a `url`"),
         ('{"mcpServers": {"a": {"command": "x", "args": "y"}}}', "list of strings"),
         ('{"mcpServers": {"a": {"command": "x", "env": {"K": "${UNSET}"}}}}', "`${UNSET}`, which is not set"),

@@ -7,6 +7,8 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
@@ -23,6 +25,10 @@ HEADERS_VARIABLE = "REMIT_UPSTREAM_HEADERS"
 
 _SECTIONS = ("mcpServers", "servers")  # The second is VS Code's.
 _HTTP_TYPES = ("http", "streamable-http", "streamableHttp")
+_URL_KEYS = ("url", "httpUrl", "serverUrl")  # The others are Gemini CLI's and Windsurf's.
+_STRING = r'("(?:[^"\\\n]|\\.)*+")'
+_COMMENT = re.compile(rf"{_STRING}|//.*|/\*[\s\S]*?\*/")
+_LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+)(:-[^}]*|:[^}]*)?\}")
 
 
@@ -110,8 +116,11 @@ def _read(file: str) -> str:
         raise InputError(f"{file}: it is not UTF-8; save it in that encoding") from None
 
 
-def entries_in(document: object) -> dict[str, Any]:
-    """The servers that a client's settings list, as they are written."""
+def entries_in(text: str) -> dict[str, Any]:
+    """The servers that a client's settings list, as they are written. Editors allow comments and a last comma."""
+    for ignored in (_COMMENT, _LAST_COMMA):
+        text = ignored.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)  # An error keeps its place.
+    document = json.loads(text)
     return next(filter(None, (wire.part(document, section) for section in _SECTIONS)), {})
 
 
@@ -121,11 +130,14 @@ def read_servers(file: str, timeout: float = SILENCE_SECONDS) -> dict[str, Endpo
     An entry that cannot be used is named on standard error and left out, unless that leaves none.
     """
     try:
-        entries = entries_in(json.loads(_read(file)))
+        entries = entries_in(_read(file))
     except json.JSONDecodeError as error:
         raise InputError(f"{file}:{error.lineno}:{error.colno}: it is not JSON: {error.msg}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{file}: it is nested too deep, or a number in it is too long") from None
+    folder = Path(file).absolute().parent
+    workspace = folder.parent if folder.name in (".vscode", ".cursor") else folder
+    variables = {"workspaceFolder": str(workspace), "userHome": os.path.expanduser("~"), **os.environ}
     servers: dict[str, Endpoint] = {}
     names, problems = set(), []
     for written, entry in entries.items():
@@ -136,7 +148,7 @@ def read_servers(file: str, timeout: float = SILENCE_SECONDS) -> dict[str, Endpo
             raise InputError(f"{file}: two servers would both be called `{name}`; rename one of them")
         names.add(name)
         try:
-            servers[name] = _endpoint(wire.part(entry), timeout)
+            servers[name] = _endpoint(wire.part(entry), timeout, variables)
         except InputError as error:
             problems.append(f"{file}: the server `{written}`: {error}")
     if not servers:
@@ -153,38 +165,44 @@ def _is_this_proxy(entry: object) -> bool:
     return "proxy" in words and "--servers" in words
 
 
-def _endpoint(entry: Mapping[str, Any], timeout: float) -> Endpoint:
+def _endpoint(entry: Mapping[str, Any], timeout: float, variables: Mapping[str, str]) -> Endpoint:
+    expand = partial(_expand, variables)
+
+    def expand_all(key: str) -> dict[str, str]:
+        if not isinstance(entry.get(key) or {}, dict):
+            raise InputError(f"`{key}` must map names to strings")
+        return {name: expand(value, key) for name, value in wire.part(entry, key).items()}
+
     kind = entry.get("type") or ("stdio" if "command" in entry else "http")
     if kind == "stdio":
         arguments = entry.get("args") or []
         if not isinstance(arguments, list):
             raise InputError("`args` must be a list of strings")
-        words = [_expand(entry.get("command"), "command"), *(_expand(word, "args") for word in arguments)]
-        return Command(words, _expand_all(entry, "env"), _expand(entry.get("cwd") or "", "cwd") or None)
+        if entry.get("envFile"):
+            raise InputError("Remit does not read an `envFile`; put its settings in `env`")
+        words = [expand(entry.get("command"), "command"), *(expand(word, "args") for word in arguments)]
+        return Command(words, expand_all("env"), expand(entry.get("cwd") or "", "cwd") or None)
     if kind not in _HTTP_TYPES:
         raise InputError(f"its type is `{kind}`, and Remit speaks only `stdio` and `http` (Streamable HTTP)")
-    if "url" not in entry:
+    key = next((key for key in _URL_KEYS if key in entry), None)
+    if key is None:
         raise InputError("it needs a `command` or a `url`")
-    return _url(_expand(entry["url"], "url"), _expand_all(entry, "headers"), timeout)
+    return _url(expand(entry[key], key), expand_all("headers"), timeout)
 
 
-def _expand_all(entry: Mapping[str, Any], key: str) -> dict[str, str]:
-    if not isinstance(entry.get(key) or {}, dict):
-        raise InputError(f"`{key}` must map names to strings")
-    return {name: _expand(value, key) for name, value in wire.part(entry, key).items()}
-
-
-def _expand(text: object, key: str) -> str:
-    """Fill in `${NAME}` and `${NAME:-default}` from the environment, as clients do."""
+def _expand(variables: Mapping[str, str], text: object, key: str) -> str:
+    """Fill in `${NAME}` and `${NAME:-default}`, as clients do."""
 
     def value_of(found: re.Match[str]) -> str:
-        value, rest = os.environ.get(found[1]), found[2] or ""
+        value, rest = variables.get(found[1]), found[2] or ""
         if rest.startswith(":-"):
             return value or rest[2:]
         if value is None or rest:
             raise InputError(f"`{key}` uses `{found[0]}`, which is not set in the environment")
         return value
 
+    if isinstance(text, int | float):  # A port or a flag.
+        return json.dumps(text)
     if not isinstance(text, str):
         raise InputError(f"`{key}` must hold only strings" if text is not None else f"`{key}` is missing")
     return _VARIABLE.sub(value_of, text)
