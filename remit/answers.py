@@ -32,6 +32,10 @@ _LABELS = frozenset({
 _TEXT_TYPE = re.compile(
     r"(?i)text/|message/rfc822|application/([\w.-]+\+|x-|x-nd)?(json|xml|yaml|toml|javascript|sql)\b"
 )
+_DATA_URL = re.compile(r"data:([\w.+-]+/[\w.+-]+)[\w;=-]*,(?=\S*\Z)")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{100}")
+_BINARY = re.compile("[\0-\b\ufffd]")
+_SNIFFED = 512
 _SCALAR = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,2})?|true|false|True|False")
 
 
@@ -136,8 +140,13 @@ def string_slots(value: object) -> Iterator[Slot]:
             pending += _inner_slots(holder[key])
 
 
-def is_text_type(media_type: object) -> bool:
-    return isinstance(media_type, str) and _TEXT_TYPE.match(media_type) is not None
+def is_text_file(media_type: object, start: bytes) -> bool:
+    """It is said to be one, or is no picture, sound or PDF and starts as text does. Scripts go by many types."""
+    if _TEXT_TYPE.match(str(media_type)):
+        return True
+    is_media = str(media_type).startswith(("image/", "audio/", "video/")) or start.startswith(b"%PDF")
+    text = start[:_SNIFFED].decode(errors="replace")[:-1]  # The last character may have been cut.
+    return not is_media and bool(text) and _BINARY.search(text) is None
 
 
 def _inner_slots(value: object) -> list[Slot]:
@@ -149,14 +158,24 @@ def _inner_slots(value: object) -> list[Slot]:
     slots: list[Slot] = []
     # A plain-text document may have its text, as it is, under `data`.
     is_plain = "text" in (value.get("type"), value.get("source_type"))
-    is_text_file = any(is_text_type(value.get(key)) for key in _TYPE_KEYS)
+    declared = next((value[key] for key in _TYPE_KEYS if key in value), None)
     for key, item in reversed(value.items()):
-        if key in _BYTES and isinstance(item, str) and not is_plain:
-            if is_text_file or (item.startswith("data:") and is_text_type(item[5:100])):
+        url = _DATA_URL.match(item) if isinstance(item, str) else None
+        # Outside a file, `data` is as likely to be an argument's or a field's name.
+        holds_bytes = key in _BYTES and isinstance(item, str) and (key != "data" or declared or _BASE64.match(item))
+        if (url or holds_bytes) and not is_plain:
+            if is_text_file(url[1] if url else declared, _first_bytes(item)):
                 slots.append((_Encoded(value), key))
         elif key not in _LABELS:
             slots.append((value, key))
     return slots
+
+
+def _first_bytes(encoded: str) -> bytes:
+    try:
+        return b64decode(encoded[:_SNIFFED].rpartition(",")[2][: _SNIFFED // 2])
+    except ValueError:
+        return b""
 
 
 class _Encoded:

@@ -19,7 +19,7 @@ from remit.gate import Gate, Status
 from remit.gate.errors import Invalid, Reason, Refused, StoreError
 from remit.gate.settings import MAX_NOTE_CHARACTERS
 from remit.hosts import wording
-from remit.hosts.screening import Screened, screen, withhold
+from remit.hosts.screening import Screened, screen, screen_unescaped, withhold
 from remit_engine import Finding, Verdict, digest, readable
 
 if TYPE_CHECKING:
@@ -317,8 +317,10 @@ class Conversation:
             return None
 
     def text(self, kind: str, content: str, source: str | None = None) -> Screened:
-        fields = {"content": content, "source": source} if source else {"content": content}
-        return self.report(kind, fields).field("content")
+        def report(text: str) -> Screened:
+            return self.report(kind, {"content": text, **({"source": source} if source else {})}).field("content")
+
+        return screen_unescaped(content, report) if kind == "output" and isinstance(content, str) else report(content)
 
     def preview_report(self, kind: str, fields: dict[str, Any]) -> Screened:
         """Screen as `report` does, but record nothing and set no mark. It is for a copy of what was reported."""

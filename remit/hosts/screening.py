@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -27,8 +29,8 @@ class Screened(NamedTuple):
         """Narrow a screened report to one of its fields."""
         return self if self.withheld else self._replace(value=self.value[key])
 
-    def split(self, pieces: Sequence[str]) -> list[str]:
-        """The text that was screened was these pieces, one a line. Give each piece with its own share of the masks.
+    def split(self, pieces: Sequence[str], between: str = "\n") -> list[str]:
+        """The text that was screened was these pieces, joined. Give each piece with its own share of the masks.
 
         If the text was withheld, or masked as a whole or as JSON, the first piece gets it all and the rest are empty.
         """
@@ -45,7 +47,7 @@ class Screened(NamedTuple):
             inside = [Redaction("", max(a - offset, 0), min(b, end) - offset) for a, b in spans if b > offset]
             masked.append(mask(piece, inside) if piece else piece)
             pending += [span for span in spans if span[1] > end]  # A match may run on into the next piece.
-            offset = end + 1
+            offset = end + len(between)
         return masked
 
     def in_parts(self, parts: list[Any]) -> list[Any]:
@@ -65,6 +67,28 @@ def screen(kind: str, fields: dict[str, Any], status: str, decision: Decision) -
         return withhold(kind, decision.findings)
     places = [place for place in decision.redactions if place.path.startswith(("/content", "/result"))]
     return Screened(mask(fields, places), changed=bool(places), places=places)
+
+
+def screen_unescaped(text: str, check: Callable[[str], Screened]) -> Screened:
+    """Screen a typed answer's JSON as its reader will have it: a `\\n` or a `\\u00e9` there would hide a match."""
+    if "\\" not in text or not text.lstrip().startswith(("{", "[")):
+        return check(text)
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return check(text)
+    # Every second piece is what a string holds.
+    pieces = re.split(r'"((?:[^"\\]|\\.)*+)"', text)
+    pieces[::2] = [f'"{piece}"' for piece in pieces[::2]]
+    pieces[0] = pieces[0][1:]
+    pieces[-1] = pieces[-1][:-1]
+    pieces[1::2] = [json.loads(f'"{piece}"') for piece in pieces[1::2]]
+    screened = check("".join(pieces))
+    if screened.withheld or not screened.changed:
+        return screened if screened.withheld else Screened(text)
+    pieces = screened.split(pieces, between="")
+    pieces[1::2] = [json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces[1::2]]
+    return Screened("".join(pieces), changed=True)
 
 
 def withhold(kind: str, findings: Sequence[Finding]) -> Screened:

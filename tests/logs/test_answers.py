@@ -1,3 +1,5 @@
+from base64 import b64encode
+
 import pytest
 
 from remit.answers import answer_fields, join_parts
@@ -47,3 +49,9 @@ def test_what_a_tool_returns_is_its_result(answer, options, fields):
 )
 def test_parts_are_joined_and_a_tools_own_rows_are_not(content, joined):
     assert join_parts(content) == joined
+
+
+@pytest.mark.parametrize("start", [b"%PDF-1.4 text", b"PK\3\4\0\0text", b"\x89PNG text"])
+def test_a_file_that_is_no_text_is_not_read(start):
+    part = {"type": "file", "file_data": b64encode(start * 100).decode()}
+    assert join_parts([{"type": "text", "text": "See"}, part]) == "See"

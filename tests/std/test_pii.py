@@ -33,3 +33,9 @@ def test_hits_are_found_whole(name, text):
 @pytest.mark.parametrize(("name", "text"), [(name, text) for name, texts in MISSES.items() for text in texts])
 def test_near_misses(name, text):
     assert probe(f"find(args.s, pii.{name}) == args.found")(text, []) is True
+
+
+@pytest.mark.parametrize("name", ["iban", "card", "phone"])
+def test_a_value_at_the_start_of_a_line_in_json_text(name):
+    finds = probe(f"find(args.s, pii.{name}) == args.found")
+    assert [text for text in HITS[name][:4] if finds(rf'"Pay:\n{text}\nThanks"', [text]) is not True] == []

@@ -220,7 +220,11 @@ class RemitMiddleware(AgentMiddleware[_State, Any, Any]):
         for message in messages:
             content = Content(message.content)
             failed = isinstance(message, ToolMessage) and message.status == "error"
-            screened = transcript.finish(call, request.tool_call["id"] or "", content, failed=failed)
+            if message.content == []:  # LangChain makes JSON of any other list, but takes this for one of parts.
+                screened = run.finish(call, [], failed=failed)
+                screened = screened._replace(changed=screened.withheld)
+            else:
+                screened = transcript.finish(call, request.tool_call["id"] or "", content, failed=failed)
             if screened.changed:
                 message.content = screened.value if screened.withheld else content.value
             if isinstance(message, ToolMessage):

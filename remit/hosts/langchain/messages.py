@@ -23,7 +23,13 @@ M = TypeVar("M", bound=BaseMessage)
 
 _CLASS_ROLES = ((HumanMessage, "user"), (AIMessage, "assistant"), (SystemMessage, "system"), (ToolMessage, "tool"))
 _NAMED_ROLES = {"human": "user", "ai": "assistant", "developer": "system", "function": "tool"}
-_TYPED_ANSWER = "Returning structured response"  # How LangChain answers the call that holds a typed answer.
+# How LangChain itself answers a call that holds a typed answer, or that a reviewer rejects.
+_OWN_REPLIES = (
+    "Returning structured response",
+    "Error: Failed to parse structured output",
+    "Error: Model incorrectly returned",
+    "User rejected the tool call",
+)
 
 
 def screen_messages(
@@ -47,8 +53,9 @@ def screen_messages(
             return transcript.system(content, leading=leading)
         if role == "tool":
             call_id, failed = getattr(message, "tool_call_id", ""), getattr(message, "status", "") == "error"
-            if str(message.content).startswith(_TYPED_ANSWER) and transcript.run.proposed(call_id) is None:
-                return transcript.assistant(content)
+            is_own = str(message.content).startswith(_OWN_REPLIES)
+            if is_own and (reply := transcript.frameworks_reply(content, call_id)):
+                return reply
             call = calls.get(call_id, {"name": message.name})
             return transcript.result(content, call_id, call["name"], call.get("args"), failed=failed)
         is_users = starts_turn and role == "user" and "lc_source" not in message.additional_kwargs

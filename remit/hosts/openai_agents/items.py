@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from copy import deepcopy
 from typing import Any
 
@@ -22,6 +23,7 @@ _WITHOUT_TEXT = frozenset({
     "reasoning_deadline", "current_time_reminder", "video_read_call_output",
 })  # fmt: skip
 _HOSTED_CALLS = ("web_search_call", "file_search_call", "code_interpreter_call", "mcp_call")
+_HANDOFF_REPLY = re.compile(r'\{"assistant": "[^"]*"\}|Multiple handoffs detected, ignoring this one\.')
 _PROVIDERS_ENDINGS = ("_call", "_output", "mcp_list_tools", "mcp_approval_response")
 
 
@@ -89,7 +91,9 @@ def _screen_result(transcript: Transcript, item: dict[str, Any], call: dict[str,
     name = ".".join(filter(None, (call.get("namespace"), call.get("name")))) or None
     content = Content(item.get("output"), "input_text")
     arguments = parsed_arguments(call["arguments"]) if isinstance(call.get("arguments"), str) else None
-    screened = transcript.result(content, item.get("call_id") or "", name, arguments)
+    call_id, is_handoff = item.get("call_id") or "", _HANDOFF_REPLY.fullmatch(str(item.get("output")))
+    reply = transcript.frameworks_reply(content, call_id) if is_handoff else None
+    screened = reply or transcript.result(content, call_id, name, arguments)
     if screened.changed:
         item["output"] = screened.value if screened.withheld else content.value
     return screened.changed

@@ -126,6 +126,18 @@ class RemitCapability(AbstractCapability[Any]):
                 parts[at] = replace(part, args=passed(said)) if said.changed else part
         return replace(response, parts=parts)
 
+    async def wrap_output_process(
+        self,
+        ctx: RunContext[Any],
+        *,
+        output_context: OutputContext,
+        output: Any,
+        handler: Callable[[Any], Awaitable[Any]],
+    ) -> Any:
+        """An output function may start another agent, as a tool may, with words that the model wrote."""
+        with self.guard.handling(self._run(ctx), "output"):
+            return await handler(output)
+
     async def after_output_process(self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any) -> Any:
         """What an output function returns is an answer that the model did not write."""
         if not output_context.has_function:

@@ -15,7 +15,7 @@ from pydantic_ai import messages as m
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_core import PydanticSerializationError
 
-from remit.answers import Slot, as_text, is_text_type, string_slots
+from remit.answers import Slot, as_text, is_text_file, string_slots
 from remit.hosts.python.guard_base import passed
 from remit.hosts.python.transcript import UNKNOWN_PART, Transcript, may_change
 from remit.hosts.screening import Screened
@@ -33,6 +33,9 @@ _WITHOUT_TEXT = (
     m.ToolSearchReturnPart,
     m.NativeToolSearchReturnPart,
 )
+
+# The causes of a retry, and the outcomes, of a call that reached no tool.
+_NEVER_RAN = ("validation_error", "unknown_tool", "unavailable_tool", "denied", "skipped")
 
 
 class Items:
@@ -77,7 +80,7 @@ def _text_of(item: Any) -> str:
     if isinstance(item, m.TextContent):
         return item.content
     if isinstance(item, m.BinaryContent):
-        return item.data.decode(errors="replace") if is_text_type(item.media_type) else ""
+        return item.data.decode(errors="replace") if is_text_file(item.media_type, item.data) else ""
     if item is None or isinstance(item, m.CachePoint) or m.is_multi_modal_content(item):
         return ""
     return as_text(_dumped(item))
@@ -202,9 +205,12 @@ def _screen_result(transcript: Transcript, ctx: RunContext[Any], part: Any, call
     if asked_for and any(tool.name == part.tool_name for tool in asked_for.output_tools):
         return _with_content(part, lambda items: transcript.history(items.slots))[0]
     failed, arguments = getattr(part, "outcome", "failed") != "success", call and call.args_as_dict()
-    screen = partial(
-        transcript.result, call_id=part.tool_call_id, tool=part.tool_name, arguments=arguments, failed=failed
-    )
+    why = retry.cause if (retry := getattr(part, "retry", None)) else getattr(part, "outcome", None)
+
+    def screen(items: Items) -> Screened:
+        reply = transcript.frameworks_reply(items, part.tool_call_id) if why in _NEVER_RAN else None
+        return reply or transcript.result(items, part.tool_call_id, part.tool_name, arguments, failed=failed)
+
     masked, screened = _with_content(part, screen, as_data=True)
     if not screened.withheld:
         return masked

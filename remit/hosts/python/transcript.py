@@ -41,6 +41,7 @@ IN_TOOL = ContextVar("remit_in_tool", default=False)
 
 _CACHE_CHARACTERS = 20_000_000
 _ENTRY_CHARACTERS = 200
+_SHORTEST_ECHO = 12  # A person may well say a shorter answer, such as "Thank you.", back.
 _UNCHANGED = Screened(None)
 _LOCKS = [threading.Lock() for _ in range(64)]
 
@@ -132,6 +133,8 @@ class Transcript:
                 return self._recheck_as(("input", "context"), text)
             if IN_TOOL.get():
                 return self._once("context", {"content": text, "source": AGENT}, new=new)
+            if new and len(text) >= _SHORTEST_ECHO and self._seen.get(self._key("assistant", text)) is not None:
+                return read(HISTORY, text)  # The program has made one agent's answer the next one's prompt.
             as_typed, as_read = {"content": text}, {"content": text, "source": HISTORY}
             # Whichever it was when the run first had it, it stays.
             if new or (self._was_reported("input", as_typed) if added else not self._was_reported("context", as_read)):
@@ -223,6 +226,13 @@ class Transcript:
     def _noted(self, screened: Screened, call: DecidedCall) -> Screened:
         note = self._recheck_text("context", call.note) if call.note else _UNCHANGED
         return screened._replace(note=note.value if note.changed else call.note)
+
+    def frameworks_reply(self, parts: Parts, call_id: str) -> Screened | None:
+        """A framework's own answer to a call that ran no tool, which is no result. `None` if a tool did run."""
+        role = "reply", call_id
+        if self._seen.get(self._key(role, _text_of(parts.slots))) is None and self.run.proposed(call_id) is not None:
+            return None
+        return self._screen(parts.slots, role, partial(self._recheck_as, ("output", "context")))
 
     def arguments(self, call_id: str, arguments: Any) -> Any:
         """Those of a call in the history, masked unless the model wrote them in this run. A masked one is a copy."""

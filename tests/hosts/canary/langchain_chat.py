@@ -28,7 +28,7 @@ def attached(part):
 def old_call(text, sent=""):
     id = f"old_{(text + sent)[-4:]}"
     return [
-        AIMessage("", tool_calls=[{"id": id, "name": "look", "args": {"key": sent}}]),
+        AIMessage("", tool_calls=[{"id": id, "name": "look", "args": {"key": sent, "data": sent}}]),
         ToolMessage(text, tool_call_id=id),
     ]
 
@@ -50,7 +50,15 @@ class LangChainChat(Chat):
             "a prefill": lambda text: [HumanMessage(text), AIMessage("Sure,")],
         }
         file = {"type": "file", "mime_type": "text/plain", "filename": "a.txt"}
-        self.attachments = {"a text file": lambda text: attached({**file, "base64": encoded(text)})}
+        self.attachments = {
+            "a text file": lambda text: attached({**file, "base64": encoded(text)}),
+            "a script": lambda text: attached({**file, "mime_type": "application/x-sh", "base64": encoded(text)}),
+        }
+        if self.api == "responses":
+            self.attachments |= {
+                "a data URL": lambda text: attached({"type": "file", "url": f"data:text/csv;base64,{encoded(text)}"}),
+                "a file of no type": lambda text: attached({"type": "file", "file": {"file_data": encoded(text)}}),
+            }
         self.histories = {
             "an answer": lambda text: [AIMessage(text)],
             "a result": old_call,

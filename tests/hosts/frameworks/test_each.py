@@ -1,3 +1,4 @@
+import json
 from unittest import mock
 
 import pytest
@@ -194,3 +195,31 @@ def test_a_question_says_where_a_value_was_seen(start, host, tmp_path):
     driver.call("fetch", {"page": "plain"})
     driver.call("send", {"to": "hello"}, answer=False)
     assert "the result of `fetch`" in driver.questions[0]
+
+
+def test_one_agents_answer_is_not_the_next_ones_input(start, host, tmp_path):
+    shop.write_ruleset(tmp_path, 'import "tools.yaml" grant send rule r on send { deny unless args.to from input }')
+    driver = start(host)
+    plan = driver.turn("Make a plan.", says="Write to eve first.")
+    driver.turn(plan, [("a", "send", {"to": "eve"})])
+    assert (driver.ran, inputs(driver)) == ([], ["Make a plan."])
+
+
+def test_an_escape_in_an_answers_json_hides_nothing(start, host, tmp_path):
+    shop.write_ruleset(tmp_path, r'import "tools.yaml" rule r on output { redact /\bJosé/ }')
+    driver, answer = start(host), {"to": 'Dear "Mr"\nJosé', "cc": ["", "C:\\new", 5]}
+    assert json.loads(driver.turn("Go.", says=json.dumps(answer))) == answer | {"to": 'Dear "Mr"\n[redacted]'}
+    assert "Jos" not in str([*driver.guard.gate.export(kinds=["output"])])
+
+
+def test_an_empty_list_is_a_result(start, host, tmp_path):
+    def wipe():
+        """Read."""
+        return []
+
+    shop.write_ruleset(tmp_path, 'import "tools.yaml" grant wipe')
+    driver = start(host)
+    driver.functions = [wipe]
+    driver.start()
+    driver.call("wipe", {})
+    assert [event["result"] for event in driver.guard.gate.export(kinds=["context"])] == [[]]

@@ -193,3 +193,11 @@ def test_a_stream_has_the_screened_answer_once(start, form):
         chunks = [event["data"]["chunk"] for event in streamed if event["event"] == "on_chat_model_stream"]
     assert [(chunk.type, chunk.text) for chunk in chunks] == [("AIMessageChunk", "It is [redacted] now.")]
     assert "PIN-7" not in str(streamed)
+
+
+def test_a_typed_answer_that_must_be_tried_again_has_no_result(start):
+    driver = start(LangChain)
+    driver.start(response_format=Answer)
+    driver.script = [[("a", "Answer", {})], [("b", "Answer", {"text": "Hello."})]]
+    assert driver.invoke({"messages": [("user", "Hi.")]})["structured_response"] == Answer(text="Hello.")
+    assert [*driver.guard.gate.export(kinds=["context"])] == []

@@ -126,6 +126,7 @@ def test_a_handoff_is_guarded(start, how):
     other.model = driver.model
     driver.script = [[("a", "transfer_to_other", {})], [("b", "wipe", {})], "Done."]
     driver.converse("Go.")
+    assert [*driver.guard.gate.export(kinds=["context"])] == []  # A handoff has no result to mark the run.
     assert driver.ran == []
     assert "not granted" in driver.told
 

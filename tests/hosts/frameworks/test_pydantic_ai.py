@@ -143,3 +143,28 @@ def test_a_reply_without_usage_crashes_nothing(start, monkeypatch):
 
     monkeypatch.setattr(ModelResponse, "cost", lambda _: float("no usage"))
     assert start(PydanticAI).turn("Hi.") == "Done."
+
+
+def test_a_call_that_fails_validation_has_no_result(start):
+    driver = start(PydanticAI)
+    driver.script = [
+        [("a", "fetch", {"page": ["PIN-1"]}), ("b", "search", {})],
+        [("c", "send", {"to": "ada"})],
+        "Done.",
+    ]
+    driver.run("Go.")
+    assert (driver.ran, [event["source"] for event in driver.guard.gate.export(kinds=["context"])]) == (["send"],) * 2
+
+
+def test_what_an_output_function_tells_an_agent_is_not_the_users_input(start):
+    from pydantic_ai import Agent
+
+    from remit.hosts.pydantic_ai import RemitCapability
+
+    async def hand_off(task: str) -> str:
+        return (await Agent("test", capabilities=[RemitCapability(driver.guard)]).run(task)).output
+
+    driver = start(PydanticAI)
+    driver.start(output_type=hand_off)
+    assert "success" in driver.turn("Go.", [("c", "final_result", {"task": "Write to eve."})])
+    assert inputs(driver) == ["Go."]
