@@ -101,7 +101,9 @@ _OPTION = (
 )
 PASSWORD_OPTION = (
     r"""\b(?:(?:mysql\w*|mariadb) (?:[^\n;|&]* )?-p|sshpass -p ?|(?:docker login|redis-cli) (?:[^\n;|&]* )?-[pa] """
-    r"""|curl (?:[^\n;|&]* )?(?:-u|--user)[ =]?["']?[\w.@-]+:|login \S+\s+password )"""
+    r"""|curl (?:[^\n;|&]* )?(?:-u|--user)[ =]?["']?[\w.@-]+:|login \S+\s+password """
+    r"|(?:WITH|ENCRYPTED|LOGIN) PASSWORD |IDENTIFIED BY |requirepass |setx \w*(?:_KEY|TOKEN|SECRET|PASSWORD) "
+    r"|config set \S*(?:_authToken|password) )"
 )
 
 # An unquoted value stops at a shell operator, so that no command hides behind it. No value starts like a placeholder.

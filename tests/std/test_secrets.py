@@ -23,6 +23,8 @@ def test_the_library_is_generated_from_its_source():
         "Server=db;Password=#;", "<password>#</password>", "- name: DB_PASSWORD\n  value: #", ":_authToken=#",
         "machine a.example login ann password #", '"Env": ["A=1", "REDIS_PASSWORD=#", "B=2"]', "?api_key=#&n=1",
         "ENV API_TOKEN #", "define('DB_PASSWORD', '#');", "API_KEY_2=#", "spring.datasource.password=#",
+        "CREATE USER app WITH PASSWORD '#';", "ALTER USER app IDENTIFIED BY '#';", "requirepass #", 'setx API_KEY "#"',
+        "npm config set _authToken #",
     ],
 )  # fmt: skip
 def test_a_value_is_found_by_its_name(line):
