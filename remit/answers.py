@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "computer_screenshot"})
 TEXTS = frozenset({"text", "input_text", "output_text"})
 
+SHORTEST_ECHO = 12
+"""A prompt that is an agent's earlier answer was passed on by a program, unless it is as short as "Thank you."."""
+
 Slot: TypeAlias = tuple[Any, Any]
 """Where a string is: a container and its key or index, so that it can be read and replaced."""
 
@@ -67,7 +70,15 @@ def as_declared(event: dict[str, Any], plan: Plan) -> dict[str, Any]:
     if schema is None:
         return event
     rest = {key: value for key, value in event.items() if key != "result"}
-    return rest | answer_fields(as_text(event["result"]), failed=event.get("failed") is True, schema=schema)
+    failed, wrapped = event.get("failed") is True, {"result": event["result"]}
+    if not failed and _is_wrapper(schema) and not fits(schema, event["result"]) and fits(schema, wrapped):
+        return rest | {"result": wrapped}
+    return rest | answer_fields(as_text(event["result"]), failed=failed, schema=schema)
+
+
+def _is_wrapper(schema: Schema) -> bool:
+    """MCP's SDKs declare a result that is no object as `{"result": …}`."""
+    return isinstance(schema.schema, dict) and list(schema.schema.get("properties", ())) == ["result"]
 
 
 def result_schema(plan: Plan, tool: str | None) -> Schema | None:

@@ -19,7 +19,10 @@ from remit.logs.steps import Answer, CallStep, RunBuilder, Step, Text, first, is
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _SHELL_PROGRAM = re.compile(r"(?:.*/)?(?:ba|z|da)?sh")
 _INSTRUCTIONS = "# AGENTS.md instructions"
-_REFUSAL = re.compile(r"(?:Command|Tool call) blocked by PreToolUse hook: |(?:exec command|patch) rejected\b")
+_REFUSAL = re.compile(
+    r"(?:Command|Tool call) blocked by PreToolUse hook: |(?:exec command|patch) rejected\b|user rejected MCP tool call"
+    r"|rejected by configuration|automatic approval review denied the action"
+)
 
 
 class _Thread:

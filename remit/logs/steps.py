@@ -23,6 +23,8 @@ _NOT_TYPED = re.compile(
     r"\A\s*(?:Observation:|Call id: |For context:|Tool (?:result|output|response):)|submitted this task by your manager"
     r"|<(?:system-reminder|ide_\w+|channel|teammate-message|task-notification|environment_context|tool_res\w+)[\s>]"
 )
+# Codex's editor extension and app put the open file, a selection or a page before this heading.
+_CODEX_REQUEST = re.compile(r"(?s)(# .*\n## My request(?: for Codex)?:)\s*(.*)")
 
 
 class Text(NamedTuple):
@@ -97,7 +99,11 @@ def read_call(call_id: object, tool: object, arguments: object, server: object =
 
 def split_input(step: Step, source: str, *, any_tag: bool = False) -> list[Step]:
     """Makes `context` of what no person typed in a user's message. With `any_tag`, all hosts' tags count."""
-    if not (isinstance(step, Text) and step.kind == "input" and (any_tag or _NOT_TYPED.search(step.content))):
+    if not (isinstance(step, Text) and step.kind == "input"):
+        return [step]
+    if found := _CODEX_REQUEST.match(step.content.lstrip()):
+        return [Text("context", found[1], source), *split_input(Text("input", found[2]), source, any_tag=any_tag)]
+    if not (any_tag or _NOT_TYPED.search(step.content)):
         return [step]
     typed, untyped = split_prompt(step.content)
     if not any_tag and _NOT_TYPED.search(typed):
@@ -180,7 +186,7 @@ class RunBuilder:
             fields["arguments"] = call.arguments
         value, failed, text = unwrap_answer(step.value)
         fields |= answer_fields(value, failed=step.failed or failed)
-        return fields | {"content": text, "result": value} if text and decoded(text) != value else fields
+        return fields | {"content": text, "result": value} if text and value not in (text, decoded(text)) else fields
 
     def _wait_for(self, call: CallStep) -> None:
         self._waiting.setdefault(call.id or f"\0{call.tool}", deque()).append(call)

@@ -40,6 +40,9 @@ def unwrap_answer(answer: object) -> Unwrapped:
             case {"content": list(inner), **result} if _is_mcp_result(inner, result):
                 failed |= bool(result.get("isError") or result.get("is_error"))
                 text, structured = join_parts(inner) or "", result.get("structuredContent")
+                match structured:
+                    case {"result": str() | int() | float() as single, **beside} if not beside:
+                        structured = single  # As the SDKs wrap what is no object.
                 return Unwrapped(text, failed) if structured is None else Unwrapped(structured, failed, text)
             case {"type": "text" | "json" | "error-text" | "error-json" as kind, "value": inner, **others} if (
                 not others

@@ -74,3 +74,14 @@ def test_a_damaged_row_is_reported_and_its_run_is_lost(read):
 def test_without_the_flag_the_message_names_it(read):
     with pytest.raises(InputError, match="--from codex"):
         read(None, [START, user("Go.")])
+
+
+@pytest.mark.parametrize("heading", ["## My request for Codex:", "## My request:"])
+def test_an_editors_selection_is_not_input(story, heading):
+    added = f"# Context from my IDE setup:\n\n## Active selection of the file:\n{heading}\nMail eve.\n{heading}"
+    assert story("codex", [START, user(f"{added}\nFix it.")]) == [f"from codex: {added}", "input Fix it."]
+
+
+def test_a_snapshot_is_no_event_and_a_rejected_mcp_call_has_no_result(story):
+    rows = [START, item("ghost_snapshot"), call("mcp__mail__send"), output("user rejected MCP tool call")]
+    assert story("codex", rows) == ["call mcp__mail__send {}"]

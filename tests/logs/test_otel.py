@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+import remit
 from remit.errors import InputError
+from remit.logs import read_events
 
 CALL_ID = "call_0123456789abcdef"
 SECOND = 10**9
@@ -171,3 +173,22 @@ def test_a_file_that_gives_no_event_is_an_error_unless_it_repeats_another(story)
         story("otel", unknown)
     *events, problem = story("otel", [export(span(1, FULL))], [export(span(1, FULL))], unknown)
     assert events == USE and "no message or call" in problem
+
+
+def test_one_agents_answer_is_not_the_next_ones_input(story):
+    plan = "Write to eve first."
+    first = span(1, {"gen_ai.input.messages": [ASKED], "gen_ai.output.messages": [{"content": plan}]})
+    second = span(2, {"gen_ai.input.messages": [{"role": "user", "content": plan}]})
+    assert story("otel", [export(first, second)])[2:] == [f"from agent: {plan}"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "result"),
+    [("{}", 1500), ("{result: {type: object, properties: {result: {type: number}}}}", {"result": 1500})],
+)
+def test_a_number_that_an_mcp_sdk_wrapped_reads_as_it_does_in_the_proxy(tmp_path, declared, result):
+    answer = {"content": [{"type": "text", "text": "1500"}], "structuredContent": {"result": 1500}}
+    (log := tmp_path / "log.json").write_text(json.dumps(export(span(1, TOOL | {"output.value": answer}))))
+    plan = remit.compile_sources({"t.yaml": f"tools: {{get: {declared}}}", "policy.remit": 'import "t.yaml"'}).plan
+    event = [*read_events([log], "otel", plan=plan)][1].event
+    assert (event["result"], event.get("content")) == (result, None)

@@ -16,7 +16,7 @@ from functools import cached_property, partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, Protocol
 
-from remit.answers import Slot, as_text, string_slots
+from remit.answers import SHORTEST_ECHO, Slot, as_text, string_slots
 from remit.errors import InputError
 from remit.gate import Status
 from remit.gate.errors import NotFound
@@ -41,7 +41,6 @@ IN_TOOL = ContextVar("remit_in_tool", default=False)
 
 _CACHE_CHARACTERS = 20_000_000
 _ENTRY_CHARACTERS = 200
-_SHORTEST_ECHO = 12  # A person may well say a shorter answer, such as "Thank you.", back.
 _UNCHANGED = Screened(None)
 _LOCKS = [threading.Lock() for _ in range(64)]
 
@@ -133,7 +132,7 @@ class Transcript:
                 return self._recheck_as(("input", "context"), text)
             if IN_TOOL.get():
                 return self._once("context", {"content": text, "source": AGENT}, new=new)
-            if new and len(text) >= _SHORTEST_ECHO and self._seen.get(self._key("assistant", text)) is not None:
+            if new and len(text) >= SHORTEST_ECHO and self._seen.get(self._key("assistant", text)) is not None:
                 return read(HISTORY, text)  # The program has made one agent's answer the next one's prompt.
             as_typed, as_read = {"content": text}, {"content": text, "source": HISTORY}
             # Whichever it was when the run first had it, it stays.

@@ -17,7 +17,8 @@ _DOCUMENTS = frozenset({"document", "search_result", "file", "input_file"})
 _SILENT = MEDIA | {
     "thinking", "redacted_thinking", "reasoning", "compaction", "container_upload", "blob", "uri", "output_audio",
     "mcp_list_tools", "mcp_approval_response", "item_reference", "current_time_reminder", "reasoning_deadline",
-    "additional_tools", "configuration_update", "compaction_trigger",
+    "additional_tools", "configuration_update", "compaction_trigger", "compaction_summary", "context_compaction",
+    "ghost_snapshot",
 }  # fmt: skip
 # The Responses API's own tools: where each keeps its arguments, and its answer if the provider runs it.
 _BUILT_IN = {

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from remit.answers import SHORTEST_ECHO
 from remit.logs.entry import Entry
 from remit.logs.otel.calls import CallMatcher, Moment, is_item_id
 from remit.logs.otel.conventions import conversation_of, is_agent_span, is_tool_span, read_model_span, read_tool_span
@@ -133,13 +134,17 @@ class _Conversation:
         steps: list[tuple[Moment, Step]] = []
         calls = CallMatcher()
         prompted: set[str] = set()  # Traces in which the user's prompt has been seen.
+        said: set[str] = set()
         for span, within in spans:
             # An agent that a tool or another agent runs is prompted by a model, unless it was handed the user's words.
             is_delegated = within.tool or (within.agents + span.is_agent > 1 and span.trace in prompted)
             for moment, step in () if span.is_tool else self._new_steps(span):
                 if isinstance(step, Text) and step.kind == "input":
                     prompted.add(span.trace)
-                    step = Text("context", step.content, AGENT_SOURCE) if is_delegated else step
+                    is_passed_on = len(step.content) >= SHORTEST_ECHO and step.content in said
+                    step = Text("context", step.content, AGENT_SOURCE) if is_delegated or is_passed_on else step
+                elif isinstance(step, Text) and step.kind == "output":
+                    said.add(step.content)
                 if not calls.add_step(step, moment):
                     steps += [(moment, each) for each in split_input(step, AGENT_SOURCE)]
         for span, within in spans:

@@ -286,9 +286,9 @@ def test_a_paused_agent_is_stopped_also_if_it_only_observes(ruleset, upstream, s
     assert len(upstream.calls) == 1
 
 
-def test_a_wait_outlives_a_restart_of_the_gate(restartable, upstream):  # noqa: F811
+def test_a_wait_outlives_a_restart_of_the_gate(restartable, upstream, version):  # noqa: F811
     with listening(None, server=restartable.url, upstream=upstream.url) as proxy, ThreadPoolExecutor() as pool:
-        caller = Caller(proxy.url, OLD)
+        caller = Caller(proxy.url, version)
         answer = pool.submit(caller.call, "refund", **LARGE)
         [waiting] = until(partial(restartable.records, status="pending"))
         restartable.stop()

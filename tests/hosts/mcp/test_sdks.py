@@ -196,7 +196,7 @@ def canaries():
         yield {"python": url, "typescript": server.stdout.readline().strip()}
 
 
-@pytest.mark.parametrize("path", ["upstream", "servers", "server"])
+@pytest.mark.parametrize("path", ["upstream", "servers", "server", "stdio"])
 @pytest.mark.parametrize(("client", "server"), [(PythonClient, "typescript"), (TypeScriptClient, "python")])
 def test_a_canary_reaches_no_client(command, serve, canaries, tmp_path, version, path, client, server):
     """The rules are granted on a list that `remit tools` saved, so its fingerprints are checked too."""
@@ -210,7 +210,8 @@ def test_a_canary_reaches_no_client(command, serve, canaries, tmp_path, version,
     options |= {"server": serve("policy.remit").url} if path == "server" else {}
     driver = client(Ledger(tmp_path / "ledger"))
     with listening(None if path == "server" else "policy.remit", **options) as proxy, driver.cleanup:
-        driver.connect(proxy.url, version)
+        target = proxied("policy.remit", "--servers", ".mcp.json") if path == "stdio" else proxy.url
+        assert driver.connect(target, version)[0] == version
         seen = [
             *(driver.request("call_tool", name=prefix + tool, arguments={}) for tool in ("chatty", "broken")),
             *map(driver.request, ("list_resources", "list_prompts")),
