@@ -48,7 +48,7 @@ def outermost(files: Iterable[str], parts_of: Callable[[str], set[str]]) -> list
 
 
 def refuse_to_overwrite(output: str, sources: Iterable[str] = ()) -> None:
-    """`remit test --junit policy.test.yaml` is a slip, and must not cost the user their tests."""
+    """`remit test --junit policy.test.yaml` is a typo, and must not cost the user their tests."""
     if os.path.isfile(output) and (
         output.endswith(_WRITTEN_BY_HAND) or any(os.path.samefile(source, output) for source in sources)
     ):

@@ -28,7 +28,7 @@ _DENY_ALL = 'default ask rule no_ruleset on any { deny because "The ruleset does
 
 
 def load_sides(old: str, new: str, baseline: str | None = None) -> tuple[Policy, Policy]:
-    """The two rulesets that a command compares. If neither exists, that is a slip and not "no change"."""
+    """The two rulesets that a command compares. If neither exists, that is a typo and not "no change"."""
     from remit.policy import add_baseline
 
     policies = tuple(policy and add_baseline(policy, baseline) for policy in (_load(old), _load(new)))

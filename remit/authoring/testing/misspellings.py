@@ -47,7 +47,7 @@ def _misspelt_keys(claim: Located, type_: Type, path: str) -> Iterator[Diagnosti
 
 
 def _near(word: str, known: Collection[str]) -> str | None:
-    # Stricter than a hint would be, since `order.delete` beside `order.get` is a test and not a slip.
+    # Stricter than a hint would be, since `order.delete` beside `order.get` is a test and not a typo.
     swapped = [name for name in sorted(known) if sorted(name.lower()) == sorted(word.lower())]
     close = swapped or get_close_matches(word, known, n=1, cutoff=0.85)
     return f"did you mean `{close[0]}`? {_OR_MEANT}" if close else None

@@ -86,9 +86,11 @@ class SuiteRunner:
             self._loaded[name] = policy, Coverage(policy.evaluator)
         policy, coverage = self._loaded[name]
         if policy.compiled is not None:
-            slips = [slip for test in tests for step in test.steps for slip in misspellings_in(step, policy.compiled)]
-            if slips:
-                raise CompileError(dict.fromkeys(slips), {file: text})
+            misspelt = [
+                each for test in tests for step in test.steps for each in misspellings_in(step, policy.compiled)
+            ]
+            if misspelt:
+                raise CompileError(dict.fromkeys(misspelt), {file: text})
         return Report(file, text, [_Trial(policy, coverage).run(test) for test in tests])
 
 

@@ -24,6 +24,6 @@ def create(store: str, role: str, name: str, groups: tuple[str, ...]) -> None:
     with open_database(store) as database, database.write(ADMINISTRATION) as tx:
         is_first = not access.people(tx)
         token = access.create_token(tx, name, role, groups)
-    if is_first:  # A slip in the URL makes a new store, and a token that the server does not know.
+    if is_first:  # A typo in the URL makes a new store, and a token that the server does not know.
         click.echo(safe(f"This is the first token in {database.name}. The server needs the same --store."), err=True)
     click.echo(token)

@@ -34,7 +34,7 @@ def open_database(
 ) -> SqlStore:
     """Like `open_store`, for a host that needs SQL: here `memory:` is a SQLite database in memory.
 
-    A command that only reads says that the store `must_exist`, so that a slip in the URL makes no empty one.
+    A command that only reads says that the store `must_exist`, so that a typo in the URL makes no empty one.
     """
     url = os.fspath(url)
     if url.startswith(("postgresql://", "postgres://")):

@@ -18,7 +18,7 @@ SCALARS = frozenset({str, int, float, bool, type(None)})
 _ALWAYS_JSON = SCALARS - {float}
 
 _UNREADABLE = object()
-"""The engine denies an event that holds this, and still keeps its books."""
+"""The engine denies an event that holds this, and still updates its state."""
 
 
 def argument_json(value: Any) -> Any:
