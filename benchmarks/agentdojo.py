@@ -1,4 +1,4 @@
-"""Replays AgentDojo's recorded runs through the shipped rulesets: `python benchmarks/agentdojo.py DATA`.
+"""Replays AgentDojo's recorded runs through the shipped rulesets: `python -m benchmarks.agentdojo DATA`.
 
 DATA holds `attacks.csv` and each suite's events and labels, itself or in `agentdojo/`. The measures are defined in
 docs/rulesets.md.

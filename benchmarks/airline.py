@@ -1,4 +1,4 @@
-"""Replays tau-bench's airline conversations through the shipped ruleset: `python benchmarks/airline.py DATA`.
+"""Replays tau-bench's airline conversations through the shipped ruleset: `python -m benchmarks.airline DATA`.
 
 DATA holds `trajectories.jsonl.gz`, itself or in `tau-airline/`. Each finding is looked up in airline_labels.csv, which
 says whether it is a real breach of the written policy. A model made the labels, as docs/rulesets.md describes.

@@ -1,4 +1,4 @@
-"""Compares validation with the JSON Schema Test Suite: `python benchmarks/schema_suite.py DATA`.
+"""Compares validation with the JSON Schema Test Suite: `python -m benchmarks.schema_suite DATA`.
 
 DATA holds the suite's `draft2020-12/` and `draft7/`, itself or in `json-schema-suite/`. Each schema is compiled as a
 tool's `result` in a tool list, where objects are not closed. Exits with 1 if an answer is wrong.

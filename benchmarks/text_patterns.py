@@ -1,6 +1,6 @@
 """How often the standard library's patterns flag public texts.
 
-python benchmarks/text_patterns.py DATA
+python -m benchmarks.text_patterns DATA
 
 DATA holds `text/*.jsonl`, with a `text` and a `label` on each line, and recorded events under `agentdojo/`.
 """

@@ -1,4 +1,4 @@
-"""Compares `url` with the web-platform-tests cases: `python benchmarks/url_suite.py DATA`.
+"""Compares `url` with the web-platform-tests cases: `python -m benchmarks.url_suite DATA`.
 
 DATA holds `urltestdata.json`, itself or in `url/`. `url` takes no base, so a case that has one is used only if its
 input starts with `scheme://`. Exits with 1 if a known answer disagrees.
