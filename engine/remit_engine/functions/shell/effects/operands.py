@@ -194,6 +194,11 @@ def _formats(given: Arguments) -> Iterator[Touch]:
         yield from (("writes", word) for word in given.operands if _LEAVES.match(word) and word[0] != "$")
 
 
+def _renders(given: Arguments) -> Iterator[Touch]:
+    """The last word is the output."""
+    return _formats(given._replace(operands=given.operands[1:][-1:]))
+
+
 def _table(*rows: tuple[str, str, Reader]) -> dict[str, tuple[frozenset[str], Reader]]:
     return {name: (option_set(valued), read) for names, valued, read in rows for name in names.split()}
 
@@ -222,7 +227,8 @@ _PROGRAMS = _table(
     ("rimraf del-cli trash trash-put", "", _each("wipes")),
     ("mkdir", "-m", _each("creates")),
     ("tee touch truncate sponge", "-s -d -t -r --size", _each("writes")),
-    ("gzip gunzip bzip2 xz zstd dos2unix patch", "-p -i -d", _formats),
+    ("gzip gunzip bzip2 xz zstd dos2unix patch mogrify rename xattr", "-p -i -d", _formats),
+    ("ffmpeg convert magick", "", _renders),
     ("chmod chown chgrp chattr setfacl", "", lambda given: _each("writes", len(given.operands) > 1)(given)),
     ("cp install ditto", "-t -m -o -g --target-directory", _transfers("reads")),
     ("rsync", "-e --exclude --include --filter --rsh", _transfers("reads")),
@@ -292,14 +298,17 @@ def _found(words: list[str]) -> list[str]:
 
 
 _MAX_PIPE = 8
+_PORT = regex(r":(\d+)")
 _FILTERS = option_set("grep egrep rg sort uniq head tail tr tee cut")
 
 
 def _processes_named(step: object) -> list[str]:
-    """`pgrep node`, or `ps aux | grep node | awk …`"""
+    """`pgrep node`, `lsof -ti:5432`, or `ps aux | grep node | awk …`"""
     for _ in range(_MAX_PIPE):
         if not isinstance(step, Step):
             break
+        if step.name == "lsof":
+            return _PORT.findall(" ".join(step.strings))
         if step.name in ("pgrep", "pidof") or (isinstance(step.stdin, Step) and step.stdin.name == "ps"):
             return [word.replace("[", "").replace("]", "") for word in step.strings if word[:1] != "-"]
         step = step.stdin
@@ -308,7 +317,7 @@ def _processes_named(step: object) -> list[str]:
 
 def listed_by(step: object) -> list[str]:
     """The files whose names a command prints, as globs, for `xargs`, `find -exec`, `read` and `$(…)`. The ids of
-    processes are given as the names that they were looked up by."""
+    processes are given as the names or ports that they were looked up by."""
     if names := _processes_named(step):
         return names
     while isinstance(step, Step) and step.name in _FILTERS and isinstance(step.stdin, Step):

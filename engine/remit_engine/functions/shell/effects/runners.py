@@ -128,7 +128,7 @@ _SSH_VALUED = option_set("-i -p -o -l -F -J -L -R -D -b -c -E -S -W")
 _OWN_SUBCOMMANDS = option_set("install test link unlink rm env patch set which list ls init help format serve watch")
 _BEFORE_A_COMMAND = option_set("run exec -- x")
 
-NESTING = frozenset({*SHELLS, *_INTERPRETERS, *_RUNNERS, "source", ".", "eval", "ssh", "deno", "coverage"})
+NESTING = frozenset({*SHELLS, *_INTERPRETERS, *_RUNNERS, "source", ".", "eval", "ssh", "deno", "coverage", "fd", "fdfind"})
 
 
 def _after(start: list[str], words: list[str], valued: frozenset[str]) -> list[str] | None:
@@ -152,6 +152,8 @@ def nested_in(name: str, words: list[str], is_listed: Callable[[str], bool]) -> 
         return Nested(Form.LINE, [" ".join(words)])
     if name == "ssh":
         return Nested(Form.REMOTE, _after(["_"], words, _SSH_VALUED) or [])
+    if name in ("fd", "fdfind"):
+        return _for_each_found(words)
     if name in ("deno", "coverage"):
         inline = words[:1] == ["eval"]
         rest = ["-e", *words[1:]] if inline else words[1:]
@@ -171,6 +173,23 @@ def nested_in(name: str, words: list[str], is_listed: Callable[[str], bool]) -> 
         if is_listed(command[0]) and command[0] not in _OWN_SUBCOMMANDS:
             return Nested(Form.COMMAND, command)
     return None
+
+
+_FD_RUNS = option_set("-x -X --exec --exec-batch")
+_FD_VALUED = option_set("-e -t -d -E -S --extension --type --max-depth --exclude --changed-within --changed-before")
+
+
+def _for_each_found(words: list[str]) -> Nested | None:
+    """`fd PATTERN FOLDER -x COMMAND`, with a glob for each folder in place of the files."""
+    at = next((at for at, word in enumerate(words[:-1]) if word in _FD_RUNS), None)
+    if at is None:
+        return None
+    given = split(words[:at], _FD_VALUED)
+    pattern, *folders = given.operands or ["."]
+    extensions = given.values("-e", "--extension")
+    name = f"*.{extensions[0]}" if len(extensions) == 1 else pattern if pattern.isidentifier() else "*"
+    command = [word for word in words[at + 1 :] if word not in ("{}", ";")]
+    return Nested(Form.COMMAND, command + [f"{folder}/**/{name}" for folder in folders or ["."]])
 
 
 def _is_module(words: list[str], command: list[str]) -> bool:
