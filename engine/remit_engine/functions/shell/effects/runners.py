@@ -128,7 +128,9 @@ _SSH_VALUED = option_set("-i -p -o -l -F -J -L -R -D -b -c -E -S -W")
 _OWN_SUBCOMMANDS = option_set("install test link unlink rm env patch set which list ls init help format serve watch")
 _BEFORE_A_COMMAND = option_set("run exec -- x")
 
-NESTING = frozenset({*SHELLS, *_INTERPRETERS, *_RUNNERS, "source", ".", "eval", "ssh", "deno", "coverage", "fd", "fdfind"})
+NESTING = frozenset(
+    {*SHELLS, *_INTERPRETERS, *_RUNNERS, "source", ".", "eval", "ssh", "deno", "coverage", "fd", "fdfind"}
+)
 
 
 def _after(start: list[str], words: list[str], valued: frozenset[str]) -> list[str] | None:
