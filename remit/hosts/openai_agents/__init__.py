@@ -51,6 +51,7 @@ with needs_extra("openai-agents", "remit.hosts.openai_agents"):
     from pydantic import BaseModel
 
     from remit.hosts.openai_agents.items import parsed_arguments, report_if_unguarded, screen_items
+    from remit.hosts.openai_agents.local_tools import GuardedLocalTool, is_guarded, is_local
     from remit.hosts.openai_agents.turns import note_turn, turn_of
 
 T = TypeVar("T")
@@ -60,7 +61,7 @@ A = TypeVar("A", bound=Agent[Any])
 def protect(agent: A, guard: Guard, *, unguarded: Collection[Tool] = ()) -> A:
     """Guard this agent in place, with its MCP servers and the agents that it hands off to or calls, and return it.
 
-    Only function tools can be guarded. Any other is refused unless it is in `unguarded`.
+    Function, shell, patch and custom tools can be guarded. Any other is refused unless it is in `unguarded`.
     """
     if isinstance(agent.hooks, _Hooks) and agent.hooks.guard is not guard:
         raise ValueError(f"the agent `{agent.name}` already has another guard")
@@ -165,8 +166,12 @@ def _run_of(guard: Guard) -> Conversation:
     return run
 
 
+def _is_among(tool: Tool, tools: Collection[Tool]) -> bool:
+    return any(tool is each for each in tools)
+
+
 def _check(tool: Tool, unguarded: Collection[Tool]) -> None:
-    if not isinstance(tool, FunctionTool) and not any(tool is each for each in unguarded):
+    if not (isinstance(tool, FunctionTool) or is_local(tool) or _is_among(tool, unguarded)):
         raise ValueError(f"Remit cannot guard a {type(tool).__name__}; list it in `unguarded=` to let it run freely")
 
 
@@ -182,17 +187,26 @@ class _Hooks(AgentHooks[Any]):
 
     def __init__(self, guard: Guard, unguarded: Collection[Tool], own: AgentHooks[Any]) -> None:
         self.guard, self._unguarded, self._own = guard, unguarded, own
+        self._local: dict[str, GuardedLocalTool] = {}  # The SDK resumes a call only on the very tool that it paused.
         for name in ("on_start", "on_end", "on_tool_end"):
             setattr(self, name, getattr(own, name))
 
     def guarded(self, tool: Tool) -> Tool:
         _check(tool, self._unguarded)
         _extend(_agent_of(tool), self.guard, self._unguarded)
+        if is_local(tool) and not _is_among(tool, self._unguarded):
+            if tool.name not in self._local or self._local[tool.name].original != tool:
+                self._local[tool.name] = GuardedLocalTool(self.guard, partial(_run_of, self.guard), tool)
+            return self._local[tool.name].tool
         return _GuardedTool(self.guard, tool).tool if isinstance(tool, FunctionTool) else tool
 
     async def on_tool_start(self, context: Any, agent: Any, tool: Tool) -> None:
         _check(tool, self._unguarded)
-        if isinstance(tool, FunctionTool) and _PASS_ON not in (tool.tool_output_guardrails or ()):
+        if isinstance(tool, FunctionTool):
+            is_missed = _PASS_ON not in (tool.tool_output_guardrails or ())
+        else:
+            is_missed = is_local(tool) and not is_guarded(tool) and not _is_among(tool, self._unguarded)
+        if is_missed:
             raise blocked(f"Remit did not let `{tool.name}` run, since the SDK found it without asking the agent.")
         await self._own.on_tool_start(context, agent, tool)
 

@@ -18,7 +18,7 @@ from remit_engine import EventError, parse_event
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 # These hold what the model itself wrote, bytes, or the program's own settings.
 _WITHOUT_TEXT = frozenset({
-    "custom_tool_call", "reasoning", "compaction", "compaction_trigger", "item_reference", "program",
+    "reasoning", "compaction", "compaction_trigger", "item_reference", "program",
     "computer_call_output", "image_generation_call", "mcp_approval_request", "additional_tools", "configuration_update",
     "reasoning_deadline", "current_time_reminder", "video_read_call_output",
 })  # fmt: skip
@@ -47,6 +47,8 @@ def screen_items(
         if kind == "function_call":
             calls[item.get("call_id")] = item.copy()
             changed |= _screen_call(transcript, item)
+        elif kind == "custom_tool_call":
+            calls[item.get("call_id")] = {"name": item.get("name"), "arguments": as_text({"input": item.get("input")})}
         elif kind == "message" and (inner := _extract_nested_history_transcript(item)) is not None:
             if screen_items(transcript, inner):  # A handoff has made one message of the history.
                 item["content"] = _build_summary_message(inner)["content"]  # type: ignore[typeddict-item]
@@ -104,7 +106,7 @@ def report_if_unguarded(transcript: Transcript, item: dict[str, Any]) -> None:
     kind = str(item.get("type"))
     if kind in _HOSTED_CALLS or kind.endswith("_call_output"):
         tool = item.get("name") or kind.partition("_call")[0]
-        transcript.unguarded_result(tool, [holder[key] for holder, key in item_slots(item)])
+        transcript.unguarded_result(tool, [holder[key] for holder, key in item_slots(item)], item.get("call_id"))
 
 
 def _screen_other(transcript: Transcript, item: dict[str, Any]) -> bool:

@@ -243,11 +243,17 @@ class Transcript:
             self._seen.put(key, _UNCHANGED)
         return arguments
 
-    def unguarded_result(self, tool: str, result: Any) -> None:
-        """Report what a tool that Remit does not decide, such as a provider's search, gave the model, for its marks."""
+    def unguarded_result(self, tool: str, result: Any, call_id: str | None = None) -> None:
+        """Report what a tool that Remit does not decide, such as a provider's search, gave the model, for its marks.
+
+        If Remit did decide the call of `call_id`, it has had the result already.
+        """
         text = _text_of(list(string_slots([result])))
-        if self._seen.get(key := self._key(("unguarded", tool), text)) is None:
-            self._once("context", {"content": text, "source": tool})
+        if self._seen.get(key := self._key(("unguarded", tool, call_id), text)) is None:
+            if (call := self.run.proposed(call_id) if call_id else None) is None:
+                self._once("context", {"content": text, "source": tool})
+            elif call.waits:
+                self.run.reject(call)  # The host has an answer, so the person said no.
             self._seen.put(key, _UNCHANGED)
 
     def recheck_result(self, tool: str, arguments: Any, text: str, *, failed: bool = False) -> Screened:
