@@ -11,12 +11,13 @@ from remit_engine import numbers
 from remit_engine.functions import kinds
 from remit_engine.functions.equality import identify
 from remit_engine.origins import mentions
-from remit_engine.origins.index import MAX_RUN_WORDS, WORD, encode, encode_word
+from remit_engine.origins.index import MAX_RUN_WORDS, WORD, digest_word, encode_word
 from remit_engine.origins.sources import Taken
-from remit_engine.origins.words import UNSPACED, words
+from remit_engine.origins.words import UNSPACED, encode_words
 from remit_engine.unknown import WRONG_TYPE, Unknown
 
 MAX_UNSPACED_WORDS = 64
+_LONGEST_RUN = MAX_RUN_WORDS * WORD
 
 _HAS_ASCII_ALNUM = re.compile("[A-Za-z0-9]").search
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]").search
@@ -60,22 +61,18 @@ def _has_letter_or_digit(text: str) -> bool:
 
 
 def _string_lookup(text: str) -> Lookup | Unknown:
-    found = words(text)
-    if isinstance(found, Unknown):
-        return found
+    encoded = encode_words(text)
+    if isinstance(encoded, Unknown):
+        return encoded
     if not _has_letter_or_digit(text):
         return Lookup(kinds.STRING, ())
-    if len(found) <= MAX_RUN_WORDS:
-        return Lookup(kinds.STRING, (encode(found),))
+    if len(encoded) <= _LONGEST_RUN:
+        return Lookup(kinds.STRING, (encoded,))
     runs: tuple[str, ...] = ()
-    if len(found) <= MAX_UNSPACED_WORDS and len(text.split()) <= MAX_RUN_WORDS and (_HAS_UNSPACED(text) or "?" in text):
-        encoded, length = encode(found), MAX_RUN_WORDS * WORD
-        runs = tuple(encoded[at : at + length] for at in range(0, len(encoded) - length + 1, WORD))
-    return Lookup(kinds.STRING, runs, _whole_field(found))
-
-
-def _whole_field(found: list[str]) -> str:
-    return encode_word(" ".join(found))
+    is_short = len(encoded) <= MAX_UNSPACED_WORDS * WORD and len(text.split()) <= MAX_RUN_WORDS
+    if is_short and (_HAS_UNSPACED(text) or "?" in text):
+        runs = tuple(encoded[at : at + _LONGEST_RUN] for at in range(0, len(encoded) - _LONGEST_RUN + 1, WORD))
+    return Lookup(kinds.STRING, runs, digest_word(encoded))
 
 
 def _of_identity(identity: tuple[str, str, str]) -> tuple[str, ...]:
@@ -99,13 +96,13 @@ def entries_of(kind: str, taken: Taken) -> tuple[list[str], bool]:
 def _string_entries(taken: Taken) -> tuple[list[str], bool]:
     entries, whole = [encode_word(numbers.spell(number)) for number in taken.numbers], True
     for text in dict.fromkeys((*taken.texts, *taken.fields)):
-        found = words(text)
-        if isinstance(found, Unknown):
+        encoded = encode_words(text)
+        if isinstance(encoded, Unknown):
             whole = False
-        elif found:
-            entries.append(encode(found))
-            if len(found) > MAX_RUN_WORDS:
-                entries.append(_whole_field(found))
+        elif encoded:
+            entries.append(encoded)
+            if len(encoded) > _LONGEST_RUN:  # It is then held only as a whole field.
+                entries.append(digest_word(encoded))
     return entries, whole
 
 

@@ -23,15 +23,10 @@ WORD = 2 * _DIGEST_BYTES
 
 _HEAD_WORDS = 400
 _BUCKET_ENTRIES = 96  # On average.
-_CACHED_WORDS = 16_384
+CACHED_WORDS = 16_384
 
-_digest = digester(_DIGEST_BYTES)
-encode_word = Recent(_digest, _CACHED_WORDS).__getitem__
-
-
-def encode(words: Iterable[str]) -> str:
-    """A run of words in the form that the index stores and looks up."""
-    return "".join(map(encode_word, words))
+digest_word = digester(_DIGEST_BYTES)
+encode_word = Recent(digest_word, CACHED_WORDS).__getitem__
 
 
 class Head(NamedTuple):
@@ -55,7 +50,7 @@ def head_of(cells: Cells, name: str) -> Head:
 def first_held(cells: Cells, name: str, head: Head, run: str) -> int | None:
     """The first step that held an encoded run of at most `MAX_RUN_WORDS` words."""
     if head.buckets:
-        key = run if len(run) == WORD else _digest(run)
+        key = run if len(run) == WORD else digest_word(run)
         step = _step_after(cells.get(f"{name}:{_bucket_of(key, head.buckets)}") or "", key)
         if step is not None:
             return step
@@ -98,7 +93,7 @@ def _fold(number: int, buckets: int) -> int:
 def _keys(text: str) -> list[str]:
     keys = [text[at : at + WORD] for at in range(0, len(text), WORD)]
     for length in range(2 * WORD, min(MAX_RUN_WORDS * WORD, len(text)) + 1, WORD):
-        keys += [_digest(text[at : at + length]) for at in range(0, len(text) - length + 1, WORD)]
+        keys += [digest_word(text[at : at + length]) for at in range(0, len(text) - length + 1, WORD)]
     return keys
 
 

@@ -10,6 +10,8 @@ import re
 from unicodedata2 import normalize
 
 from remit_engine.functions.text.unicode import fold, normalise
+from remit_engine.origins.index import CACHED_WORDS, digest_word
+from remit_engine.state.cells import Recent
 from remit_engine.unknown import Unknown
 
 OPENERS = "\"'`(‘“„‚«‹»›¿¡"
@@ -23,29 +25,18 @@ UNSPACED = (
 SEPARATORS = "、。，；：！？「」『』（）【】《》〈〉—"
 """Punctuation that ends a word without a space."""
 
-_HAS_PUNCTUATION = re.compile(f"[{re.escape(OPENERS + CLOSERS)}?]").search
 _SEPARATE = re.compile(f"([{UNSPACED}])|[{SEPARATORS}]")
 
 
-def words(text: str) -> list[str] | Unknown:
-    """In a script without spaces, each character is a word."""
-    if text.isascii():
-        text = text.lower()
-    elif isinstance(readable := normalise(text), Unknown):
-        return readable
-    else:
+def encode_words(text: str) -> str | Unknown:
+    """The digests of the words, one after another. In a script without spaces, each character is a word."""
+    if not text.isascii():
+        if isinstance(readable := normalise(text), Unknown):
+            return readable
         text = _SEPARATE.sub(r" \1 ", fold(normalize("NFC", text)))
-    if not _HAS_PUNCTUATION(text):
-        return text.split()
-    found: list[str] = []
-    for word in text.split():
-        if word.isalnum():
-            found.append(word)
-        elif word[-1] in ".," and (bare := word[:-1]).isalnum():
-            found.append(bare)
-        else:
-            found += _without_punctuation(word)
-    return found
+    else:
+        text = text.lower()
+    return "".join(map(_encode_token, text.split()))
 
 
 def _without_punctuation(word: str) -> tuple[str, ...]:
@@ -58,3 +49,6 @@ def _without_punctuation(word: str) -> tuple[str, ...]:
         bare += ".."
     # A question mark may be a wildcard. As a word of its own, it is needed only where the value has one.
     return (bare, "?" * dropped.count("?")) if "?" in dropped else (bare,)
+
+
+_encode_token = Recent(lambda token: "".join(map(digest_word, _without_punctuation(token))), CACHED_WORDS).__getitem__
