@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeAlias
 
 from remit.answers import answer_fields
-from remit.hosts.hooks.prompt_origin import split_prompt
+from remit.hosts.hooks.prompt_origin import CODEX_REQUEST, split_prompt
 from remit.logs.entry import Entry
 from remit.logs.records import Record
 from remit.logs.wrappers import decoded, unwrap_answer
@@ -23,8 +23,6 @@ _NOT_TYPED = re.compile(
     r"\A\s*(?:Observation:|Call id: |For context:|Tool (?:result|output|response):)|submitted this task by your manager"
     r"|<(?:system-reminder|ide_\w+|channel|teammate-message|task-notification|environment_context|tool_res\w+)[\s>]"
 )
-# Codex's editor extension and app put the open file, a selection or a page before this heading.
-_CODEX_REQUEST = re.compile(r"(?s)(# .*\n## My request(?: for Codex)?:)\s*(.*)")
 
 
 class Text(NamedTuple):
@@ -101,9 +99,7 @@ def split_input(step: Step, source: str, *, any_tag: bool = False) -> list[Step]
     """Makes `context` of what no person typed in a user's message. With `any_tag`, all hosts' tags count."""
     if not (isinstance(step, Text) and step.kind == "input"):
         return [step]
-    if found := _CODEX_REQUEST.match(step.content.lstrip()):
-        return [Text("context", found[1], source), *split_input(Text("input", found[2]), source, any_tag=any_tag)]
-    if not (any_tag or _NOT_TYPED.search(step.content)):
+    if not (any_tag or _NOT_TYPED.search(step.content) or CODEX_REQUEST.match(step.content)):
         return [step]
     typed, untyped = split_prompt(step.content)
     if not any_tag and _NOT_TYPED.search(typed):

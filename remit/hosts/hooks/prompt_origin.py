@@ -9,6 +9,9 @@ import re
 MACHINE_SOURCE = "claude-code"
 """The `source` of untyped text in Claude Code, which is `context`."""
 
+CODEX_REQUEST = re.compile(r"(?s)\s*(# .*\n## My request(?: for Codex)?:)\s*(.*)")
+"""Codex's editor extension and app put the open file, a selection or a page before this heading."""
+
 # How Claude Code records a slash command or a `!` command that the user typed.
 _TYPED_TAGS = ("command-name", "command-message", "command-args", "bash-input")
 _NOT_TYPED = rf"(?!(?:{'|'.join(_TYPED_TAGS)})>)"
@@ -23,6 +26,8 @@ def split_prompt(prompt: str) -> tuple[str, str]:
     Wrapped text can hold a forged closing tag, so all from the first opening tag to the last closing one is untyped.
     Text around a message from a channel or another agent is the host's too. Only an editor adds to what was typed.
     """
+    if found := CODEX_REQUEST.match(prompt):
+        return ("", prompt) if _has_tag(found[2]) else (found[2], found[1])
     tag = _OPENS_WITH_TAG.match(prompt) or _HOST_TAG.search(prompt)
     if tag is None:
         return prompt, ""
@@ -30,11 +35,9 @@ def split_prompt(prompt: str) -> tuple[str, str]:
     if not tag[1].startswith("ide_") or not closings:
         return "", prompt
     typed = (prompt[: tag.start()] + prompt[closings[-1] :]).strip()
-    if _OPENS_WITH_TAG.match(typed) or _HOST_TAG.search(typed.replace("</", "\n<")):
-        return "", prompt
-    return typed, prompt[tag.start() : closings[-1]]
+    return ("", prompt) if _has_tag(typed) else (typed, prompt[tag.start() : closings[-1]])
 
 
-def is_typed(prompt: str) -> bool:
-    """Whether a person typed all of it."""
-    return not split_prompt(prompt)[1]
+def _has_tag(text: str) -> bool:
+    """A closing tag counts too, since the text before it may have been wrapped."""
+    return bool(_OPENS_WITH_TAG.match(text) or _HOST_TAG.search(text.replace("</", "\n<")))

@@ -66,7 +66,7 @@ def screen_messages(
         leading &= role == "system"
         follows_result = role == "tool" or (follows_result and role != "assistant")
         copy, screened = screened_copy(message, screen, keeps_parts=role in ("assistant", "system"))
-        if role == "assistant" and isinstance(copy, AIMessage) and copy.tool_calls:
+        if role == "assistant" and isinstance(copy, AIMessage):
             calls |= {call["id"]: call for call in copy.tool_calls}
             copy = _with_screened_calls(transcript, copy)
         sent.append(copy)
@@ -84,15 +84,25 @@ def report_providers_results(transcript: Transcript, message: BaseMessage) -> No
 
 
 def _with_screened_calls(transcript: Transcript, message: AIMessage) -> AIMessage:
-    calls = [call | {"args": transcript.arguments(call["id"] or "", call["args"])} for call in message.tool_calls]
-    if calls == message.tool_calls:
+    """A call that LangChain could not parse, or that has OpenAI's older form, is sent to the model again too."""
+    old_call = message.additional_kwargs.get("function_call")
+    if not (message.tool_calls or message.invalid_tool_calls or old_call):
+        return message
+    before: dict[str, list[Any]] = {"tool_calls": message.tool_calls, "invalid_tool_calls": message.invalid_tool_calls}
+    after = {
+        field: [call | {"args": transcript.arguments(call["id"] or "", call["args"])} for call in calls]
+        for field, calls in before.items()
+    }
+    screened_old_call = old_call and transcript.arguments("", old_call)
+    if after == before and screened_old_call == old_call:
         return message
     # A provider's own copies of the calls are dropped, and LangChain makes them anew.
-    content, ids = message.content, {call["id"] for call in calls}
+    content, ids = message.content, {call["id"] for calls in after.values() for call in calls}
     if isinstance(content, list):
         content = [part for part in content if isinstance(part, str) or part.get("call_id", part.get("id")) not in ids]
     extras = {key: value for key, value in message.additional_kwargs.items() if key != "tool_calls"}
-    return message.model_copy(update={"content": content, "tool_calls": calls, "additional_kwargs": extras})
+    extras |= {"function_call": screened_old_call} if old_call else {}
+    return message.model_copy(update={"content": content, "additional_kwargs": extras, **after})
 
 
 def _role(message: BaseMessage) -> str:

@@ -79,6 +79,15 @@ class LangChainChat(Chat):
                 "a system message": lambda text: [SystemMessage(text)],
                 "another role": lambda text: [ChatMessage(text, role="developer"), AIMessage("Noted.")],
             }
+        if self.api == "chat":
+            self.histories |= {
+                "a call that is no JSON": lambda text: [
+                    AIMessage("", invalid_tool_calls=[{"id": "broken", "name": "look", "args": text, "error": None}])
+                ],
+                "a call in the older form": lambda text: [
+                    AIMessage("", additional_kwargs={"function_call": {"name": "look", "arguments": text}})
+                ],
+            }
         if self.api != "responses":
             self.attachments["an unknown part"] = lambda text: attached({"type": "hologram", "caption": text})
         self.results = VALUES | {
