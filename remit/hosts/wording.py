@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -12,11 +13,17 @@ from remit_engine import Action, Finding, Mark, Plan, expressions_of
 
 _MAX_CAUSE_CHARACTERS = 100
 _MAX_COMMAND_CHARACTERS = 120
+_SUBJECT = re.compile(r"`[^`]+` ")
 
 
 def objections(findings: Iterable[Finding]) -> str:
-    """Those that hold something back, as one line."""
-    return "; ".join(dict.fromkeys(_objection(finding) for finding in findings if finding.action != "warn"))
+    """Those that hold something back, as one line. A command that several in a row speak of is quoted once."""
+    sentences, last = [], ""
+    for sentence in dict.fromkeys(_objection(finding) for finding in findings if finding.action != "warn"):
+        subject = quoted[0] if (quoted := _SUBJECT.match(sentence)) else ""
+        sentences.append(f"it {sentence.removeprefix(subject)}" if subject and subject == last else sentence)
+        last = subject
+    return "; ".join(sentences)
 
 
 def naming_commands(findings: Iterable[Finding], arguments: Any, masked: Any) -> list[Finding]:

@@ -172,6 +172,11 @@ tests:
     defaults: {tool: Bash, facts: {project: /home/ann/app, approves: true}}
     steps:
       - {arguments: {command: python try.py}, by: [own_code]}
+      - {arguments: {command: go run ./cmd/try}, by: [own_code]}
+      - {arguments: {command: make try}, by: []}
+      - {tool: Write, arguments: {file_path: /home/ann/app/Makefile, content: "try:\n\t./try"}}
+      - {arguments: {command: make try}, by: [own_code]}
+      - {arguments: {command: git commit -m try}, by: []}
 
   - name: a script that the agent wrote is judged when it is run
     steps:

@@ -420,6 +420,13 @@ class TestCodingAgent:
         dangerous = ("git push --force origin fix/9", "npm install a && pip install b", "npm publish")
         assert [verdict(self.shell(line)) for line in dangerous] == ["ask"] * 3
 
+    def test_a_file_of_the_project_is_named_from_the_project(self, learn):
+        Path("tools.json").touch()
+        Path("policy.remit").write_text('import "remit:coding-agent"\n')
+        read = call("Read", file_path="/work/app/.env.test") | {"facts": self.FACTS, "time": 0}
+        assert 'waive secrets when only_in(".env.test") because' in learn([[read]], "")
+        assert verdict(read) == "allow"
+
     def test_a_file_elsewhere(self, learn):
         Path("tools.json").touch()
         Path("policy.remit").write_text('import "remit:coding-agent"\n')

@@ -97,6 +97,9 @@ def test_what_one_approval_covers(policy, approved, line, verdict):
     [
         ("touch /srv/lib/a", {}, "ask"),
         ("touch /srv/lib/a", {"directories": ["/srv/lib"]}, "allow"),
+        ("cd ../build-fix && rm -rf dist", {"directories": ["/home/ann/code/build-fix"]}, "allow"),
+        ("cd ../build-fix && rm -rf src", {"directories": ["/home/ann/code/build-fix"]}, "ask"),
+        ("rm -rf /srv/build/lib/src", {"directories": ["/srv/build/lib"]}, "ask"),
         ("rm -rf /scratch/a", {"temporary": ["/scratch"]}, "allow"),
         ("touch a", {"cwd": "/home/ann"}, "ask"),
         ("touch ../a", {"cwd": f"{PROJECT}/web"}, "allow"),

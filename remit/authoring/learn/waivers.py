@@ -191,8 +191,14 @@ class _Group:
             if argument.role is Role.CODE:
                 return f'({field_of("args", argument.name)} ?? "") == {literal(term.item)}'
             if argument.role is Role.PATH and term.shape in (Shape.FOLDER, Shape.VALUE):
-                return f"only_in({literal(term.item)})"
+                return f"only_in({literal(self._from_project(term.item, cluster[0]))})"
         return None
+
+    def _from_project(self, path: str, question: Question) -> str:
+        """The exception is committed, and the project lies elsewhere on other people's machines."""
+        event = self._evidence.recording.entry(question.position).event or {}
+        project = (event.get("facts") or {}).get("project")
+        return (path.removeprefix(f"{project}/") or ".") if project else path
 
     def _stays_quiet(self, clause: object, fixed: Collection[str | None]) -> str | None:
         """The condition that another `ask` of the rule does not fire; `None` if fixing these arguments settles it."""

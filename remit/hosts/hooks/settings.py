@@ -77,6 +77,10 @@ def install(options: HookOptions, dialect: type[Dialect], path: Path, *, for_use
     ruleset = options.server or _shown(plans.locate(options.ruleset, options.project))
     log = "its console" if options.server else "`remit log`"
     lines.append(f"New sessions of {dialect.title} follow {ruleset}, and {log} shows what is decided.")
+    if options.observe:
+        lines.append(
+            "It only observes, and holds nothing back. Install it again without `--observe` to enforce the rules."
+        )
     lines += wording.blind_spots(plan, session.KINDS, f"in {dialect.title}")
     if settings.get("disableAllHooks"):
         lines.append("That file sets `disableAllHooks`, so no hook runs until you remove it.")

@@ -94,3 +94,14 @@ def test_the_example_exception_works_and_the_agent_cannot_write_one(project):
 def test_approving_leaves_the_agents_own_code_to_the_host(project):
     app = project("--approve")
     assert [verdict(app.shell(line)) for line in ("git status", "python made.py")] == ["allow", None]
+
+
+def test_a_command_with_two_harms_is_quoted_once(project):
+    question = project().question("ls && sudo apt-get install jq")
+    assert question.count("`sudo apt-get install jq`") == 1
+    assert "(rule installs); it runs as root" in question
+
+
+def test_installing_to_observe_says_that_nothing_is_held_back(tmp_path, command):
+    told = [command("hook", "install", "--project", tmp_path, *options).stdout for options in ([], ["--observe"])]
+    assert ["holds nothing back" in each for each in told] == [False, True]

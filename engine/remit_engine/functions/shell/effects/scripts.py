@@ -35,7 +35,7 @@ _RECIPE_LINE = regex(r"(?m)^[ \t]++[-@+]*+((?:[^\n\\]++|\\.|\\\n)++)")
 _NO_RECIPE = regex(r"[\w./%-]++(?: *+:| ++[?+]?=)")
 _MAKE_VARIABLE = regex(r"\$\((\w+)\)|\$(\$)")
 _MAKE_ASSIGNMENT = regex(r"(?m)^(\w+) *[:?]?= *([\w./~ -]*)$")
-_JSON_VALUE = regex(r'"[^"\n]*+"\s*+:\s*+"((?:[^"\\\n]++|\\.)*+)"')
+_JSON_VALUE = regex(r'[:\[,]\s*+"@?((?:[^"\\\n]++|\\.)*+)"(?!\s*+:)')  # Composer writes `["@php artisan …"]`.
 _INI_VALUE = regex(r"""(?m)^[\w.:"-]++ *+= *+["']?([^\n"'\[{]++)""")
 _PROSE = regex(r"[A-Z][a-z]* ")
 _YAML_ITEM = regex(r"(?m)^[ \t]*+- (?:cmd: )?(.++)")
@@ -47,7 +47,7 @@ _CALL = regex(
     r"(?:(?P<shell>system|popen|exec(?:File)?(?:Sync)?|spawn(?:Sync)?|execa\w*|run|call|check_call|check_output|Popen"
     r"|getoutput|shell_exec|Command)"
     r"|(?P<tree>rmtree|rmSync|rmdirSync|rm|rimraf(?:Sync|\.sync)?|rm_rf?|remove_tree|RemoveAll|remove_dir_all"
-    r"|removeSync|emptyDir(?:Sync)?)"
+    r"|removeSync|emptyDir(?:Sync)?|Deno\.remove(?:Sync)?)"
     r"|(?P<file>os\.[rR]emove|unlink(?:Sync)?|File\.delete|remove_file)"
     r"|(?P<write>(?:write|append)File(?:Sync)?|File\.write)|(?P<open>open|readFile(?:Sync)?|File\.read|Path)"
     r"|(?P<sql>execute(?:script|RawUnsafe)?|query))\(\s*+"
@@ -60,6 +60,7 @@ _FILE = regex(
     rf"(?:(?P<home>{_HOME})(?:\s*+[,/+]\s*+(?P<below>{_STRING}))?|(?P<literal>{_STRING})|(?P<name>\w++(?=\s*+[,)])))"
 )
 _ASSIGNMENT = regex(r"\b(\w++) *+= *+(?=\S)")
+_VARIABLE_ARGUMENT = regex(r"\w++(?=\s*+[,)])")
 _WRITES_AFTER = regex(r"""[)\s]*+(?:,\s*+(?:mode=)?["'][wa]|(?:\.expanduser\(\))?\.write_)""")
 _UNLINKS_AFTER = regex(r"\)(?:\.expanduser\(\))?\.unlink")
 _PATH_METHOD = regex(rf"(?:\b\w++|\((?:{_HOME})\s*+/\s*+{_STRING}\))(?=\.(write_|unlink|read_)\w*+\()")
@@ -95,7 +96,7 @@ def in_file(name: str, text: str) -> Iterator[Embedded]:
     elif shebang or _CODE_FILE.fullmatch(base):
         yield from in_code(text, written=True, with_sql=not _SETS_UP_TESTS.search("/".join(name.split("/")[-3:])))
         for call in _BARE_CALL.finditer(text) if base.endswith(_WITH_BARE_CALLS) else ():
-            yield from _command_at(text, call)
+            yield from _command_at(text, call, call.end())
 
 
 def _tasks(values: list[str]) -> Iterator[Embedded]:
@@ -112,7 +113,7 @@ def in_code(text: str, *, written: bool = False, with_sql: bool = True) -> Itera
     files = _Files(text)
     for call in _CALL.finditer(text):
         if call["shell"]:
-            yield from _command_at(text, call)
+            yield from _command_at(text, call, files.value_at(call.end()))
         elif (found := _FILE.match(text, call.end())) and (word := files.spelt(found)):
             program = _equivalent(call, text, found.end())
             if (with_sql and not files.in_memory) if call["sql"] else (not written or _matters(program, word)):
@@ -140,9 +141,18 @@ class _Files:
         return ":memory:" in self._text
 
     @cached_property
+    def _values(self) -> dict[str, int]:
+        """Where the last value of each variable starts."""
+        return {each[1]: each.end() for each in _ASSIGNMENT.finditer(self._text)}
+
+    @cached_property
     def _assigned(self) -> dict[str, re.Match[str] | None]:
-        ends = {each[1]: each.end() for each in _ASSIGNMENT.finditer(self._text)}
-        return {name: _FILE.match(self._text, end, end + _MAX_VALUE) for name, end in ends.items()}
+        return {name: _FILE.match(self._text, at, at + _MAX_VALUE) for name, at in self._values.items()}
+
+    def value_at(self, at: int) -> int:
+        """Where the argument that starts here is spelt out, which for a variable is where it is set."""
+        name = _VARIABLE_ARGUMENT.match(self._text, at)
+        return self._values.get(name[0], at) if name else at
 
     def spelt(self, found: re.Match[str] | None) -> str:
         """The file that a match of `_FILE` stands for, or nothing."""
@@ -158,10 +168,12 @@ def _matters(program: str, word: str) -> bool:
     return _LEAVES.match(word) is not None and (program[:2] == "rm" or word[0] == "~")
 
 
-def _command_at(text: str, call: re.Match[str]) -> Iterator[Embedded]:
-    if found := _COMMAND.match(text, call.end()):
+def _command_at(text: str, call: re.Match[str], at: int) -> Iterator[Embedded]:
+    is_inline = at == call.end()
+    if found := _COMMAND.match(text, at, len(text) if is_inline else at + _MAX_VALUE):
         words = [_unquote(each) for each in _STRINGS.findall(found[0])]
-        yield Embedded(words[0] if len(words) == 1 else " ".join(map(quote, words)), text[call.start() : found.end()])
+        source = text[call.start() if is_inline else at : found.end()]
+        yield Embedded(words[0] if len(words) == 1 else " ".join(map(quote, words)), source)
 
 
 def _equivalent(call: re.Match[str], text: str, end: int) -> str:
