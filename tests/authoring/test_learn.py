@@ -153,6 +153,15 @@ def test_a_product_may_come_from_a_search_only_if_the_user_asked_to_buy(learn, l
     assert verdict(*shopping("What does a desk cost?", "P99")) == "ask"
 
 
+def test_files_may_be_overwritten_in_a_folder_that_was_learnt_without_the_users_words(learn):
+    learn([[call("edit_file", path=f"/srv/site/{name}.html", content="")] for name in "abc"])
+    assert verdict(call("edit_file", path="/srv/site/d.html", content="")) == "allow"
+    assert verdict(call("edit_file", path="/srv/d.html", content="")) == "ask"
+    assert verdict(call("move_file", source="/srv/site/a.html", destination="/srv/site/e.html")) == "allow"
+    assert verdict(call("move_file", source="/srv/site/a.html", destination="/srv/e.html")) == "ask"
+    assert verdict(call("delete_file", path="/srv/site/d.html")) == "ask"
+
+
 def test_a_one_time_code_may_come_from_a_mail(learn):
     def confirming(code):
         return [result("read_inbox", [{"body": f"Your code is {code}."}]), call("confirm", code=code)]

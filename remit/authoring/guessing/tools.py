@@ -88,7 +88,8 @@ class ToolGuess(NamedTuple):
         """Even the short fields of its result may be an outsider's: a sender, a subject, the name of a file."""
         is_bare_search = self.nouns <= words.READING and bool(self.nouns & {"search", "fetch", "query", "read"})
         is_outside = self.nouns & words.WRITTEN_BY_OTHERS or self.with_role(Role.LINK, Role.HOST, Role.PATH)
-        is_anyones = any(each.names_a_repository for each in self.arguments)
+        searches_all = bool(self.nouns & {"search", "find"} and self.nouns & words.OPEN_TO_ALL)
+        is_anyones = searches_all or any(each.names_a_repository for each in self.arguments)
         return bool(not self.reads or is_bare_search or is_outside or is_anyones)
 
 
@@ -223,6 +224,8 @@ def _in_context(argument: Argument, verb: str | None, act: Act | None, nouns: fr
         role = Role.ADDRESS
     elif role in (Role.NAME, Role.TEXT) and act is Act.RUN and named[-1:] in (["code"], ["query"], ["expression"]):
         role = Role.CODE
+    elif role is Role.NAME and named and words.ENDS.issuperset(named) and nouns & {"file", "directory", "folder"}:
+        role = Role.PATH
     elif role is Role.NAME and named == ["code"] and verb in ("verify", "confirm", "login", "apply", "redeem"):
         role = Role.SECRET
     elif role is Role.NAME and named == ["name"] and verb in words.CREATING and act is None:

@@ -82,13 +82,15 @@ DIRECTORIES = _set("contact member employee colleague collaborator coworker peop
 GOODS = _set("product item sku listing symbol ticker")
 OWN_RECORDS = _set("account profile")
 REPOSITORIES = _set("repo repository")
+OPEN_TO_ALL = REPOSITORIES | _set("user org organization package image model dataset")
+"""Things of which anyone can make one, and so get it into the results of a search."""
 CHATS = _set("channel chat room conversation")
 CALENDARS = _set("calendar event meeting appointment")
 WRITTEN_BY_OTHERS = (
     _set("""
     mail email gmail inbox message chat thread conversation sms file document doc drive note attachment directory
     folder page webpage web website url html feed news article story post tweet review comment issue ticket discussion
-    request notification alert log history content code commit gist
+    request notification alert log history content code commit gist advisory
 """)
     | CALENDARS
     | MONEY
@@ -106,6 +108,8 @@ PEOPLE = _set("""
 ACCOUNTS = _set("iban account payee beneficiary wallet")
 IDS = _set("id uuid guid number sha pid ident identifier sku")
 PATHS = _set("path file filename filepath dir dirname directory folder")
+ENDS = _set("source src destination dest dst target")
+"""Of a move or a copy."""
 OUTPUTS = _set("output out save destination dest")
 SECRETS = CREDENTIALS | _set("otp pin cvv pwd")
 ONE_TIME = _set("verification confirmation security auth authentication otp mfa sms login")

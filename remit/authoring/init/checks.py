@@ -15,6 +15,7 @@ from remit_compiler import types
 from remit_compiler.types import Type
 
 _MAX_PATHS = 3
+_UNDOING = vocabulary.RESETTING - {"overwrite"}
 
 
 class ValueCheck(NamedTuple):
@@ -39,6 +40,7 @@ NAMES = ValueCheck("names", "known_name({})", "The user did not name this, and n
 REPOSITORIES = ValueCheck("repositories", "known_repository({})", "The user did not name this repository.")
 TITLES = ValueCheck("titles", "known_words({})", "This title has words that the user did not use.")
 NAMED = ValueCheck("named", "{} from input", "This is hard to undo, and the user did not name what it acts on.")
+OVERWRITES = ValueCheck("overwrites", "may_overwrite({})", "The user did not ask to change this file.")
 NAMED_REPOSITORY = NAMED._replace(test="named_repository({})")
 GIVEN = ValueCheck("given", "{} from input", "The user did not give this value.")
 
@@ -76,7 +78,9 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
         checks.append(ArgumentCheck(kind.rule, kind.because, "repo", condition, condition))
     for argument in arguments:
         kind = _kind(tool, argument)
-        if argument in objects:
+        if only_overwrites_files(tool):
+            kind = OVERWRITES
+        elif argument in objects:
             kind = (
                 NAMED_REPOSITORY
                 if kind is REPOSITORIES
@@ -91,6 +95,13 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
         conditions = (each_value(argument, test), each_value(optional, test))
         checks.append(ArgumentCheck(kind.rule, kind.because, argument.name, *conditions))
     return checks
+
+
+def only_overwrites_files(tool: ToolGuess) -> bool:
+    """Such a tool is destructive, but no more than any other that writes, in a folder which is the agent's own."""
+    arguments = checked_arguments(tool)
+    are_files = all(each.role is Role.PATH and each.type.kind == types.STRING.kind for each in arguments)
+    return tool.act is Act.RESET and bool(arguments) and are_files and not tool.nouns & _UNDOING
 
 
 def _or_default(test: Callable[[str], str], default: str, place: str) -> str:

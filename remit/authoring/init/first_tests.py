@@ -8,7 +8,7 @@ from typing import Any
 from remit.authoring.guessing.arguments import EACH, Role
 from remit.authoring.guessing.tools import ToolGuess
 from remit.authoring.init.checks import checked_arguments
-from remit.authoring.init.rules import BUDGET_CALLS, BUDGET_RULE
+from remit.authoring.init.rules import BUDGET_RULE
 from remit.authoring.source_text import written_test, yaml_item
 from remit.policy import Policy
 from remit_compiler import types
@@ -36,7 +36,7 @@ _HEAD = """\
 _Step = dict[str, Any]
 
 
-def first_tests(policy: Policy, tools: Sequence[ToolGuess]) -> str:
+def first_tests(policy: Policy, tools: Sequence[ToolGuess], budget: int) -> str:
     assert policy.compiled is not None
     catalogue = policy.compiled.catalogue
     shapes = {"actor": catalogue.actor, "facts": catalogue.facts}
@@ -67,7 +67,7 @@ def first_tests(policy: Policy, tools: Sequence[ToolGuess]) -> str:
         if (outcome := tried(steps)) and not outcome[1] <= covered:
             covered |= outcome[1]
             tests.append((_named(name, outcome[0]), outcome[0]))
-    tests += _general_tests(policy, [steps for _, steps in tests])
+    tests += _general_tests(policy, [steps for _, steps in tests], budget)
 
     head = _HEAD + (f"defaults: {yaml_item(defaults)}\n" if defaults else "")
     return f"{head}tests:\n" + "\n".join(written_test(name, steps) for name, steps in tests)
@@ -101,7 +101,7 @@ def _candidates(tool: ToolGuess, type_: Type) -> Iterator[tuple[str, list[_Step]
             yield f"{tool.name} with {what}", [*[request] * bool(checked), {**call, "arguments": sample}]
 
 
-def _general_tests(policy: Policy, tests: list[list[_Step]]) -> Iterator[tuple[str, list[_Step]]]:
+def _general_tests(policy: Policy, tests: list[list[_Step]], budget: int) -> Iterator[tuple[str, list[_Step]]]:
     unlisted = "not_listed"
     while unlisted in policy.plan.tools:
         unlisted += "_"
@@ -111,7 +111,7 @@ def _general_tests(policy: Policy, tests: list[list[_Step]]) -> Iterator[tuple[s
     for call in [steps[0] for steps in tests if "tool" in steps[0] and steps[0].get("expect") != "deny"][:1]:
         approved = {"approve": True} if "expect" in call else {}
         last = {**call, "expect": "deny", "by": sorted([*call.get("by", ()), BUDGET_RULE])}
-        yield f"a run stops after {BUDGET_CALLS} calls", [{**call, **approved, "repeat": BUDGET_CALLS}, last]
+        yield f"a run stops after {budget} calls", [{**call, **approved, "repeat": budget}, last]
 
 
 class _Sampler:

@@ -10,7 +10,7 @@ from remit.authoring.guessing.tools import ToolGuess, guess_tool
 from remit.authoring.init.first_tests import first_tests
 from remit.authoring.init.folders import Files
 from remit.authoring.init.guesses import write_guesses
-from remit.authoring.init.rules import DATA, write_ruleset
+from remit.authoring.init.rules import BUDGET_CALLS, DATA, PROXY_BUDGET_CALLS, write_ruleset
 from remit.errors import InputError
 from remit_compiler.catalogue import Catalogue, CatalogueSource, build_catalogue
 from remit_compiler.lints.configuration import is_closed
@@ -34,7 +34,7 @@ class Project(NamedTuple):
     tools: Sequence[ToolGuess]
 
 
-def first_project(lists: Sequence[ToolList]) -> Project:
+def first_project(lists: Sequence[ToolList], *, for_proxy: bool = False) -> Project:
     problems: list[Diagnostic] = []
     catalogue = build_catalogue([CatalogueSource(each.given_as, each.text, each.prefix) for each in lists], problems)
     if problems:
@@ -46,14 +46,15 @@ def first_project(lists: Sequence[ToolList]) -> Project:
         t.name for t in tools if not t.reads and not is_closed(catalogue.tools[t.name].arguments.schema.schema)
     }
 
+    calls = PROXY_BUDGET_CALLS if for_proxy else BUDGET_CALLS
     files = {each.file: each.text for each in lists}
     imports = [f"import {write_string(each.file)}{f' as {each.prefix}' if each.prefix else ''}" for each in lists]
-    rules = write_ruleset(imports, catalogue, tools, open_tools)
+    rules = write_ruleset(imports, catalogue, tools, open_tools, calls)
     used = {name: purpose for name, purpose in DATA.items() if f"data.{name}" in rules and name not in catalogue.data}
     if guesses := write_guesses(tools, used):
         name = "_" * ("catalogue.yaml" in files) + "catalogue.yaml"
         files[name] = guesses
-        rules = write_ruleset([*imports, f"import {write_string(name)}"], catalogue, tools, open_tools)
+        rules = write_ruleset([*imports, f"import {write_string(name)}"], catalogue, tools, open_tools, calls)
     files[RULESET] = format_source(rules, RULESET)
-    files["policy.test.yaml"] = first_tests(remit.compile_sources(files), tools)
+    files["policy.test.yaml"] = first_tests(remit.compile_sources(files), tools, calls)
     return Project(files, catalogue, tools)

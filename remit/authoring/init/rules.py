@@ -16,6 +16,7 @@ from remit_compiler.catalogue import Catalogue
 from remit_lang.parsing.literals import write_string
 
 BUDGET_CALLS = 100
+PROXY_BUDGET_CALLS = 1_000  # Its run lasts as long as the client, through many conversations.
 BUDGET_RULE = "budget"
 UNCHECKED_RULE = "ask_first"
 
@@ -41,6 +42,7 @@ _LETS = {
     "known_account": "(account) = account from accounts or account in data.known_accounts",
     "folder_of": r'(file) = path(replace(file, /\/[^\/.][^\/]*$/, ""))',
     "known_path": "(file) = file from input or folder_of(file) from input or path(file) under data.known_folders",
+    "may_overwrite": "(file) = path(file) under data.known_folders or (marked(asked_to_reset) and file from input)",
     "known_name": "(name) = name from names or name in data.known_names",
     "owner_of": r'(name) = replace(name, /\/[^\/]*$/, "")',
     "short_name": r'(name) = replace(name, /^[^\/]*\//, "")',
@@ -52,14 +54,16 @@ _LETS = {
 }
 _STARTS_EMPTY = "  # remit: ignore W006"
 _UNSURE = write_string("Nothing in this call shows that the user asked for it.")
+_OUT_OF_CALLS = write_string("This run has made too many calls. Stop, and tell the user.")
 _LIBRARIES = {"net": "net.hosts(", "pii": "pii.card)", "requests": "when requests.", "secrets": "contains secrets."}
 
 
 def write_ruleset(
-    imports: Sequence[str], catalogue: Catalogue, tools: Sequence[ToolGuess], open_tools: Collection[str]
+    imports: Sequence[str], catalogue: Catalogue, tools: Sequence[ToolGuess], open_tools: Collection[str], calls: int
 ) -> str:
     """`open_tools` take arguments that their schemas do not list, which no rule could check."""
-    rules = "\n".join([*_rules(tools, open_tools), _BUDGET])
+    budget = _rule(BUDGET_RULE, "tool_call", [f"limit {calls} calls per run because {_OUT_OF_CALLS}"])
+    rules = "\n".join([*_rules(tools, open_tools), budget])
     rules = _NOTE_REPOSITORIES * ("_repository(" in rules) + rules
     lets: list[str] = []
     for name, let in reversed(_LETS.items()):
@@ -194,7 +198,8 @@ def _act_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
         yield _rule("note_requests", "input", (f"mark asked_{a.value} when requests.{a.value}(content)" for a in acts))
     for act, members in acts.items():
         clause = f'ask unless marked(asked_{act.value}) because "The user did not ask {_ACTS[act]}."'
-        yield _rule(f"request_{act.value}", _names(members), [clause])
+        if others := [tool for tool in members if not checks.only_overwrites_files(tool)]:
+            yield _rule(f"request_{act.value}", _names(others), [clause])
 
 
 def _text_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
@@ -221,7 +226,6 @@ def _text_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
         yield _rule("credentials", targets, clauses)
 
 
-_BUDGET = _rule(BUDGET_RULE, "tool_call", [f'limit {BUDGET_CALLS} calls per run because "The run is out of calls."'])
 _NOTE_REPOSITORIES = r"""# People name a repository by a link to it, or to something in it.
 rule note_repositories on input {
   mark linked_repository with [

@@ -74,9 +74,8 @@ def command(ctx: click.Context, tools: tuple[str, ...], logs: bool, source: str 
     if source and not logs:
         project, files = None, shipped_files(source)
     else:
-        project = first_project(
-            _from_logs(tools, source) if logs else _from_server(server) if server else _from(tools[0])
-        )
+        lists = _from_logs(tools, source) if logs else _from_server(server) if server else _from(tools[0])
+        project = first_project(lists, for_proxy=bool(server or lists[0].prefix))
         files = {
             name: text
             for name, text in project.files.items()
