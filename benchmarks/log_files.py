@@ -1,4 +1,4 @@
-"""Reads every recorded log and prints what each gave: python benchmarks/log_files.py DATA"""
+"""Reads every recorded log and prints what each gave: python -m benchmarks.log_files DATA"""
 
 import sys
 import time

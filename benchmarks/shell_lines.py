@@ -1,6 +1,6 @@
 """How many real shell lines `shell` accounts for, and what the coding-agent ruleset says of real calls.
 
-python benchmarks/shell_lines.py DATA
+python -m benchmarks.shell_lines DATA
 
 DATA holds `shell/*.txt`, one command a line; `coding-runs/*.jsonl.gz`, the events of recorded runs; and
 `coding-runs/accidents.jsonl`, whose cases each have `calls`. Nothing in them is run.

@@ -1,1 +1,1 @@
-"""Remit beside other policy engines. They come with the extra `bench`; OPA is a program, found on `PATH`."""
+"""Remit beside other policy engines. They are in `benchmarks/requirements.txt`; OPA is a program, found on `PATH`."""

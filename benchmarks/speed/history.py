@@ -53,7 +53,7 @@ def _beside_peers() -> Iterator[Figure]:
     calls = [history.call_of(("search", "send")[number % 2], number) for number in numbers]
     refused = [history.call_of("read_inbox", 0), history.call_of("send", 0)]
     builds = (history.remit_no_send_after_read, history.invariant_no_send_after_read)
-    with suppress(ImportError):  # It needs an older `openai` than the adapters do, so `bench` does not bring it.
+    with suppress(ImportError):  # It needs an older `openai` than the adapters do, so it is installed apart.
         ours, theirs = (_after_a_history(build, calls, refused) for build in builds)
         yield Figure(f"No send after a read, after {SO_FAR} calls", ours, "invariant-ai", theirs, at_most=0.1)
 
