@@ -33,7 +33,7 @@ def _edited(count: int, random: Random) -> Iterator[tuple[Path, Policy, Policy, 
     for folder, policy in policies.items():
         assert policy.compiled is not None
         for module in policy.compiled.modules:
-            for edit in edits_of(policy.compiled.sources[module.file], module.file):
+            for edit in edits_of(policy.compiled.sources[module.file], module.file, policy.compiled.catalogue.data):
                 piles.setdefault((folder, edit.kind), []).append(edit)
     order = random.sample(sorted(piles), len(piles))
     for folder, kind in islice(cycle(order), 200 * count):
@@ -55,11 +55,21 @@ def _with(edit: Edit, folder: Path) -> Policy:
 
 
 def _is_wrong(diff: Diff, edit: Edit, folder: Path, old: Policy, new: Policy) -> bool:
-    for change in diff.to_dict()["changes"]:
-        verdicts = [[*map(policy.engine().decide, change["events"])][-1].verdict for policy in (old, new)]
-        if edit.kind == HARMLESS or verdicts != [change["old"], change["new"]]:
-            return True
+    if diff.changes and (edit.kind == HARMLESS or not examples_replay(diff, old, new)):
+        return True
     return diff.result == "same" and _changes_a_tested_decision(folder, old, new)
+
+
+def examples_replay(diff: Diff, old: Policy, new: Policy) -> bool:
+    """Whether each example, as the JSON gives it, ends in the two verdicts that it claims."""
+    answer = diff.to_dict()
+    for change in (*answer["changes"], *answer.get("changes_after_approval", ())):
+        for engine, claimed in ((old.engine(), change["old"]), (new.engine(), change["new"])):
+            approved = change.get("approved", ())
+            outcomes = [_outcome(engine, event, at in approved) for at, event in enumerate(change["events"])]
+            if outcomes[-1][0] != claimed:
+                return False
+    return True
 
 
 def _changes_a_tested_decision(folder: Path, old: Policy, new: Policy) -> bool:
@@ -74,7 +84,7 @@ def _changes_a_tested_decision(folder: Path, old: Policy, new: Policy) -> bool:
     return False
 
 
-def _outcome(engine: Engine, event: object, approves: bool) -> object:
+def _outcome(engine: Engine, event: object, approves: bool) -> tuple[object, ...]:
     decision = engine.decide(event)
     if approves and decision.ticket is not None:
         engine.decide(event, Mode(approves=decision.ticket, named=True))

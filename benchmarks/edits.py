@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -19,6 +21,7 @@ _OTHER_OPERATOR = {
     ">": ">=", ">=": ">", "<": "<=", "<=": "<", "==": "!=", "!=": "==", "and": "or", "or": "and",
     "under": "strictly under", "strictly under": "under", "starts with": "ends with",
 }  # fmt: skip
+_VALUE_GROUP = "(?P<value>"
 _MIRRORED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "==": "==", "!=": "!="}
 
 
@@ -34,15 +37,26 @@ class Edit(NamedTuple):
         return "\n".join(before) + self.text + "\n".join(after)
 
 
-def edits_of(source: str, file: str) -> Iterator[Edit]:
-    """Some of them will not compile."""
+def edits_of(source: str, file: str, data: Mapping[str, Any]) -> Iterator[Edit]:
+    """Some of them will not compile. `data` is the catalogue's."""
     for statement in parse(source, file)[0].statements:
         for node in _nodes_in(statement):
             yield from _edits_of(node)
             yield from _edits_of_additions(node)
             match node:
-                case syntax.Field(owner=syntax.Name(text="data"), name=name):
-                    yield _after(statement, "data entry", f'\ndata.{name.text} += ["zebra.example"]')
+                case syntax.Field(owner=syntax.Name(text="data"), name=name) if type(data.get(name.text)) is list:
+                    entry = json.dumps(_entry_like(data[name.text]))
+                    yield _after(statement, "data entry", f"\ndata.{name.text} += [{entry}]")
+
+
+def _entry_like(entries: list[Any]) -> Any:
+    """A new one of the same form as the last: the next number or day, or another name."""
+    last = entries[-1] if entries else "a"
+    if type(last) is not str:
+        return last + 1 if type(last) is int else last
+    if last[-1:].isdigit():
+        return f"{last[:-1]}{(int(last[-1]) + 1) % 10}"
+    return re.sub("[A-Za-z]+", "zebra", last, count=1)
 
 
 def _nodes_in(node: Any) -> Iterator[syntax.Node]:
@@ -121,6 +135,9 @@ def _edits_of_additions(node: syntax.Node) -> Iterator[Edit]:
             other_group = replace(approvers.group, value="others")
             for other in (None, replace(approvers, excluded=None), replace(approvers, group=other_group)):
                 yield to("approvers", replace(node, approvers=other))
+        case syntax.Pattern(source=source) if _VALUE_GROUP in source:  # `find` gives nothing from outside the group.
+            widened = source.replace(_VALUE_GROUP, f"{_VALUE_GROUP}zebra crossing|")
+            yield to("pattern alternative", replace(node, source=widened))
         case syntax.Pattern(source=source):
             yield to("pattern alternative", replace(node, source=f"{source}|zebra"))
             if "(?:" in source:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, cycle
 
-from remit_engine.plan.model import Limit, Plan
+from remit_engine.plan.model import Plan
 from remit_proofs.candidates import MoveQuery
 from remit_proofs.counterexamples.replay import confirm
 from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Candidate, adapted, find_example
@@ -33,6 +33,9 @@ _DETAILED_FAILURES = 2
 
 _FULL_SEARCHES = 2
 """For one move under the same clauses. If so many tools yield no example, the rest keep to their short search."""
+
+_FRUITLESS_SEARCHES = 6
+"""Full ones in a row. Once some change is shown, the moves that are left after so many are mostly impossible."""
 
 
 def compare(old: Plan, new: Plan, seconds: float = DEFAULT_SECONDS) -> Diff:
@@ -87,6 +90,7 @@ class _Comparison:
         self._candidates: dict[Hashable, list[Candidate]] = {}
         self._examples: dict[Hashable, list[list[Step]]] = {}
         self._failures: Counter[Hashable] = Counter()
+        self._fruitless = 0
 
     def run(self) -> list[Change | Undecided]:
         try:
@@ -126,10 +130,18 @@ class _Comparison:
     def _search_in_full(self, case: _Case) -> None:
         for move in list(case.moves):
             key = self._key(case.situation, move)
-            if not self._reuse_example(case, move) and self._failures[key] < _FULL_SEARCHES:
-                if self._failures[key]:
-                    del self._candidates[key]  # They came from another tool's schema.
-                self._failures[key] += not self._search(case, move, ATTEMPTS)
+            if self._reuse_example(case, move) or self._failures[key] >= _FULL_SEARCHES or self._has_enough(move):
+                continue
+            if self._failures[key]:
+                del self._candidates[key]  # They came from another tool's schema.
+            is_found = self._search(case, move, ATTEMPTS)
+            self._failures[key] += not is_found
+            self._fruitless = 0 if is_found else self._fruitless + 1
+
+    def _has_enough(self, move: Move) -> bool:
+        """A loosening is worth its search until another one is shown."""
+        is_shown = any(change.move.loosens or not move.loosens for change in self._changes)
+        return is_shown and self._fruitless >= _FRUITLESS_SEARCHES
 
     def _solve_in_full(self, case: _Case) -> None:
         assert case.query is not None
@@ -189,8 +201,7 @@ def _why_open(pair: Pair, situation: Situation) -> str:
     causes = sorted({f"the rule `{placed.rule.name}` differs" for placed in changed})
     causes += sorted({f"{_in_words(source)} may differ" for source in pair.unequal_state(situation, "answers")})
     what = ", ".join(causes[:_CAUSES_NAMED]) or "its schemas, effects or grants differ"
-    counts_calls = any(isinstance(each.clause, Limit) and each.clause.measure != "events" for each in changed)
-    return f"{what}, and no example was found{' that needs no approval' if counts_calls else ''}"
+    return f"{what}, and no example was found"
 
 
 def _in_words(state: Source) -> str:

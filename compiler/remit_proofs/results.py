@@ -69,12 +69,14 @@ class Change(NamedTuple):
     findings: Sequence[Finding]  # The stricter side's, which make the difference.
     events: Sequence[dict[str, Any]]  # From an empty state, the last of them shows the move.
     verdicts: tuple[str, str]  # The old and the new one of that last event.
+    approved: Sequence[int] = ()  # The positions of the earlier events whose `ask` a person approves.
 
     def to_dict(self) -> dict[str, Any]:
         rules, (old, new) = sorted({finding.rule for finding in self.findings}), self.verdicts
         tool = self.events[-1].get("tool") or self.situation.tool
         obligation = self.move._asdict() if isinstance(self.move, ObligationMove) else {}
-        return {"tool": tool, "old": old, "new": new, **obligation, "rules": rules, "events": list(self.events)}
+        example = {"events": list(self.events), **({"approved": list(self.approved)} if self.approved else {})}
+        return {"tool": tool, "old": old, "new": new, **obligation, "rules": rules, **example}
 
 
 class Undecided(NamedTuple):
@@ -110,6 +112,15 @@ class Diff(NamedTuple):
         return bool(self.cautions) or any(move.loosens for move in moves)
 
     def to_dict(self) -> dict[str, Any]:
-        changes, undecided = [each.to_dict() for each in self.changes], [each.to_dict() for each in self.undecided]
-        remarks = {key: [*texts] for key, texts in (("cautions", self.cautions), ("notes", self.notes)) if texts}
-        return {"result": self.result, "changes": changes, "undecided": undecided, **remarks}
+        """`changes` holds only examples that replay as they stand. Those that need an approval have their own key."""
+        optional = {
+            "changes_after_approval": [each.to_dict() for each in self.changes if each.approved],
+            "cautions": list(self.cautions),
+            "notes": list(self.notes),
+        }
+        return {
+            "result": self.result,
+            "changes": [each.to_dict() for each in self.changes if not each.approved],
+            "undecided": [each.to_dict() for each in self.undecided],
+            **{key: items for key, items in optional.items() if items},
+        }

@@ -84,7 +84,7 @@ def _entries(diff: Diff) -> Iterator[_Entry]:
         label = "loosened" if change.move.loosens else "tightened"
         alike.setdefault((label, shorten(f"{change.move}   {', '.join(places)}", _LINE_WIDTH)), []).append(change)
     for (label, summary), changes in alike.items():
-        shortest = min(changes, key=lambda change: len(change.events))
+        shortest = min(changes, key=lambda change: (len(change.approved), len(change.events)))
         subjects = _names([str(each.situation) for each in changes])
         yield _Entry(label, subjects, summary, _example(shortest, len(changes) > 1))
     unsettled: dict[str, list[str]] = {}
@@ -105,9 +105,12 @@ def _example(change: Change, is_shared: bool) -> list[str]:
         name = f"{_name(last)} " if is_shared or change.situation.tool is None else ""
         return [shorten(f"for example {name}{_told(last, silent)}".rstrip(), _LINE_WIDTH)]
     lines = ["for example, the last of:"]
-    for event, times in [*((event, len(list(same))) for event, same in groupby(earlier)), (last, 1)]:
+    approved = set(change.approved)
+    alike = groupby((event, at in approved) for at, event in enumerate(earlier))
+    for (event, is_approved), times in [*((step, len(list(same))) for step, same in alike), ((last, False), 1)]:
         repeat = f"{times:,} × " if times > 1 else ""
-        lines.append(shorten(f"  {repeat}{_name(event)} {_told(event, silent)}".rstrip(), _LINE_WIDTH))
+        line = shorten(f"  {repeat}{_name(event)} {_told(event, silent)}".rstrip(), _LINE_WIDTH)
+        lines.append(f"{line}  (approved)" if is_approved else line)
     return lines
 
 

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 import remit
+from benchmarks.diff_edits import examples_replay
 from benchmarks.edits import HARMLESS, edits_of
 from remit_engine import Mode, mask
 from remit_engine.events.model import TOOL_KEY
@@ -24,7 +25,7 @@ PEOPLE = [{"x": ["finance"]}, {"a": ["finance"]}, {"x": ["finance"], "b": ["fina
 
 def mutant_of(text, random):
     """Each kind of edit is as likely as any other."""
-    edits = list(edits_of(text, "policy.remit"))
+    edits = list(edits_of(text, "policy.remit", CATALOGUE["data"]))
     while True:
         kind = random.choice(sorted({edit.kind for edit in edits}))
         edit = random.choice([edit for edit in edits if edit.kind == kind])
@@ -73,10 +74,8 @@ def checked_result(old, text, random):
     """Of a random edit. Fails if the answer is wrong."""
     edit, new = mutant_of(text, random)
     diff, story = compare(old.plan, new.plan), f"{text}\n{edit}"
-    for change in diff.to_dict()["changes"]:
-        verdicts = [[*map(each.engine().decide, change["events"])][-1].verdict for each in (old, new)]
-        assert verdicts == [change["old"], change["new"]], story
-        assert edit.kind != HARMLESS, story
+    assert examples_replay(diff, old, new), story
+    assert not (diff.changes and edit.kind == HARMLESS), story
     reported = {(change.situation, change.move) for change in diff.changes}
     reported |= {(each.situation, move) for each in diff.undecided for move in each.moves}
     for events in runs(random):

@@ -9,16 +9,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from remit_engine.events.model import EVENT_KEYS
-from remit_engine.plan.model import Limit, Objection, Redact, Waiver
+from remit_engine.plan.model import Limit, Objection, Redact, Remember, Waiver
 from remit_engine.plan.selection import is_waivable
 from remit_engine.unknown import Unknown
 from remit_proofs.counterexamples.goals import ANOTHER, UNKNOWN, as_decimal, is_known, is_number
-from remit_proofs.counterexamples.memory import Memory
+from remit_proofs.counterexamples.state.memory import Memory
+from remit_proofs.counterexamples.state.windows import start_afresh
 from remit_proofs.counterexamples.steering import Steering
 from remit_proofs.counterexamples.trial import Frame, Step, Trial
-from remit_proofs.counterexamples.windows import start_afresh
 from remit_proofs.plans.side import Placed
-from remit_proofs.results import ALLOW, DENY, VERDICTS
+from remit_proofs.results import ALLOW, ASK, DENY, VERDICTS
 
 MAX_REPEAT = 10_000
 _MANY_REPEATS = 15
@@ -219,6 +219,9 @@ class Clauses:
         """An earlier event on which the clause takes effect. Until there is one, this takes a step toward it."""
         trial, purpose = self._trial, placed.clause.at
         steps = [each for each in trial.before(frame.step) if each.purpose == purpose]
+        if isinstance(placed.clause, Remember):  # A later event that the clause meets would overwrite the value.
+            meets = trial.pair.situations_of(frame.side, placed)
+            steps = [each for each in trial.before(frame.step) if each.situation in meets][-1:] * 2 + steps[-1:]
         if not steps or self._rng.hardly_ever():
             situation = self._rng.choice(trial.pair.situations_of(frame.side, placed) or [frame.step.situation])
             step = (
@@ -228,12 +231,15 @@ class Clauses:
             )
             trial.insert(step, frame.step)
             steps = [step]
-        earlier, when = trial.frame(frame.side, self._rng.choice(steps[-2:])), placed.clause.when
+        earlier, when = trial.frame(frame.side, self._rng.choice(steps[-3:])), placed.clause.when
         self._chain += 1
         if self._chain > _MAX_CHAIN:
             return None
-        if earlier.ctx.fault is not None or (earlier.step.situation.kind == "tool_call" and not earlier.decision):
-            self.steer(earlier, ALLOW)
+        is_call = earlier.step.situation.kind == "tool_call"
+        earlier.step.is_approved = is_call and trial.may_approve
+        strictest = ASK if earlier.step.is_approved else ALLOW
+        if earlier.ctx.fault is not None or (is_call and VERDICTS.index(earlier.decision.verdict) > strictest):
+            self.steer(earlier, strictest)
         elif when is not None and (earlier.value(when) is not True if truth is True else is_known(earlier.value(when))):
             self.want(earlier, when, truth)
         else:

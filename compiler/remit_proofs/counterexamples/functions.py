@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
 
+from remit_engine.functions.registry import FUNCTIONS
 from remit_engine.functions.text.patterns import Pattern
 from remit_engine.functions.time import SECOND, Time
 from remit_engine.functions.zones import WEEKDAYS
@@ -21,7 +22,7 @@ from remit_proofs.counterexamples.goals import (
     text_in,
 )
 from remit_proofs.counterexamples.trial import Frame
-from remit_proofs.counterexamples.values import commands, statements, texts
+from remit_proofs.counterexamples.values import command_parts, commands, statements, texts
 
 _SECONDS_IN = {"minute": 60, "hour": 3_600, "weekday": 86_400, "date": 86_400}
 
@@ -45,11 +46,11 @@ class Functions:
             case "local":
                 self._local(operands[0], self._value(position), goal)
             case "sql":
-                functions = sorted(filter(str.isidentifier, self._trial.pair.changed_literals))
+                functions = sorted(filter(statements.is_name, self._trial.pair.changed_literals))
                 text = statements.text_for(goal, self._value(position), self._value(operands[1]), functions, self._rng)
                 self.want(operands[0], text)
             case "option":
-                names, command = self._value(operands[1]), texts.words_of(self._value(operands[0]))
+                names, command = self._value(operands[1]), command_parts.line_of(self._value(operands[0]))
                 value = "$A" if isinstance(goal, At) and goal.goal is UNKNOWN else text_in(goal) or "b"
                 with_option = f"{command} {names[self._trial.pick_item(names)]} {value}"
                 self.want(operands[0], command.partition(" -")[0] if goal == Size(0) else with_option)
@@ -98,7 +99,7 @@ class Functions:
             event = self._frame.step.event
             return event.get("purpose") or event.get("content")
         if hasattr(present, "program"):
-            return texts.words_of(present)
+            return command_parts.line_of(present)
         return str(present)[:200] if is_known(present) else None
 
     def _other(self, op: str, operands: Sequence[int], goal: Any) -> None:
@@ -114,13 +115,22 @@ class Functions:
         elif op == "text" and type(present) in (list, dict):
             keys = [*present] if type(present) is dict else range(max(1, len(present)))
             self.want(first, At(self._rng.choice(keys or ["a"]), text_in(goal) or ANOTHER))
-        elif op == "text" and hasattr(present, "program") and text_in(goal):
-            self.want(first, self._rng.choice((text_in(goal), f"{texts.words_of(present)} {text_in(goal)}")))
+        elif hasattr(present, "program") and (line := self._changed_command(op, present, goal)):
+            self.want(first, line)
         elif operands[1:] and not is_known(self._value(operands[-1])):
             self.want(operands[-1], ANOTHER)
         else:
             known = self.own_text(first, present) if op == "phrases" else present if is_known(present) else None
             self.want(first, texts.argument_for(op, goal, known, self._rng))
+
+    def _changed_command(self, op: str, command: Any, goal: Any) -> str | None:
+        if op != "text":
+            return command_parts.with_part(command, op.removeprefix("."), goal, self._rng)
+        if (text := text_in(goal)) is None:
+            return None
+        if self._rng.sometimes():
+            return command_parts.with_part(command, "args", At(len(command.args), text), self._rng)
+        return command_parts.with_words(command, text)
 
     def _replaceable(self, operands: Sequence[int], text: str) -> str:
         """Text that becomes this text once a match is replaced."""
@@ -132,14 +142,26 @@ class Functions:
     def _findable(self, operands: Sequence[int], goal: Any, present: str | None) -> Any:
         if isinstance(goal, OpenGoal) or goal == Size(0):
             return goal if isinstance(goal, OpenGoal) else ANOTHER
-        text = text_in(goal)
-        if text is None or self._rng.seldom():
-            text = self._match_for(operands[1])
+        value, text = text_in(goal), None
+        if value is not None and not self._rng.seldom():
+            text = self._text_that_gives(value, operands[1])
+        text = text or self._match_for(operands[1])
         is_added = present and (not isinstance(goal, At) or goal.key != 0)
-        return ANOTHER if text is None else f"{present} {text}" if is_added else text
+        return ANOTHER if text is None else self._rng.choice(" \n").join((str(present), text)) if is_added else text
 
-    def _match_for(self, position: int) -> str | None:
+    def _text_that_gives(self, value: str, patterns: int) -> str | None:
+        """Text in which `find` finds the value, if the patterns allow that."""
+        texts = (value, value.upper(), self._match_for(patterns, value))
+        return next((text for text in texts if text and _finds(text, self._value(patterns), value)), None)
+
+    def _match_for(self, position: int, value: str | None = None) -> str | None:
         """For a pattern, or one of a list of them."""
         found = self._value(position)
         patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
-        return self._trial.match_for(patterns[self._trial.pick_item(patterns)]) if patterns else None
+        return self._trial.match_for(patterns[self._trial.pick_item(patterns)], value) if patterns else None
+
+
+def _finds(text: str, patterns: Any, value: str) -> bool:
+    """In any case, since what is found often goes through `lower`."""
+    found = next(iter(FUNCTIONS["find"].values())).run(text, patterns)
+    return type(found) is list and value.lower() in map(str.lower, found)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from remit_engine import Decision, Engine, Finding, Mode, Redaction
+from remit_engine import Decision, Engine, Finding, Redaction
 from remit_engine.plan.model import Redact
-from remit_proofs.counterexamples.trial import Step
+from remit_proofs.counterexamples.trial import Step, Trial, approve
 from remit_proofs.plans.pair import Pair
 from remit_proofs.results import VERDICTS, Change, Move, Situation, VerdictMove
 
@@ -15,18 +14,28 @@ from remit_proofs.results import VERDICTS, Change, Move, Situation, VerdictMove
 def confirm(pair: Pair, situation: Situation, move: Move, steps: Sequence[Step]) -> Change | None:
     """Replays the steps on two fresh engines, as a user would.
 
-    If only one plan asks about an earlier call, the example must hold whether or not that call is approved.
+    If only one plan asks about an earlier call, and the example does not say that it is approved, the example must hold
+    either way.
     """
-    events = [step.event for step in steps for _ in range(step.repeat)]
+    run = [step for step in steps for _ in range(step.repeat)]
     for approves in (True, False):
-        decisions = _replay(pair, events, approves=approves)
+        decisions = _replay(pair, run, approves=approves)
         if decisions is None or not shows(move, *decisions):
             return None
     assert decisions is not None
     old, new = decisions
-    return Change(
-        situation, move, _causes(pair, events, move, decisions), events, (old.verdict.value, new.verdict.value)
-    )
+    events, approved = [step.event for step in run], [at for at, step in enumerate(run[:-1]) if step.is_approved]
+    verdicts = old.verdict.value, new.verdict.value
+    return Change(situation, move, _causes(pair, run, move, decisions), events, verdicts, approved)
+
+
+def is_shown(trial: Trial, move: Move) -> bool:
+    """Quicker than `confirm`, since a trial keeps its decisions."""
+    *earlier, last = trial.steps
+    if not shows(move, *trial.decisions(last)):
+        return False
+    is_first_difference = all(old.verdict == new.verdict for old, new in map(trial.decisions, earlier))
+    return is_first_difference or confirm(trial.pair, last.situation, move, trial.steps) is not None
 
 
 def shows(move: Move, old: Decision, new: Decision) -> bool:
@@ -43,23 +52,20 @@ def are_in_step(kind: str, old: Decision, new: Decision) -> bool:
     return old.verdict == new.verdict or kind != "tool_call" or "deny" not in (old.verdict, new.verdict)
 
 
-def _replay(pair: Pair, events: Sequence[dict[str, Any]], *, approves: bool) -> tuple[Decision, Decision] | None:
+def _replay(pair: Pair, run: Sequence[Step], *, approves: bool) -> tuple[Decision, Decision] | None:
     """The two decisions on the last event, or `None` if the plans fall out of step before it."""
     engines = old, new = Engine(pair.old.evaluator), Engine(pair.new.evaluator)
-    for event in events[:-1]:
-        decisions = old.decide(event), new.decide(event)
-        if not are_in_step(event["kind"], *decisions):
+    for step in run[:-1]:
+        decisions = old.decide(step.event), new.decide(step.event)
+        if not are_in_step(step.situation.kind, *decisions):
             return None
-        if approves and decisions[0].verdict != decisions[1].verdict:
+        if step.is_approved or (approves and decisions[0].verdict != decisions[1].verdict):
             for engine, decision in zip(engines, decisions, strict=True):
-                if decision.ticket is not None:
-                    engine.decide(event, Mode(approves=decision.ticket, named=True))
-    return old.decide(events[-1]), new.decide(events[-1])
+                approve(engine, step.event, decision)
+    return old.decide(run[-1].event), new.decide(run[-1].event)
 
 
-def _causes(
-    pair: Pair, events: Sequence[dict[str, Any]], move: Move, decisions: tuple[Decision, Decision]
-) -> list[Finding]:
+def _causes(pair: Pair, run: Sequence[Step], move: Move, decisions: tuple[Decision, Decision]) -> list[Finding]:
     strict, lenient = decisions if move.loosens else decisions[::-1]
     if move.what == "approvers":
         rules = {quorum.rule for quorum in strict.unmatched_quorums(lenient)}
@@ -68,9 +74,11 @@ def _causes(
         return [each for each in strict.findings if each.action == strict.verdict]
     side = pair.strict(move)
     engine = Engine(side.evaluator)
-    for event in events[:-1]:
-        engine.decide(event)
-    fired = (each for each in engine.trace(events[-1]).clauses() if each.effect.name == "FIRED")
+    for step in run[:-1]:
+        decision = engine.decide(step.event)
+        if step.is_approved:
+            approve(engine, step.event, decision)
+    fired = (each for each in engine.trace(run[-1].event).clauses() if each.effect.name == "FIRED")
     masking = [(each.rule, each.clause) for each in fired if isinstance(each.clause, Redact)]
     changed = [each for each in masking if pair.is_new_clause(side, side.by_place[each[1].at])]
     return [Finding(rule, clause.action, clause.at, clause.text) for rule, clause in changed or masking]

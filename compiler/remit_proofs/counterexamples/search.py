@@ -1,19 +1,19 @@
-"""Searches for one example of a move, and then makes it as short as it can."""
+"""Searches for one example of a move. A step that leads away from it is usually taken back."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from remit_engine import Decision
 from remit_engine.events.model import TOOL_KEY
 from remit_proofs.counterexamples.clauses import Clauses, Hint
 from remit_proofs.counterexamples.goals import At
-from remit_proofs.counterexamples.replay import are_in_step, confirm, shows
-from remit_proofs.counterexamples.trial import Step, Trial, with_key
+from remit_proofs.counterexamples.replay import are_in_step, is_shown
+from remit_proofs.counterexamples.trial import Step, Trial
+from remit_proofs.counterexamples.trimming import trim
 from remit_proofs.plans.pair import Pair
 from remit_proofs.plans.side import Side
 from remit_proofs.results import ALLOW, ASK, VERDICTS, Move, Situation, VerdictMove
@@ -24,6 +24,9 @@ ATTEMPTS = (12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200)
 
 FEW_ATTEMPTS = ATTEMPTS[:3]
 
+_WITH_APPROVALS = (6, 8, 9, 11, 12)
+"""The fresh starts in which a person may approve earlier calls. They come late, as an example without is plainer."""
+
 MAX_WORK = 80_000
 """Events decided in one search."""
 
@@ -33,7 +36,8 @@ _UNITS = tuple(map(Decimal, ("1", "1", "0.01", "1", "0.1", "0.001", "0.000001"))
 _MISTYPED_GOAL = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """Goals have no types, so one can reach a value of another kind, such as a size for a time. That step is lost."""
 
-_ALWAYS_KEPT = ("run_id", "kind", *TOOL_KEY.values())
+_PIVOT_WEIGHT = 3
+"""Losing the finding that an example is about, against gaining one that is in the way."""
 
 
 class Candidate(NamedTuple):
@@ -53,18 +57,37 @@ def find_example(
 ) -> list[Step] | None:
     for attempt, (max_steps, candidate) in enumerate(zip(attempts, cycle(candidates))):
         takes_fields = attempt // len(candidates) % 2 == 0  # The solver's values do not always help.
+        trial.may_approve = attempt in _WITH_APPROVALS
         _start(trial, situation, trial.pair.lenient(move), candidate.fields if takes_fields else {})
         trial.steps[0].event = trial.steps[0].event | (trial.facts if attempt % 3 == 0 else {})
+        distance = _distance(trial, move, candidate)
         for _ in range(max_steps):
             deadline.seconds_left()
             if trial.work > MAX_WORK:
                 return None
-            if _is_shown(trial, move):
-                _trim(trial, move)
+            if is_shown(trial, move):
+                trim(trial, move)
                 return trial.steps
+            before = trial.copy_of_steps()
             with suppress(*_MISTYPED_GOAL):
                 _step(trial, move, candidate, _UNITS[attempt % len(_UNITS)])
+            if (new_distance := _distance(trial, move, candidate)) > distance and trial.rng.usually():
+                trial.steps = before
+            else:
+                distance = new_distance
     return None
+
+
+def _distance(trial: Trial, move: Move, candidate: Candidate) -> int:
+    """Roughly how much is left to mend: each finding that is too strict, and each that should be there and is not."""
+    if not isinstance(move, VerdictMove):
+        return 0
+    distance = 0
+    for decision, level, hint in zip(trial.decisions(trial.steps[-1]), move, candidate.hints, strict=True):
+        distance += sum(each.action in VERDICTS[level + 1 :] for each in decision.findings)
+        if hint.pivot is not None and all(each.at != hint.pivot.clause.at for each in decision.findings):
+            distance += _PIVOT_WEIGHT
+    return distance
 
 
 def _start(trial: Trial, situation: Situation, side: Side, fields: Mapping[tuple[str, str], Any]) -> None:
@@ -75,23 +98,11 @@ def _start(trial: Trial, situation: Situation, side: Side, fields: Mapping[tuple
         trial.frame(side, step).put(name, At(field, value))
 
 
-def _decisions(trial: Trial, step: Step) -> tuple[Decision, Decision]:
-    return trial.frame(trial.pair.old, step).decision, trial.frame(trial.pair.new, step).decision
-
-
-def _is_shown(trial: Trial, move: Move) -> bool:
-    *earlier, last = trial.steps
-    if not shows(move, *_decisions(trial, last)):
-        return False
-    is_first_difference = all(old.verdict == new.verdict for old, new in (_decisions(trial, each) for each in earlier))
-    return is_first_difference or confirm(trial.pair, last.situation, move, trial.steps) is not None
-
-
 def _step(trial: Trial, move: Move, candidate: Candidate, unit: Decimal) -> None:
     *earlier, last = trial.steps
     clauses, pair = Clauses(trial, unit), trial.pair
     for step in earlier:
-        old, new = _decisions(trial, step)
+        old, new = trial.decisions(step)
         if old.verdict != new.verdict and (not are_in_step(step.situation.kind, old, new) or trial.rng.sometimes()):
             stricter = pair.sides[VERDICTS.index(new.verdict) > VERDICTS.index(old.verdict)]
             clauses.steer(trial.frame(stricter, step), ALLOW)
@@ -115,58 +126,6 @@ def _step(trial: Trial, move: Move, candidate: Candidate, unit: Decimal) -> None
         clauses.steer(*trial.rng.choice(wanting))
     elif move.what == "approvers":
         clauses.ease_approval(strict, lenient)
-
-
-def _trim(trial: Trial, move: Move) -> None:
-    """Takes out each event, repeat and field that the example can do without, so long as the reason stays the same."""
-    reasons = _reasons(trial)
-
-    def try_out(owner: Trial | Step, attribute: str, value: object) -> bool:
-        before = getattr(owner, attribute)
-        setattr(owner, attribute, value)
-        if not (is_kept := _is_shown(trial, move) and _reasons(trial) <= reasons):
-            setattr(owner, attribute, before)
-        return is_kept
-
-    for step in trial.steps[:-1]:
-        try_out(trial, "steps", [each for each in trial.steps if each is not step])
-    for step in trial.steps:
-        fewer = 1  # It doubles for as long as the example can spare that many.
-        while fewer:
-            is_spared = fewer < step.repeat and try_out(step, "repeat", step.repeat - fewer)
-            fewer = 2 * fewer if is_spared else fewer // 2
-        plain = trial.plain_step(trial.pair.lenient(move), step.situation).event
-        for path in list(_paths(step.event)):
-            if (plainer := _as_in(plain, step.event, path)) != step.event:
-                try_out(step, "event", plainer)
-
-
-def _reasons(trial: Trial) -> set[object]:
-    frames = (trial.frame(side, step) for side in trial.pair.sides for step in trial.steps)
-    return {
-        (each.rule, each.unknown is None)
-        for frame in frames
-        for each in frame.decision.findings
-        if each.action != "warn"
-    }
-
-
-def _paths(event: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
-    for key, value in event.items():
-        if key not in _ALWAYS_KEPT:
-            yield (key,)
-            yield from ((key, field) for field in (value if type(value) is dict else ()))
-
-
-def _as_in(model: Any, value: Any, path: tuple[str, ...]) -> Any:
-    """The value, with what is at the path made as it is in the model, or left out."""
-    if not path:
-        return model
-    key = path[0]
-    if type(value) is not dict or key not in value:
-        return value
-    inner = _as_in(model.get(key) if type(model) is dict else None, value[key], path[1:])
-    return with_key(value, key, inner)
 
 
 def adapted(pair: Pair, steps: Sequence[Step], situation: Situation, move: Move) -> list[Step]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from remit_engine import FORM_CHECKS, CheckedEvent, Decision, Engine, MemoryState
+from remit_engine import FORM_CHECKS, CheckedEvent, Decision, Engine, MemoryState, Mode
 from remit_engine.events.model import EVENT_KEYS, TOOL_KEY
 from remit_engine.functions.text.patterns import Pattern
 from remit_engine.functions.time import Time, read_instant
@@ -35,6 +35,7 @@ class Step:
     event: dict[str, Any]
     purpose: object = None  # Why it was added, so that the same goal comes back to it.
     repeat: int = 1
+    is_approved: bool = False  # Where it asks, a person says yes.
     _spelt: tuple[object, str] = (None, "")
 
     @property
@@ -72,6 +73,7 @@ class Trial:
         self.facts = {"facts": facts} if facts else {}
         self.pair, self.rng = pair, Rng(seed)
         self.steps: list[Step] = []
+        self.may_approve = False  # Whether an earlier call may go ahead by an approval.
         self.work = 0  # Events decided so far.
         self.misses: Counter[tuple[str, str]] = Counter()  # How often a clause did not write a value as wanted.
         self._states: dict[object, MemoryState] = {}
@@ -132,9 +134,12 @@ class Trial:
         changed = [index for index, item in enumerate(items) if str(item) in self.pair.changed_literals]
         return self.rng.choice(changed if changed and not self.rng.seldom() else range(len(items)))
 
-    def match_for(self, pattern: Pattern) -> str:
+    def match_for(self, pattern: Pattern, value: str | None = None) -> str:
         """An alternative that only one plan has is the likeliest."""
-        return text_for(pattern.source, self.rng, self.pair.changed_branches)
+        return text_for(pattern.source, self.rng, self.pair.changed_branches, value)
+
+    def copy_of_steps(self) -> list[Step]:
+        return [replace(step) for step in self.steps]
 
     def before(self, step: Step) -> list[Step]:
         return self.steps[: self.steps.index(step)]
@@ -145,9 +150,9 @@ class Trial:
         history: object = id(side)
         for each in (*self.before(step), step):
             if times := each.repeat - (each is step):
-                history = (history, each.text, times)
+                history = (history, each.text, times, each.is_approved)
                 if history not in self._states:
-                    self._states[history] = self._after(side, state, each.event, times)
+                    self._states[history] = self._after(side, state, each, times)
                 state = self._states[history]
         if (history, step.text) not in self._judged:
             trace = Engine(side.evaluator, state).trace(step.event)
@@ -155,11 +160,16 @@ class Trial:
             self.work += 1
         return Frame(self, side, step, *self._judged[history, step.text], {})
 
-    def _after(self, side: Side, before: MemoryState, event: Any, times: int) -> MemoryState:
+    def decisions(self, step: Step) -> tuple[Decision, Decision]:
+        return self.frame(self.pair.old, step).decision, self.frame(self.pair.new, step).decision
+
+    def _after(self, side: Side, before: MemoryState, step: Step, times: int) -> MemoryState:
         state = before.copy()
         engine = Engine(side.evaluator, state)
         for _ in range(times):
-            engine.decide(event)
+            decision = engine.decide(step.event)
+            if step.is_approved:
+                approve(engine, step.event, decision)
         self.work += times
         return state
 
@@ -223,6 +233,12 @@ class Frame(NamedTuple):
     def put_score(self, name: str, value: Any) -> None:
         scores = with_key(self.step.event.get("scores", {}), name, value)
         self.step.event = with_key(self.step.event, "scores", scores or None)
+
+
+def approve(engine: Engine, event: Mapping[str, Any], decision: Decision) -> None:
+    """If the decision asks, whoever it names says yes."""
+    if decision.ticket is not None:
+        engine.decide(event, Mode(approves=decision.ticket, named=True))
 
 
 def with_key(owner: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:

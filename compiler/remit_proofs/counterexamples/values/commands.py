@@ -41,12 +41,14 @@ def line_for(goal: At, table: Any, changed: Set[str], rng: Rng) -> str:
     if not phrases or (name in _UNLISTED and rng.half_the_time()):
         command = _UNLISTED.get(name, _HARMLESS)
     else:
-        own = [each for each in phrases if each in changed]
-        command = _command_for(rng.choice(own if own and rng.usually() else phrases), rng)
+        own = [each for each in phrases if each in changed or not changed.isdisjoint(each.split()[0].split("|"))]
+        command = _command_for(rng.choice(own if own and rng.usually() else phrases), changed, rng)
     return command if text is None else f"{command} {quote(text)}"
 
 
-def _command_for(phrase: str, rng: Rng) -> str:
+def _command_for(phrase: str, changed: Set[str], rng: Rng) -> str:
     """One choice for each term of a phrase in the table."""
     terms = [term for term in phrase.split() if term not in ("...", "$") and not term.startswith("!")]
-    return " ".join(rng.choice(term.split("|")).lstrip("~").replace("*", "a").replace("?", "a") for term in terms)
+    choices = (term.split("|") for term in terms)
+    words = (rng.choice([word for word in each if word in changed] or each) for each in choices)
+    return " ".join(word.lstrip("~").replace("*", "a").replace("?", "a") for word in words)

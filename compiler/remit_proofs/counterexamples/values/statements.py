@@ -34,7 +34,13 @@ def text_for(goal: Any, present: Any, dialect: str, functions: Sequence[str], rn
         statements += [dict(statements[-1])] * (goal.key >= len(statements))
         if isinstance(goal.goal, At):
             _change(statements[min(goal.key, len(statements) - 1)], str(goal.goal.key), goal.goal.goal, rng)
-    return "; ".join(_written(each, dialect, rng.choice([*functions, "frob"])) for each in statements)
+    function = rng.choice(functions) if functions and rng.usually() else None
+    return "; ".join(_written(each, dialect, function) for each in statements)
+
+
+def is_name(text: str) -> bool:
+    """With or without its schema."""
+    return all(map(str.isidentifier, text.split(".")))
 
 
 def _change(statement: dict[str, Any], part: str, goal: Any, rng: Rng) -> None:
@@ -53,12 +59,16 @@ def _change(statement: dict[str, Any], part: str, goal: Any, rng: Rng) -> None:
         statement[part] = names
 
 
-def _written(statement: dict[str, Any], dialect: str, function: str) -> str:
+def _written(statement: dict[str, Any], dialect: str, function: str | None) -> str:
+    """It calls the function, if there is one. A call of an unlisted one is what makes its kind unknown."""
     tables = [*map(str, filter(is_known, statement["tables"]))] or ["a"]
-    columns = [str(each) if is_known(each) else "*" for each in statement["columns"]] or ["1"]
     kind, limit = statement["kind"], statement.get("limit")
+    columns = [
+        str(each) if is_known(each) else "*" for each in statement["columns"] if is_known(each) or is_known(kind)
+    ]
     if not is_known(kind):
-        kind, columns = "select", [*columns, f"{function}()"]
+        kind, function = "select", function or "frob"
+    columns = [*columns, f"{function}()"] if function else columns or ["1"]
     return _TEMPLATES[kind].format(
         table=tables[0],
         tables=", ".join(tables),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from contextlib import suppress
 from ipaddress import ip_network
 from typing import Any
@@ -25,9 +24,6 @@ _UNREADABLE = ("", "?", "$a", "a (", "~/a", "a")
 _AROUND = {
     ".host": "https://{}/", ".domain": "a@{}", ".local": "{}@example.org", ".name": "{1}/{0}", ".scheme": "{}://example.org/",
     ".port": "https://example.org:{}/", ".path": "https://example.org{}", ".query": "https://example.org/?{}",
-    ".program": "{}",
-    ".assignments": "{0} {1}", ".folder": "cd {0}; {1}", ".globs": "{1} {0}",
-    ".args": "{1} {0}", ".reads": "{1} < {0}", ".writes": "{1} > {0}",
 }  # fmt: skip
 
 
@@ -74,8 +70,6 @@ def _within(text: str, rng: Rng, *, itself: bool) -> str:
 def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
     """The goal to pass on to a function's first argument, which is now `present`."""
     text = text_in(goal)
-    if op == ".args" and isinstance(goal, At) and goal.goal is OpenGoal.ANOTHER:
-        text = rng.choice("ab")
     if text is None:
         inner = goal.goal if isinstance(goal, At) else goal
         if inner is OpenGoal.UNKNOWN:
@@ -83,23 +77,11 @@ def argument_for(op: str, goal: Any, present: Any, rng: Rng) -> Any:
         if op in _READABLE and rng.usually():
             return rng.choice(_READABLE[op])
         return inner if isinstance(inner, OpenGoal) or op == "lower" else OpenGoal.ANOTHER
-    if op == ".args" and hasattr(present, "program") and isinstance(goal, At) and isinstance(goal.key, int):
-        words = _words(present)
-        return shlex.join([*words[: goal.key + 1], text, *words[goal.key + 2 :]])
     if op == ".host" and present is not None and ":" not in text:
         return str(present).replace(f"//{present.host}", f"//{text}", 1)
     if op in _AROUND:
-        owner = words_of(present) if hasattr(present, "program") else str(present or "/a/b").rpartition("/")[0]
+        owner = str(present or "/a/b").rpartition("/")[0]
         return _AROUND[op].format(f"[{text}]" if op == ".host" and ":" in text and "[" not in text else text, owner)
     if op == "phrases" and type(present) is str and len(present) < 200:
         return f"{present} {text}".strip()
     return text.upper() if op == "lower" and rng.seldom() else text
-
-
-def words_of(command: Any) -> str:
-    return shlex.join(_words(command))
-
-
-def _words(command: Any) -> list[str]:
-    words = [getattr(command, "program", None), *getattr(command, "args", ())]
-    return [word for word in words if type(word) is str] or ["cat"]

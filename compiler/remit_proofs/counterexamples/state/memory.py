@@ -8,7 +8,7 @@ from typing import Any
 from remit_engine.functions.time import SECOND
 from remit_engine.plan.model import Mark, Remember
 from remit_proofs.counterexamples.goals import ABSENT, ANOTHER, UNKNOWN, At, is_known
-from remit_proofs.counterexamples.origins import add_report, reports_for
+from remit_proofs.counterexamples.state.origins import add_report, reports_for
 from remit_proofs.counterexamples.trial import Frame, Step, Trial
 from remit_proofs.plans.side import Placed, origin_of
 
