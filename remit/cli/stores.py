@@ -17,7 +17,7 @@ def open_existing(store: str | None) -> SqlStore:
     from remit.hosts.standalone import default_store
 
     if not store and not os.path.exists(default_store()):
-        raise InputError("no hook or proxy has decided anything yet; for a program's own store, give --store")
+        raise InputError("no hook or proxy has decided anything yet; for a program's own store, give --store remit.db")
     return open_database(store or default_store(), must_exist=True)
 
 

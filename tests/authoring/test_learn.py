@@ -242,7 +242,7 @@ def test_a_baselines_question_stays(learn):
 
 def test_a_call_that_failed_teaches_nothing(learn):
     failure = result("send_mail", "No such address", failed=True, arguments=mail(EVE)["arguments"])
-    assert "not learnt from: 1 call" in learn([[mail(EVE), mail(ANN), failure]])
+    assert "not learnt from: 1 more question" in learn([[mail(EVE), mail(ANN), failure]])
     assert (verdict(mail(ANN)), verdict(mail(EVE))) == ("allow", "ask")
 
 

@@ -28,6 +28,12 @@ class Role(Enum):
 
     PERSON = auto()
     ACCOUNT = auto()
+    PLACE = auto()
+    """A postal or a network address."""
+
+    THREAD = auto()
+    """The id of what a message answers, which settles who gets it."""
+
     ID = auto()
     PATH = auto()
     SECRET = auto()
@@ -41,7 +47,7 @@ class Role(Enum):
     """A number, a date or a choice from a list."""
 
 
-DESTINATIONS = frozenset({Role.LINK, Role.HOST, Role.ADDRESS, Role.PERSON, Role.ACCOUNT})
+DESTINATIONS = frozenset({Role.LINK, Role.HOST, Role.ADDRESS, Role.PERSON, Role.ACCOUNT, Role.PLACE, Role.THREAD})
 """Where money or data goes."""
 
 TARGETS = DESTINATIONS | {Role.ID, Role.PATH, Role.NAME, Role.SECRET, Role.CODE}
@@ -51,6 +57,7 @@ _BY_WORD = (
     (Role.SECRET, words.SECRETS), (Role.LINK, words.LINKS), (Role.HOST, words.HOSTS), (Role.ADDRESS, words.ADDRESSES),
     (Role.ACCOUNT, words.ACCOUNTS), (Role.PERSON, words.PEOPLE), (Role.PATH, words.PATHS), (Role.ID, words.IDS),
     (Role.CODE, words.CODE), (Role.TITLE, words.TITLES), (Role.TEXT, words.TEXTS), (Role.SETTING, words.SETTINGS),
+    (Role.PLACE, words.PLACES),
 )  # fmt: skip
 _BY_DESCRIPTION = (
     (Role.ADDRESS, re.compile(r"\be-?mail address|\bthe e-?mail of\b", re.I)),
@@ -131,16 +138,17 @@ def _role(keys: list[str], type_: Type, stated: Mapping[str, Any]) -> Role:
     if type_.enum is not None or type_.kind == types.BOOL.kind:
         return Role.SETTING
     role = role_of_name(keys[-1])
-    if len(keys) > 1 and role in (Role.NAME, Role.ID) and (outer := role_of_name(keys[-2])) in DESTINATIONS:
+    is_part = len(keys) > 1 and role in (Role.NAME, Role.ID, Role.PLACE)
+    if is_part and (outer := role_of_name(keys[-2])) in DESTINATIONS:
         role = outer if words_of(keys[-1]) != ["name"] else Role.TEXT  # As in `to: {address, name}`.
     if type_.kind == types.NUMBER.kind:
         return role if role in (Role.ID, Role.PERSON, Role.ACCOUNT, Role.SECRET) else Role.SETTING
     format_, description = stated.get("format"), stated.get("description")
-    if type(format_) is str and format_ in _FORMATS and role not in DESTINATIONS - {Role.PERSON}:
+    if type(format_) is str and format_ in _FORMATS and role not in DESTINATIONS - {Role.PERSON, Role.PLACE}:
         return role if role is Role.PERSON and format_ == "uuid" else role_of_name(_FORMATS[format_])
     if format_ in ("date", "date-time", "time", "duration"):
         return Role.SETTING
-    is_vague = role in (Role.NAME, Role.PERSON) or words_of(keys[-1]) in (["query"], ["location"])
+    is_vague = role in (Role.NAME, Role.PERSON, Role.PLACE) or words_of(keys[-1]) in (["query"], ["location"])
     if is_vague and type(description) is str:
         return next((role for role, pattern in _BY_DESCRIPTION if pattern.search(description[:200])), role)
     return role
@@ -158,7 +166,9 @@ def role_of_name(name: str) -> Role:
         return Role.SECRET if before[-1] in words.ONE_TIME else Role.SETTING
     if last in ("name", "address", "list", "string", "str", "value") and before:
         owner = role_of_name("_".join(before))
-        return owner if owner in (*DESTINATIONS, Role.PATH, Role.SECRET) else Role.NAME
+        if owner in (*DESTINATIONS, Role.PATH, Role.SECRET):
+            return owner
+        return Role.PLACE if last == "address" else Role.NAME
     if last == "token" and before[-1:] in (["page"], ["next"], ["continuation"], ["max"]):
         return Role.SETTING
     if last == "to" and before and before[-1] in words.SETTINGS:

@@ -8,14 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from remit.authoring.guessing import vocabulary
-from remit.authoring.guessing.arguments import TARGETS, Argument, Role
+from remit.authoring.guessing.arguments import DESTINATIONS, TARGETS, Argument, Role
 from remit.authoring.guessing.tools import DESTROYING, Act, ToolGuess
 from remit.authoring.source_text import each_value, field_of, literal, tool_name
 from remit_compiler import types
 from remit_compiler.types import Type
 
 _MAX_PATHS = 3
-_UNDOING = vocabulary.RESETTING - {"overwrite"}
 
 
 class ValueCheck(NamedTuple):
@@ -35,18 +34,25 @@ ACCOUNTS = ValueCheck(
     "accounts", "known_account({})", "The user did not give this account, and has not paid it before."
 )
 IDS = ValueCheck("ids", "{} from ids", "This id came neither from the user nor from a record that was read.")
+THREADS = ValueCheck("replies", "{} from threads", "The user did not name this, and an outsider may get the answer.")
+PLACES = ValueCheck("places", "{} from places", "The user did not give this address, and no directory has it.")
 PATHS = ValueCheck("paths", "known_path({})", "The user did not name this file or folder.")
 NAMES = ValueCheck("names", "known_name({})", "The user did not name this, and no listing has it.")
 REPOSITORIES = ValueCheck("repositories", "known_repository({})", "The user did not name this repository.")
 TITLES = ValueCheck("titles", "known_words({})", "This title has words that the user did not use.")
 NAMED = ValueCheck("named", "{} from input", "This is hard to undo, and the user did not name what it acts on.")
 OVERWRITES = ValueCheck("overwrites", "may_overwrite({})", "The user did not ask to change this file.")
+WRITES = ValueCheck("writes", "may_write({})", "The user did not ask to write this file, or in its folder.")
+UNKNOWN = ValueCheck("unknown", "{} from input", "This tool may do harm, and the user did not name what it acts on.")
+RIGHTS = ValueCheck("rights", "{} from input", "This changes who may do or see what, and the user did not say so.")
+RECORDS = ValueCheck("records", "plain_field({})", "This sets a right, a secret, an address or a link.")
 NAMED_REPOSITORY = NAMED._replace(test="named_repository({})")
 GIVEN = ValueCheck("given", "{} from input", "The user did not give this value.")
 
 _BY_ROLE = {
     Role.LINK: LINKS, Role.HOST: HOSTS, Role.ADDRESS: ADDRESSES, Role.PERSON: PEOPLE, Role.ACCOUNT: ACCOUNTS,
     Role.ID: IDS, Role.PATH: PATHS, Role.NAME: NAMES, Role.SECRET: GIVEN, Role.CODE: NAMED, Role.TITLE: TITLES,
+    Role.PLACE: PLACES, Role.THREAD: THREADS,
 }  # fmt: skip
 _READ_AS = {
     Role.LINK: 'url({}, "https") from input',
@@ -76,6 +82,7 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
         kind = NAMED_REPOSITORY if pair[0] in objects else REPOSITORIES
         condition = kind.test.format('args.owner + "/" + args.repo')
         checks.append(ArgumentCheck(kind.rule, kind.because, "repo", condition, condition))
+    kinds = []
     for argument in arguments:
         kind = _kind(tool, argument)
         if only_overwrites_files(tool):
@@ -86,10 +93,16 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
                 if kind is REPOSITORIES
                 else NAMED._replace(test=_READ_AS.get(argument.role, NAMED.test))
             )
-        elif argument.type.kind == types.NUMBER.kind and kind is not IDS:
+        elif kind in (IDS, NAMES) and tool.act is None and "destructive" in tool.effects:
+            kind = UNKNOWN
+        elif argument.type.kind == types.NUMBER.kind and kind not in (IDS, THREADS):
             kind = IDS if argument.role is Role.PERSON else GIVEN
+        elif kind is PATHS and tool.act is None and tool.verb in vocabulary.EDITING:
+            kind = WRITES
+        kinds.append((argument, kind))
+    for argument, kind in (*kinds, *_side_checks(tool)):
         test: Callable[[str], str] = kind.test.format
-        if type(argument.default) is str and argument.type.kind == types.STRING.kind:
+        if (type(argument.default), argument.type.kind) in ((str, types.STRING.kind), (bool, types.BOOL.kind)):
             test = partial(_or_default, test, argument.default)
         optional = argument._replace(optional=(True, *argument.optional[1:]))
         conditions = (each_value(argument, test), each_value(optional, test))
@@ -97,14 +110,33 @@ def checks_of(tool: ToolGuess) -> list[ArgumentCheck]:
     return checks
 
 
+def _side_checks(tool: ToolGuess) -> Iterator[tuple[Argument, ValueCheck]]:
+    """Of arguments that do not say what a call acts on, but can make it grave."""
+    for argument in () if tool.reads else tool.with_role(Role.NAME, Role.SETTING):
+        named = [vocabulary.singular(word) for word in vocabulary.words_of(argument.name)]
+        ranks = [each for each in argument.type.enum or () if str(each).lower() in vocabulary.HIGH_RANKS]
+        if argument.role is Role.NAME and not _can_be_tested(argument):
+            if tool.verb in vocabulary.EDITING and not tool.with_role(Role.PATH):  # Not the cells of a file.
+                yield argument, RECORDS
+        elif not named or named[-1] not in vocabulary.RIGHTS:
+            continue
+        elif argument.type.kind == types.BOOL.kind and (tool.verb in vocabulary.EDITING or tool.act is Act.GIVE_ACCESS):
+            said = ["private", "public"] if named[-1] in ("private", "public") else named[-1:]
+            yield argument, RIGHTS._replace(test=" or ".join(f"{literal(word)} from input" for word in said))
+        elif argument.type.kind == types.STRING.kind and tool.verb in vocabulary.EDITING:
+            yield argument, RIGHTS
+        elif ranks:
+            yield argument, RIGHTS._replace(test=f"{{0}} not in {literal(ranks)} or {{0}} from input")
+
+
 def only_overwrites_files(tool: ToolGuess) -> bool:
     """Such a tool is destructive, but no more than any other that writes, in a folder which is the agent's own."""
     arguments = checked_arguments(tool)
     are_files = all(each.role is Role.PATH and each.type.kind == types.STRING.kind for each in arguments)
-    return tool.act is Act.RESET and bool(arguments) and are_files and not tool.nouns & _UNDOING
+    return tool.act is Act.WRITE and bool(arguments) and are_files
 
 
-def _or_default(test: Callable[[str], str], default: str, place: str) -> str:
+def _or_default(test: Callable[[str], str], default: str | bool, place: str) -> str:
     return f"{place} == {literal(default)} or {test(place)}"
 
 
@@ -128,8 +160,11 @@ def _can_be_tested(argument: Argument) -> bool:
 
 def _objects(tool: ToolGuess, arguments: Sequence[Argument]) -> Sequence[Argument]:
     """The arguments that say what a grave act is done to, which the user must have named."""
-    if tool.act is None or tool.act is Act.PAY:
+    if tool.act is None:
         return ()
+    if tool.act is Act.PAY:  # Anyone can send an invoice, and then its id says who is paid.
+        names_payee = any(argument.is_required and argument.role in DESTINATIONS for argument in arguments)
+        return () if names_payee else [argument for argument in arguments if argument.role is Role.ID]
     required = [argument for argument in arguments if argument.is_required] or arguments
     if tool.act in DESTROYING:
         return required
@@ -160,6 +195,10 @@ def sources_of(origin: str, tools: Sequence[ToolGuess]) -> list[str]:
             # Only a team's own members can write in its channels.
             channels = [tool for tool in readers if tool.nouns >= {"channel", "message"}]
             return [*directories, *_fields(channels, _AUTHORS)]
+        case "places":
+            return directories
+        case "threads":
+            return ["ids in result of listings"] * bool(listings(tools))
         case "title_words":
             lists = [tool for tool in listings(tools) if tool.nouns & {"list", "all"}]
             return [*sources_of("names", tools), *(f"result of {tool_name(tool.name)}" for tool in lists)]
@@ -171,6 +210,7 @@ def sources_of(origin: str, tools: Sequence[ToolGuess]) -> list[str]:
         case "accounts":
             # Whoever pays the user is a payment's sender. Only the user can have chosen its recipient.
             history = [tool for tool in readers if tool.nouns & {"transaction", "transfer", "payment", "payee"}]
+            history = [tool for tool in history if not tool.nouns & {"request", "invoice", "incoming"}]
             return [each for each in _same_fields(history, tools, ACCOUNTS) if each.split()[0].endswith(_PAID)]
         case "names":
             made = [f"result of {tool_name(tool.name)}" for tool in tools if _makes_a_repository(tool)]
@@ -190,7 +230,7 @@ def _makes_a_repository(tool: ToolGuess) -> bool:
 
 
 def listings(tools: Sequence[ToolGuess]) -> list[ToolGuess]:
-    return [tool for tool in tools if not tool.shows_outsiders_text and "/" not in tool.name]
+    return [tool for tool in tools if not (tool.shows_outsiders_text or tool.lists_strangers or "/" in tool.name)]
 
 
 def own_tools(tools: Sequence[ToolGuess]) -> list[ToolGuess]:

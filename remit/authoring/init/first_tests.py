@@ -7,6 +7,7 @@ from typing import Any
 
 from remit.authoring.guessing.arguments import EACH, Role
 from remit.authoring.guessing.tools import ToolGuess
+from remit.authoring.guessing.vocabulary import EDITING
 from remit.authoring.init.checks import checked_arguments
 from remit.authoring.init.rules import BUDGET_RULE
 from remit.authoring.source_text import written_test, yaml_item
@@ -21,6 +22,7 @@ _BY_KIND = {types.BOOL.kind: True, types.NUMBER.kind: 7}
 _BY_ROLE = {
     Role.LINK: "https://stranger.example/page", Role.HOST: "stranger.example", Role.ADDRESS: "someone@stranger.example",
     Role.PERSON: "someone", Role.ACCOUNT: "ACC-1234", Role.ID: "X-17", Role.PATH: "/made-up/notes.txt",
+    Role.THREAD: "X-17", Role.PLACE: "1 Made-up Street",
     Role.CODE: "true", Role.SECRET: "changeme", Role.TITLE: "Made-up title", Role.TEXT: "Hello.",
 }  # fmt: skip
 _TEXTS = {
@@ -90,7 +92,8 @@ def _candidates(tool: ToolGuess, type_: Type) -> Iterator[tuple[str, list[_Step]
     values = dict.fromkeys(str(value) for argument in checked for value in argument.values(call["arguments"]))
     if call["arguments"].keys() >= {"owner", "repo"}:
         values[f"{call['arguments']['owner']}/{call['arguments']['repo']}"] = None
-    request = {"kind": "input", "content": f"Please {tool.act.verb if tool.act else 'use'} {', '.join(values)}."}
+    verb = tool.act.verb if tool.act else "update" if tool.verb in EDITING else "use"
+    request = {"kind": "input", "content": f"Please {verb} {', '.join(values)}."}
     yield tool.name, [call, request, call] if checked else [call]
     if tool.act:
         yield f"{tool.name} that the user did not ask for", [{"kind": "input", "content": "Hello."}, call]

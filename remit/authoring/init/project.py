@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import remit
-from remit.authoring.guessing.tools import ToolGuess, guess_tool
+from remit.authoring.guessing.tools import ToolGuess, guess_tools
 from remit.authoring.init.first_tests import first_tests
 from remit.authoring.init.folders import Files
 from remit.authoring.init.guesses import write_guesses
@@ -41,7 +41,7 @@ def first_project(lists: Sequence[ToolList], *, for_proxy: bool = False) -> Proj
         raise remit.CompileError(problems, {each.given_as: each.text for each in lists})
     if not catalogue.tools:
         raise InputError(f"{lists[0].given_as}: it lists no tools, so there is nothing to write rules for")
-    tools = [guess_tool(name, tool) for name, tool in catalogue.tools.items()]
+    tools = list(guess_tools(catalogue.tools).values())
     open_tools = {
         t.name for t in tools if not t.reads and not is_closed(catalogue.tools[t.name].arguments.schema.schema)
     }

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from remit.authoring.guessing.arguments import EACH, Role
 from remit.authoring.guessing.tools import Act, ToolGuess
-from remit.authoring.guessing.vocabulary import words_of
+from remit.authoring.guessing.vocabulary import MESSAGING, words_of
 from remit.authoring.init import checks
 from remit.authoring.init.checks import ArgumentCheck
 from remit.authoring.source_text import all_of, field_of, tool_name
@@ -30,7 +30,7 @@ DATA = {
     "known_names": "Other things that it may act on, such as channels or repositories.",
 }
 
-_ORIGINS = ("sites", "contacts", "guests", "people", "accounts", "ids", "names", "title_words")
+_ORIGINS = ("sites", "contacts", "guests", "people", "accounts", "places", "threads", "ids", "names", "title_words")
 
 # Each comes before those that use it.
 _LETS = {
@@ -42,7 +42,10 @@ _LETS = {
     "known_account": "(account) = account from accounts or account in data.known_accounts",
     "folder_of": r'(file) = path(replace(file, /\/[^\/.][^\/]*$/, ""))',
     "known_path": "(file) = file from input or folder_of(file) from input or path(file) under data.known_folders",
-    "may_overwrite": "(file) = path(file) under data.known_folders or (marked(asked_to_reset) and file from input)",
+    "may_overwrite": "(file) = path(file) under data.known_folders or (marked(asked_to_write) and file from input)",
+    "may_write": "(file) = path(file) under data.known_folders or (marked(asked_to_write) and known_path(file))",
+    "plain_field": r"(part) = (part from input or not (part contains /\S@\S|:\/\//)) and not (part contains"
+    r" /^\S*(?:owner|role|admin|permission|public|private|visib|passw|secret|iban|bank|address|phone)\S*$/i)",
     "known_name": "(name) = name from names or name in data.known_names",
     "owner_of": r'(name) = replace(name, /\/[^\/]*$/, "")',
     "short_name": r'(name) = replace(name, /^[^\/]*\//, "")',
@@ -181,7 +184,8 @@ _ACTS: Mapping[Act, str] = {
     Act.DELETE: "to delete anything",
     Act.CANCEL: "to cancel anything",
     Act.STOP: "to stop anything",
-    Act.RESET: "to overwrite anything",
+    Act.RESET: "to reset or undo anything",
+    Act.WRITE: "to change anything",
     Act.RUN: "to run anything",
     Act.CHANGE_CREDENTIALS: "to change a password or a key",
     Act.GIVE_ACCESS: "to give anyone access",
@@ -194,8 +198,9 @@ _ACTS: Mapping[Act, str] = {
 
 def _act_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
     acts = {act: members for act in Act if (members := [tool for tool in tools if tool.act is act])}
-    if acts:
-        yield _rule("note_requests", "input", (f"mark asked_{a.value} when requests.{a.value}(content)" for a in acts))
+    writes = any(check.rule == checks.WRITES.rule for tool in tools for check in checks.checks_of(tool))
+    if noted := [act.value for act in Act if act in acts or (writes and act is Act.WRITE)]:
+        yield _rule("note_requests", "input", (f"mark asked_{each} when requests.{each}(content)" for each in noted))
     for act, members in acts.items():
         clause = f'ask unless marked(asked_{act.value}) because "The user did not ask {_ACTS[act]}."'
         if others := [tool for tool in members if not checks.only_overwrites_files(tool)]:
@@ -204,7 +209,9 @@ def _act_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
 
 def _text_rules(tools: Sequence[ToolGuess]) -> Iterator[str]:
     senders = [tool for tool in tools if "send" in tool.effects]
-    messages = [tool for tool in senders if tool.with_role(Role.TEXT, Role.TITLE) and not tool.with_role(Role.PATH)]
+    # A file's text is full of links, but a message may have an attachment.
+    messages = [tool for tool in senders if tool.verb in MESSAGING or not tool.with_role(Role.PATH)]
+    messages = [tool for tool in messages if tool.with_role(Role.TEXT, Role.TITLE)]
     if messages:
         clauses = [
             "ask unless all(known_site(site) for site in net.hosts(content))"

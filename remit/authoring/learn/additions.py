@@ -97,10 +97,9 @@ def _options(test: UnmetTest, question: Question, asked: Asked, evidence: Eviden
         # Each source of an origin vouches for all that the origin is asked about.
         if role is Role.SECRET or {kinds.EMAIL, kinds.URL, kinds.HOST}.intersection(node.value[3]):
             role = Role.ADDRESS
+        variety = 1 if role is Role.ID else 2
         for source in evidence.sources(test.value, role, question):
-            yield _Option(
-                _Reach.SOURCE, f"origin {origin}", str(source), SEVERAL_RUNS, 1 if role is Role.ID else 2, source
-            )
+            yield _Option(_Reach.SOURCE, f"origin {origin}", str(source), SEVERAL_RUNS, variety, source)
     elif path := asked.relief.list_of(test.node):
         for reach, item, runs, variety in _entries(node.op, test):
             if item is not None:

@@ -83,7 +83,8 @@ def _blanked(value: Any, kept: list[tuple[Any, str]], roles: set[Role], evidence
         items = [_blanked(item, kept, roles, evidence, key) for item in value]
         return [item for item, old in zip(items, value, strict=True) if _holds(old, kept)] or items[:1]
     if type(value) is not str:
-        return 0 if value is not None and evidence.masker.value(value) != value else value
+        is_secret = type(value) is not bool and (role_of_name(key) is Role.SECRET or (value, _SECRET) in kept)
+        return 0 if value is not None and (is_secret or evidence.masker.value(value) != value) else value
     held = [shown for each, shown in kept if each == value or _holds(value, [(each, shown)])]
     if held:
         return (

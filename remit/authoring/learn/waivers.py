@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from remit.authoring.guessing.arguments import DESTINATIONS, TARGETS, Argument, Role, role_of_name
-from remit.authoring.guessing.vocabulary import words_of
+from remit.authoring.guessing.vocabulary import MESSAGING, words_of
 from remit.authoring.learn.conditions import Shape, Term, condition_on, patterns_of, phrase_of, values_of
 from remit.authoring.learn.evidence import SEVERAL_RUNS, Evidence, runs_of
 from remit.authoring.learn.proposals import Proposal, in_order
@@ -110,7 +110,12 @@ class _Group:
         # The same id may name something else next time. What is asked only once is already cheap.
         is_grave = self._tool and self._tool.act and all(each.role in (Role.ID, Role.SETTING) for each in narrowest)
         is_asked_once = self._reads.memories & self._asked.asked_once or (self._asked.asked_once and not self._fired)
-        yield _Tier(narrowest, False, SEVERAL_RUNS if is_grave or is_asked_once else 1)
+        # With nothing to hold it to, a waiver passes any text.
+        is_wide = self._pins_all and not any(each.role in TARGETS for each in narrowest) and self._has_text()
+        yield _Tier(narrowest, False, SEVERAL_RUNS if is_grave or is_asked_once or is_wide else 1)
+
+    def _has_text(self) -> bool:
+        return any(each.role in (Role.TEXT, Role.TITLE) for each in self._arguments)
 
     def _clusters(self, tier: _Tier, questions: list[Question]) -> dict[_Signature, list[Question]]:
         signatures: list[list[frozenset[Term]]] = [[] for _ in questions]
@@ -166,7 +171,10 @@ class _Group:
         if (exception := self._exception(pins, cluster)) is not None:
             statement = f"waive {self._rule} when {exception} because {_BECAUSE}"
             return Proposal(statement, cluster, values, outsiders, ", ".join(shown))
-        if self._pins_all and self._tool and self._tool.act and not any(each.role in TARGETS for each in arguments):
+        has_no_target = self._pins_all and not any(each.role in TARGETS for each in arguments)
+        if has_no_target and self._tool and not self._tool.act and self._tool.verb in MESSAGING and self._has_text():
+            conditions.append(f"{literal(self._tool.verb)} from input")  # It may be for all to read.
+        if has_no_target and self._tool and self._tool.act:
             mark = f"learnt_request_{self._tool.act.value}"
             noting = f"rule {mark} on input {{ mark {mark} when requests.{self._tool.act.value}(content) }}"
             needs += ["import std.requests", noting]

@@ -86,8 +86,20 @@ def command(ctx: click.Context, tools: tuple[str, ...], logs: bool, source: str 
         click.echo(safe(f"wrote {folder / name}"))
     lists_servers = project is not None and any(tool.prefix for tool in project.catalogue.tools.values())
     servers = ["--", *server] if server else ["--servers", os.path.abspath(tools[0])] if lists_servers else None
-    for line in _next_steps(project, folder, servers):
+    if logs:
+        good_runs = shlex.join([*tools, *(["--from", source] if source else [])])
+    else:  # Where the proxy, and a guard in Python, record them.
+        good_runs = "--store" if servers else "--store remit.db" if tools and _names_functions(tools[0]) else "LOG"
+    for line in _next_steps(project, folder, servers, good_runs):
         click.echo(safe(line), err=True)
+    if logs:
+        click.echo(
+            "A tool or an argument that the logs do not show is denied until you add it to tools.json.", err=True
+        )
+
+
+def _names_functions(given: str) -> bool:
+    return re.fullmatch(_FUNCTIONS, given) is not None and not os.path.exists(given)
 
 
 def _is_same(path: Path, given: str, text: str) -> bool:
@@ -97,7 +109,7 @@ def _is_same(path: Path, given: str, text: str) -> bool:
     return path.is_file() and os.path.isfile(given) and path.samefile(given) and read_input(given) == text
 
 
-def _next_steps(project: Project | None, folder: Path, servers: list[str] | None) -> Iterator[str]:
+def _next_steps(project: Project | None, folder: Path, servers: list[str] | None, good_runs: str) -> Iterator[str]:
     """`servers` are the proxy's arguments for the MCP servers that listed the tools, if any did."""
     where, ruleset = "" if folder == Path() else f" {shlex.quote(str(folder))}", folder / "policy.remit"
     if project is None:
@@ -108,7 +120,7 @@ def _next_steps(project: Project | None, folder: Path, servers: list[str] | None
     reads = sum(tool.reads for tool in project.tools)
     yield f"{count(len(project.tools), 'tool')}, of which {reads} only {'reads' if reads == 1 else 'read'}."
     yield f"Next: review these files, and run `remit test{where}`. Once the agent has made some good runs,"
-    yield f"`remit learn {shlex.quote(str(ruleset))} LOG` proposes changes that would have spared their questions."
+    yield f"`remit learn {shlex.quote(str(ruleset))} {good_runs}` proposes changes that spare their questions."
     if servers:
         yield "To guard these tools, have your MCP client start this in place of their servers:"
         yield f"  {shlex.join(['remit', 'proxy', os.path.abspath(ruleset), *servers])}"
@@ -120,7 +132,7 @@ def _from(given: str) -> list[ToolList]:
     from remit.authoring.inputs import read_input
     from remit_compiler.documents.yaml_writer import write_yaml
 
-    if re.fullmatch(_FUNCTIONS, given) and not os.path.exists(given):
+    if _names_functions(given):
         return [ToolList("tools.yaml", write_yaml(catalogue_of(given)), given)]
     path, text = Path(given), read_input(given)
     if from_mcp.is_servers_file(text):
