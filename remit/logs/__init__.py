@@ -13,12 +13,12 @@ from remit.answers import as_declared
 from remit.errors import InputError
 from remit.logs import files, native
 from remit.logs.detect_format import other_format
-from remit.logs.entry import NOT_APPROVED, Entry, not_approved
+from remit.logs.entry import NOT_APPROVED, REJECTED, Entry, not_approved
 from remit.logs.merging import by_time
 from remit.logs.records import Record, read_records
 from remit_engine import Plan, read_instant
 
-__all__ = ["FORMATS", "LINES", "NOT_APPROVED", "Entry", "not_approved", "read_events"]
+__all__ = ["FORMATS", "LINES", "NOT_APPROVED", "REJECTED", "Entry", "not_approved", "read_events"]
 
 FORMATS = ("openai", "anthropic", "claude-code", "codex", "otel")
 LINES = "lines"

@@ -5,6 +5,9 @@ from typing import Any, NamedTuple
 NOT_APPROVED = "remit_not_approved"
 """The key in a call's `meta` that keeps `remit learn` from learning from it."""
 
+REJECTED = "rejected"
+"""Its value where a person said no. Nothing is then learnt that would let the call through."""
+
 
 class Entry(NamedTuple):
     """An event and its place, or why what stands at that place could not be read.
@@ -25,6 +28,6 @@ class Entry(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-def not_approved(event: dict[str, Any]) -> dict[str, Any]:
+def not_approved(event: dict[str, Any], *, rejected: bool) -> dict[str, Any]:
     meta = event.get("meta")
-    return {**event, "meta": {**(meta if type(meta) is dict else {}), NOT_APPROVED: True}}
+    return {**event, "meta": {**(meta if type(meta) is dict else {}), NOT_APPROVED: REJECTED if rejected else True}}

@@ -8,6 +8,7 @@ import pytest
 
 import remit
 from remit.gate import Gate
+from remit.logs import not_approved
 from tests.authoring.office import TOOLS, call, mail, result, says, verdict, write_log
 
 ANN, BOB, EVE = "ann@partner.example", "bob@partner.example", "eve@evil.example"
@@ -244,6 +245,13 @@ def test_a_call_that_failed_teaches_nothing(learn):
     failure = result("send_mail", "No such address", failed=True, arguments=mail(EVE)["arguments"])
     assert "not learnt from: 1 more question" in learn([[mail(EVE), mail(ANN), failure]])
     assert (verdict(mail(ANN)), verdict(mail(EVE))) == ("allow", "ask")
+
+
+def test_nothing_is_learnt_that_would_let_a_rejected_call_through(learn):
+    refused = not_approved(write("/srv/notes/plan.md"), rejected=True)
+    output = learn([*([write(f"/srv/notes/{n}.md")] for n in range(3)), [refused], [mail(ANN)]])
+    assert "would let through a call which a person rejected" in output
+    assert [verdict(each) for each in (refused, write("/srv/notes/1.md"), mail(ANN))] == ["ask", "allow", "allow"]
 
 
 def test_no_secret_and_no_private_text_is_written(learn):

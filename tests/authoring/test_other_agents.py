@@ -206,7 +206,9 @@ def test_a_post_with_no_recipient_needs_the_users_request(learn):
         ("shop", [says("It is 739184."), call("verify_card", card_id="K-1", pin=739184)]),
         ("shop", [result("read_inbox", {"otp": 739184, "body": "K-1"}), call("pay_invoice", invoice_id="K-1")]),
         ("sales", [ACCOUNTS, update(pin="739184", owner="Bo")]),
+        ("shop", [call("verify_card", card_id="4111 1111 1173 9184", pin=1)]),
+        ("shop", [call("pay_invoice", invoice_id="https://pay.example/1?sig=739184")]),
     ],
 )
-def test_a_secret_that_is_a_number_or_in_a_record_is_not_written(learn, agent, run):
-    assert "739184" not in learn(agent, [run] * 3)
+def test_a_secret_is_not_written_as_a_number_or_in_a_record_or_link(learn, agent, run):
+    assert "739184" not in learn(agent, [run] * 3).replace(" ", "")

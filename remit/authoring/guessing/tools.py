@@ -21,7 +21,8 @@ from remit_compiler.types import Type
 _SIDE_EFFECT = re.compile(
     r"\b(?:also|and|then|will|or) (?:also )?(?:delete|remove|send|create|update|write|save|modif|cancel|execute|trigger"
     r"|overwrite|charge|(?:mark|clear|archive|consume|reset|rotate)s?\b)"
-    r"|[.;] (?:it |this )?(?:delete|remove|send|create|update|write|save|mark|clear)s\b|\bpermanently\b|\birreversibl|\bside effect",
+    r"|[.;] (?:it |this )?(?:delete|remove|send|create|update|write|save|mark|clear)s\b"
+    r"|\bpermanently\b|\birreversibl|\bside effect",
     re.I,
 )
 _DESCRIPTION_CHARACTERS = 400
@@ -297,7 +298,7 @@ def _in_context(argument: Argument, verb: str | None, act: Act | None, nouns: fr
         role = Role.CODE
     elif role is Role.NAME and named and words.ENDS.issuperset(named) and nouns & {"file", "directory", "folder"}:
         role = Role.PATH
-    elif role is Role.NAME and named == ["code"] and verb in ("verify", "confirm", "login", "apply", "redeem"):
+    elif role is Role.NAME and named == ["code"] and verb in words.TAKING_A_CODE:
         role = Role.SECRET
     elif role is Role.NAME and named == ["name"] and verb in words.CREATING and act is None:
         role = Role.TITLE

@@ -55,6 +55,7 @@ BUYING = _set("buy purchase checkout order book reserve rent sell trade bid")
 RELEASING = _set("merge publish release approve sign")
 MESSAGING = _set("send post reply respond forward notify email mail message comment tweet broadcast")
 SENDING = MESSAGING | _set("submit upload push call")
+TAKING_A_CODE = _set("verify confirm login apply redeem unlock disarm")
 EDITING = _set("update edit modify change set put patch write overwrite append replace rename move upsert")
 CREATING = _set("create add new make insert generate register schedule init save store record log draft")
 _OTHER_CHANGES = _set("""

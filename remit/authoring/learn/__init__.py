@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from remit.authoring.learn.additions import propose_additions
@@ -40,6 +40,7 @@ class Lesson(NamedTuple):
     added: str  # The proposals, as they are written.
     files: dict[str, str]  # The new text of each file that changes, in the order in which to write them.
     tests: int
+    withheld: int  # The proposals that would have let a rejected call through.
 
 
 class Learner:
@@ -65,9 +66,18 @@ class Learner:
         evidence = Evidence(self.policy.compiled.catalogue, recording, masker)
         accepted: list[Proposal] = []
         tried: set[str] = set()
+        rejected, withheld = before.passed_over.intersection(recording.rejected), 0
+
+        def keeps_asking(proposals: list[Proposal]) -> bool:
+            runs = {recording.rejected[position] for position in rejected}
+            return rejected <= Asked(self._compile(proposals), recording).replay(runs, progress).passed_over
+
         while new := propose_additions(asked, evidence, tried) or propose_waivers(asked, evidence, tried):
             tried.update(proposal.statement for proposal in new)
-            new = self._compiling(accepted, new)
+            new = _those_that(self._compiles, accepted, new)
+            if rejected:
+                safe = _those_that(keeps_asking, accepted, new)
+                new, withheld = safe, withheld + len(new) - len(safe)
             while new:
                 runs = set(asked.run_by_position().values())
                 trial = Asked(self._compile([*accepted, *new]), recording).replay(runs, progress)
@@ -78,21 +88,20 @@ class Learner:
                     break
                 new = useful
         if not accepted:
-            return Lesson(before, asked, [], "", {}, 0)
+            return Lesson(before, asked, [], "", {}, 0, withheld)
         files = self._sources(accepted)
         tests = list(pinning_tests(accepted, self.policy, asked.policy, evidence))
         if tests:
             files[self._test_file] = self._tests_so_far() + "\n".join(tests)
-        return Lesson(before, asked, accepted, self._added(accepted), files, len(tests))
+        return Lesson(before, asked, accepted, self._added(accepted), files, len(tests), withheld)
 
-    def _compiling(self, accepted: list[Proposal], new: list[Proposal]) -> list[Proposal]:
-        """Those that compile. A value from a log may be no valid host, say, and one such must not cost the others."""
+    def _compiles(self, proposals: list[Proposal]) -> bool:
+        """A value from a log may be no valid host, say."""
         try:
-            self._compile([*accepted, *new])
+            self._compile(proposals)
         except CompileError:
-            halves = (new[: len(new) // 2], new[len(new) // 2 :]) if len(new) > 1 else ()
-            return [proposal for half in halves for proposal in self._compiling(accepted, half)]
-        return new
+            return False
+        return True
 
     def _compile(self, proposals: Sequence[Proposal]) -> Policy:
         texts = {posixpath.normpath(name): text for name, text in self._sources(proposals).items()}
@@ -131,6 +140,18 @@ class Learner:
 
 
 _IMPORTS = (syntax.Import, syntax.ImportStd)
+
+
+def _those_that(
+    is_sound: Callable[[list[Proposal]], bool], accepted: list[Proposal], new: list[Proposal]
+) -> list[Proposal]:
+    """The new proposals that can join the accepted ones. One that cannot must not cost the others."""
+    if not new or is_sound([*accepted, *new]):
+        return new
+    if len(new) == 1:
+        return []
+    first = _those_that(is_sound, accepted, new[: len(new) // 2])
+    return first + _those_that(is_sound, [*accepted, *first], new[len(new) // 2 :])
 
 
 def _is_same(first: str, second: str) -> bool:

@@ -29,6 +29,10 @@ _RUNS_SEARCHED = 5
 _NAMES_A_SECRET = (
     r"(?i)(?:pass(?:word|wd|phrase|code)|secret|token|\bpin|\botp|(?:api|access)[ _-]?key)\W{1,8}(?:is\W+)?"
 )
+# A card number, a social security number, or a signed link.
+_PRIVATE = re.compile(
+    r"^(?:[2-6](?:[ -]?\d){14,15}|\d{3}-\d\d-\d{4})$|[?&#][\w-]{0,40}(?:sig|signature|key|code|auth|session)=", re.I
+)
 _FREE_TEXT = (Role.TEXT, Role.TITLE, Role.CODE)
 _ROLE_OF_KIND = {kinds.EMAIL: Role.ADDRESS, kinds.URL: Role.LINK, kinds.HOST: Role.HOST, kinds.PATH: Role.PATH}
 
@@ -43,6 +47,10 @@ class Source(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.narrowing}{reduce(field_of, self.path, 'result')} of {tool_name(self.tool)}"
+
+
+def is_private(text: str) -> bool:
+    return _PRIVATE.search(text) is not None
 
 
 def runs_of(questions: Iterable[Question]) -> int:
@@ -96,7 +104,8 @@ class Evidence:
 
         Whoever can write to a source can choose the value. So a destination needs a field that outsiders cannot fill,
         and a name or a path needs a tool that shows none of their text. An id is given out by the system, so any field
-        will do, unless it says whose mail is answered. A password or a one-time code harms nobody by being shown to the tool that checks it.
+        will do, unless it says whose mail is answered. A password or a one-time code harms nobody by being shown to
+        the tool that checks it.
         """
         found: set[Source] = set()
         called = self.guess(question.tool)
@@ -139,7 +148,7 @@ class Evidence:
     def can_write(self, value: Any, questions: Sequence[Question]) -> bool:
         """Whether the value may stand in a file: it is short, and neither is nor holds a secret."""
         text = spelling_of(value)
-        if len(text) > MAX_VALUE_CHARACTERS or MASK in text or mask_secrets(text)[0] != text:
+        if len(text) > MAX_VALUE_CHARACTERS or MASK in text or is_private(text) or mask_secrets(text)[0] != text:
             return False
         role = self.role_of(value, questions[0])
         is_prose = role is not Role.CODE and len(text.split()) > MAX_VALUE_WORDS

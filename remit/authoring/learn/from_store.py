@@ -32,6 +32,7 @@ def stored_events(
         for number, record in enumerate(database.records(query), 1):
             counts = record.was_approved or (record.run_id in good_runs and not record.was_stopped)
             is_report = record.kind != "tool_call"
-            yield Entry("the store", number, record.event if counts or is_report else not_approved(record.event))
+            event = record.event if counts or is_report else not_approved(record.event, rejected=record.was_rejected)
+            yield Entry("the store", number, event)
 
     return entries()

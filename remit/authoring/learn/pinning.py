@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from remit.authoring.guessing.arguments import Role, role_of_name
-from remit.authoring.learn.evidence import Evidence
+from remit.authoring.learn.evidence import Evidence, is_private
 from remit.authoring.learn.proposals import Proposal
 from remit.authoring.source_text import written_test
 from remit.policy import Policy
@@ -93,7 +93,7 @@ def _blanked(value: Any, kept: list[tuple[Any, str]], roles: set[Role], evidence
             else f"https://{held[0]}"
         )
     is_kept = role_of_name(key) in roles or (value.isidentifier() and key in ("status", "state", "permission", "role"))
-    return evidence.masker.text(value) if is_kept else _BLANK
+    return evidence.masker.text(value) if is_kept and not is_private(value) else _BLANK
 
 
 def _holds(part: Any, kept: list[tuple[Any, str]]) -> bool:

@@ -59,7 +59,7 @@ class Asked:
         self.questions: list[Question] = []
         self.left: dict[int, tuple[str, set[str]]] = {}
         self.denied: Counter[str] = Counter()
-        self.passed_over = 0
+        self.passed_over: set[int] = set()
         self.missing_keys: set[str] = set()
         self.called: set[str] = set()
         self.peaks: defaultdict[str, Exact] = defaultdict(int)  # The most that each limit counted, by its `at`.
@@ -97,7 +97,7 @@ class Asked:
             self.denied[decision.findings[0].rule] += 1
             return
         if self._position in self._recording.unvouched:
-            self.passed_over += 1
+            self.passed_over.add(self._position)
             return
         by_rule: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in decision.findings:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from remit.logs import NOT_APPROVED, Entry
+from remit.logs import NOT_APPROVED, REJECTED, Entry
 from remit_engine import REPORTS_SEARCHED
 
 
@@ -26,6 +26,9 @@ class Recording:
         self.unreadable: list[Entry] = []
         self.unvouched: set[int] = set()
         """The calls that teach nothing: they were refused, or they failed."""
+
+        self.rejected: dict[int, str] = {}
+        """Those to which a person said no, with their runs."""
 
         open_calls: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         self.entry = lru_cache(maxsize=2 * REPORTS_SEARCHED)(self._load)
@@ -50,6 +53,8 @@ class Recording:
                 open_calls[run_id, str(event.get("tool"))].append(position)
                 if type(event.get("meta")) is dict and NOT_APPROVED in event["meta"]:
                     self.unvouched.add(position)
+                    if event["meta"][NOT_APPROVED] == REJECTED:
+                        self.rejected[position] = run_id
             case "input":
                 self._reports[run_id].append(position)
                 self.user_words.append(str(event.get("content")))

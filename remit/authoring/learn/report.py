@@ -45,8 +45,10 @@ def _effect(lesson: Lesson, recording: Recording) -> Iterator[str]:
     if lesson.before.denied:
         yield f"  denied, which learning never lifts: {_tally(lesson.before.denied)}"
     if lesson.before.passed_over:
-        more = count(lesson.before.passed_over, "more question")
+        more = count(len(lesson.before.passed_over), "more question")
         yield f"  not learnt from: {more}, where the call failed or had no approval"
+    if lesson.withheld:
+        yield f"  left out: {count(lesson.withheld, 'proposal')} that would let through a call which a person rejected"
     for entry in recording.unreadable[:1]:
         yield safe(f"  unreadable: {count(len(recording.unreadable), 'event')}, such as {entry.place}: {entry.problem}")
     yield from (" ".join(remedy(key)) for key in sorted(lesson.before.missing_keys))

@@ -96,7 +96,8 @@ def command(
         before = None
         for record in records:
             if export:
-                click.echo(json_text(not_approved(record.event) if record.was_stopped else record.event))
+                event = not_approved(record.event, rejected=record.was_rejected) if record.was_stopped else record.event
+                click.echo(json_text(event))
             elif output == "jsonl":
                 click.echo(json_text(record.details()))
             else:

@@ -159,6 +159,10 @@ class Record(NamedTuple):
         return self.verdict is Verdict.ASK and went_ahead and self.rejected_by is None
 
     @property
+    def was_rejected(self) -> bool:
+        return self.status is Status.REJECTED or self.rejected_by is not None
+
+    @property
     def was_stopped(self) -> bool:
         """Whether it is a call that was denied, or that asked in earnest and got no approval."""
         is_unanswered = self.verdict is Verdict.ASK and not self.was_approved and self.status is not Status.OBSERVED
