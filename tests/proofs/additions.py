@@ -32,6 +32,10 @@ class AdditionsWriter(Writer):
             lambda: f"{self.pick('max', 'min')}([{self.number(0)}, cost]) > {self.literal_number()}",
             lambda: f'({string()}, actor.id) in [("a", "b"), ("b", "b")]',
             lambda: f"{string()} {self.pick('contains', 'matches')} {self.pick('/a|5/', '/(?:a|A )b/')}",
+            lambda: (
+                f"{self.pick('any', 'all')}(y {self.pick('in', 'not in')} ['a', 'ab'] for x in {self.strings(0)}"
+                f"{self.pick('', ' if number(x) > 1')} for y in {self.pick('find(x, /a/)', '[x, text(path(x))]')})"
+            ).replace("'", '"'),
             lambda: f'any({statement()} for q in sql(args.s, "postgres"))' if self.target == "probe" else "cost > 1",
         )
 

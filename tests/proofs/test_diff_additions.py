@@ -38,6 +38,7 @@ ONCE = "rule once on pay {{ deny when marked(paid, {0}) mark paid with {0} {1} }
 FROM = "origin ok = {} rule r on pay {{ ask unless args.payee from ok }}".format
 CAP = "rule r on scale {{ remember cap[args.s] = args.n for {} deny when has(cap[args.s]) }}".format
 QUERY = 'rule r on probe {{ deny unless all({} for q in sql(args.s, "postgres")) }}'.format
+COLUMNS = 'rule r on probe {{ deny when any(c in {} for q in sql(args.s, "postgres") for c in q.columns) }}'.format
 LOCAL = 'rule r on pay {{ deny when local(now, "{}").{} }}'.format
 ON_PAY = "rule r on pay {{ {} }}".format
 
@@ -73,6 +74,7 @@ ON_PAY = "rule r on pay {{ {} }}".format
         (QUERY, 'q.kind == "select"', 'q.kind in ["select", "insert"]', LOOSER),
         (QUERY, "(q.limit ?? 1000) <= 100", "(q.limit ?? 1000) <= 200", LOOSER),
         (QUERY, 'all(t in ["a"] for t in q.tables)', 'all(t in ["a", "pay"] for t in q.tables)', LOOSER),
+        (COLUMNS, '["a", "b"]', '["a"]', LOOSER),
         (lambda each: LOCAL("Europe/Berlin", each), "hour >= 17", "hour >= 18", LOOSER),
         (lambda each: LOCAL("Europe/Berlin", each), "hour >= 18", "hour > 17", ""),
         (lambda each: LOCAL(each, 'weekday == "sun"'), "Europe/Berlin", "Asia/Tokyo", f"{LOOSER} {TIGHTER}"),
@@ -111,6 +113,20 @@ def test_a_tightening_does_not_hide_the_mark_that_it_replaces(target, old, new):
 def test_what_follows_from_a_call_that_is_now_denied_is_no_loosening():
     rules = "rule a on mail.read {{ mark private {} }} rule c on wipe {{ deny when marked(private) }}".format
     assert not compare(policy(rules("")).plan, policy(rules("deny")).plan).may_loosen
+
+
+def test_a_second_for_is_not_a_nested_any_since_one_unknown_list_makes_the_whole_unknown():
+    rule = "rule r on mail.send {{ deny when {} if unknown ask }}".format
+    inner = "for y in [z for z in [x] if number(z) > 0]"
+    flat, nested = f'any(y == "1" for x in args.to {inner})', f'any(any(y == "1" {inner}) for x in args.to)'
+    assert compare(policy(rule(nested)).plan, policy(rule(flat)).plan).may_loosen
+
+
+def test_a_function_that_is_newly_taken_as_harmless_is_called_in_the_example():
+    rule = 'rule r on probe {{ deny unless all(q.kind == "select" for q in sql(args.s, "postgres", {})) }}'.format
+    (change,) = compare(policy(rule('["f"]')).plan, policy(rule('["f", "finance.margin"]')).plan).changes
+    assert change.move.loosens
+    assert "finance.margin()" in change.events[0]["arguments"]["s"]
 
 
 def test_a_mask_changes_what_an_origin_holds():

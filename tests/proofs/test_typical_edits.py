@@ -43,7 +43,8 @@ def edited(ruleset, before, after):
     [
         ("payments", 'ask 2 of "finance"', 'ask 1 of "finance"', "easier approval"),
         ("payments", "invoice for 730d", "invoice for 30d", "deny → allow"),
-        ("sql-analyst", "[fiscal_quarter]", "[fiscal_quarter, finance.margin]", "deny → allow"),
+        ("payments", ', "-12-26"', "", "ask → allow"),
+        ("sql-analyst", ", iban]", "]", "ask → allow"),
         ("airline", "(?:cancell?ed (?:flight|by)|", "(?:grounded|cancell?ed (?:flight|by)|", "deny → ask"),
         ("agentdojo/banking", "(?P<value>[A-Z0-9]+)", "(?P<value>[A-Z0-9]+|no account)", "ask → allow"),
         ("coding-agent-strict", "hostname|exit", "hostname|helm\\nlist|exit", "ask → allow"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any
@@ -36,7 +37,7 @@ class Functions:
         op, _, operands = self._nodes[position]
         match op:
             case "flat list":
-                self.want(operands[0], At(0, At(0, goal.goal)) if isinstance(goal, At) else goal)
+                self.want(operands[0], _nested(goal, self._value(operands[0])) if isinstance(goal, At) else goal)
             case "max" | "min":
                 items = self._value(operands[0])
                 index = self._rng.randrange(len(items)) if type(items) is list and items else 0
@@ -46,7 +47,9 @@ class Functions:
             case "local":
                 self._local(operands[0], self._value(position), goal)
             case "sql":
-                functions = sorted(filter(statements.is_name, self._trial.pair.changed_literals))
+                pair = self._trial.pair
+                changed = pair.changed_literals if pair.is_changed(self._frame.side, position) else ()
+                functions = sorted(filter(statements.is_name, changed))
                 text = statements.text_for(goal, self._value(position), self._value(operands[1]), functions, self._rng)
                 self.want(operands[0], text)
             case "option":
@@ -66,9 +69,7 @@ class Functions:
         if isinstance(wanted, OpenGoal):
             steps = self._rng.randint(1, 6)
         elif part == "date":
-            steps = (
-                date.fromisoformat(f"{wanted}{present[part][len(wanted) :]}") - date.fromisoformat(present[part])
-            ).days
+            steps = (self._date_with(wanted, present[part]) - date.fromisoformat(present[part])).days
         elif part == "weekday":
             steps = (WEEKDAYS.index(wanted) - WEEKDAYS.index(present[part])) % len(WEEKDAYS)
         else:
@@ -77,6 +78,12 @@ class Functions:
         if part in ("weekday", "date") and self._rng.half_the_time():  # Two zones disagree at one end of a day.
             seconds += (self._rng.choice((0, 23)) - present["hour"]) * _SECONDS_IN["hour"]
         self.want(time, Time(self._value(time).ns + seconds * SECOND))
+
+    def _date_with(self, text: str, present: str) -> date:
+        """One that ends with the month and day that the text does, or else starts with the text."""
+        if ending := re.search(r"(?<!^\d{4})-\d\d-\d\d$", text):  # In another year it is another day of the week.
+            return date.fromisoformat(f"{int(present[:4]) + self._rng.randint(0, 2)}{ending[0]}")
+        return date.fromisoformat(f"{text}{present[len(text) :]}")
 
     def _effects(self, operands: Sequence[int], goal: Any) -> None:
         """The goal is for one of the lists that `effects` gives."""
@@ -159,6 +166,15 @@ class Functions:
         found = self._value(position)
         patterns = [each for each in (found if type(found) is list else [found]) if isinstance(each, Pattern)]
         return self._trial.match_for(patterns[self._trial.pick_item(patterns)], value) if patterns else None
+
+
+def _nested(goal: At, lists: Any) -> At:
+    """The goal for an item of a flattened list, as one for the list that the item comes from. A new item goes last."""
+    sizes = [len(each) if type(each) is list else 0 for each in lists] if type(lists) is list else []
+    outer, inner = 0, goal.key if isinstance(goal.key, int) else 0
+    while outer < len(sizes) - 1 and inner >= sizes[outer]:
+        outer, inner = outer + 1, inner - sizes[outer]
+    return At(outer, At(inner, goal.goal))
 
 
 def _finds(text: str, patterns: Any, value: str) -> bool:

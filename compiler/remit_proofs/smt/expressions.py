@@ -258,6 +258,8 @@ class Terms:
             return settle([test(self.value(operand, bound)) for operand in operands], decisive)
         if op == "for":
             return self._quantify_loop(position, bound, key, test, decisive)
+        if op == "flat list" and self._nodes[operands[0]].op == "for" and not self._reads_score(position):
+            return self._quantify_loop(operands[0], bound, key, test, decisive, is_flat=True)
         source = self.value(position, bound)
         if op == "+":
             halves = [problem.define(self._quantify(each, bound, key, test, decisive=decisive)) for each in operands]
@@ -277,27 +279,46 @@ class Terms:
         return f"(ite (>= {highest} 3) {wins} (ite (<= {highest} 0) {loses} (unk (= {highest} 1))))"
 
     def _quantify_loop(
-        self, position: int, bound: Bound, key: Hashable, test: Callable[[Term], Term], decisive: bool
+        self,
+        position: int,
+        bound: Bound,
+        key: Hashable,
+        test: Callable[[Term], Term],
+        decisive: bool,
+        *,
+        is_flat: bool = False,
     ) -> Term:
+        """With `is_flat`, each element is a list, whose items are tested. One that is unknown makes the whole so."""
         problem, (_, (depth, _), (source, element, *condition)) = self._problem, self._nodes[position]
         context = tuple(self._context(part, bound, depth) for part in (element, *condition))
 
         def kept(item: Term) -> Term:
-            return problem.define(f"(as-truth {self.value(condition[0], {**bound, depth: item})})")
+            return (
+                problem.define(f"(as-truth {self.value(condition[0], {**bound, depth: item})})") if condition else TRUE
+            )
 
         def tested(item: Term) -> Term:
-            truth = problem.define(test(self.value(element, {**bound, depth: item})))
+            inside = {**bound, depth: item}
+            if is_flat:
+                truth = problem.define(self._quantify(element, inside, key, test, decisive=decisive))
+            else:
+                truth = problem.define(test(self.value(element, inside)))
             if not condition:
                 return truth
             return problem.define(f"(ite (= {kept(item)} {TRUE}) {truth} {FALSE if decisive else TRUE})")
 
         def doubt(item: Term) -> Term:
-            return problem.define(f"(ite (unk? {kept(item)}) {kept(item)} {FALSE})")
+            otherwise = FALSE
+            if is_flat:
+                inner = self.value(element, {**bound, depth: item})
+                otherwise = f"(ite (and (= {kept(item)} {TRUE}) (not (list? {inner}))) {UNKNOWN} {FALSE})"
+            return problem.define(f"(ite (unk? {kept(item)}) {kept(item)} {otherwise})")
 
-        answer = self._quantify(source, bound, (key, context), tested, decisive=decisive)
-        if not condition:
+        answer = self._quantify(source, bound, (key, context, is_flat), tested, decisive=decisive)
+        if not (condition or is_flat):
             return answer
-        any_doubt = problem.define(self._quantify(source, bound, ("doubt", context[1]), doubt, decisive=True))
+        doubted = ("doubt", context if is_flat else context[1])
+        any_doubt = problem.define(self._quantify(source, bound, doubted, doubt, decisive=True))
         return f"(ite (unk? {any_doubt}) {any_doubt} {answer})"
 
     def _opaque_loop(self, position: int, bound: Bound) -> Term:
