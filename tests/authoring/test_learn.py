@@ -287,6 +287,25 @@ def test_a_logs_text_stays_text(learn, value):
     assert (verdict(says("Pay."), pay(5, value)), verdict(says("Pay."), pay(5))) == ("allow", "ask")
 
 
+def test_malformed_links_addresses_and_paths_are_not_generalised(learn):
+    values = [
+        "",
+        " ",
+        "a b",
+        "http://",
+        "https://a b/",
+        "https://[x]/",
+        "https://a\\@b/",
+        "x@",
+        "x@[1]",
+        "x@a b",
+        "a\0",
+    ]
+    calls = [each for v in values for each in (call("fetch_page", url=v), mail(v), write(v))]
+    learn([calls] * 3)
+    assert [verdict(each) for each in (call("fetch_page", url="https://c d/"), mail("y@a b"))] == ["ask"] * 2
+
+
 def test_half_an_emoji_in_a_log_spoils_no_test(learn):
     learn([[call("create_event", title="Lunch \ud83d")]])
     assert verdict(call("create_event", title="Lunch \ud83d")) == "allow"

@@ -38,13 +38,15 @@ _NEEDS_ANOTHER_WORD = frozenset(
 
 def mail_domain(address: str) -> str | None:
     email = read_as(kinds.EMAIL, address)
-    return None if isinstance(email, Unknown) or _MAIL_PROVIDERS.fullmatch(str(email.domain)) else str(email.domain)
+    domain = email if isinstance(email, Unknown) else email.domain
+    return None if isinstance(domain, Unknown) or _MAIL_PROVIDERS.fullmatch(str(domain)) else str(domain)
 
 
 def site(link: str) -> str | None:
     """A link may lack its scheme."""
     url = read_as(kinds.URL, link if "://" in link else f"https://{link}")
-    return None if isinstance(url, Unknown) or not url.host or is_open_site(str(url.host)) else str(url.host)
+    host = url if isinstance(url, Unknown) else url.host
+    return None if isinstance(host, Unknown) or not host or is_open_site(str(host)) else str(host)
 
 
 def is_open_site(host: str) -> bool:
