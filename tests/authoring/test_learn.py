@@ -288,19 +288,7 @@ def test_a_logs_text_stays_text(learn, value):
 
 
 def test_malformed_links_addresses_and_paths_are_not_generalised(learn):
-    values = [
-        "",
-        " ",
-        "a b",
-        "http://",
-        "https://a b/",
-        "https://[x]/",
-        "https://a\\@b/",
-        "x@",
-        "x@[1]",
-        "x@a b",
-        "a\0",
-    ]
+    values = ["", "...", "a..b", "a b", "http://", "https://[x]/", "x@", "x@[1]", "x@a b", "a\0"]
     calls = [each for v in values for each in (call("fetch_page", url=v), mail(v), write(v))]
     learn([calls] * 3)
     assert [verdict(each) for each in (call("fetch_page", url="https://c d/"), mail("y@a b"))] == ["ask"] * 2
