@@ -12,7 +12,7 @@ from itertools import chain, cycle
 from remit_engine.plan.model import Plan
 from remit_proofs.candidates import MoveQuery
 from remit_proofs.counterexamples.replay import confirm
-from remit_proofs.counterexamples.search import ATTEMPTS, FEW_ATTEMPTS, Candidate, adapted, find_example
+from remit_proofs.counterexamples.search import FULL, MODERATE, QUICK, Candidate, Effort, adapted, find_example
 from remit_proofs.counterexamples.trial import Step, Trial
 from remit_proofs.induction import prove_relations
 from remit_proofs.malformed import compare_bounds, compare_needed_keys
@@ -125,23 +125,22 @@ class _Comparison:
             case.failure = str(error)
         for move in list(case.moves):
             if not self._reuse_example(case, move):
-                self._search(case, move, FEW_ATTEMPTS)
+                self._search(case, move, QUICK)
 
     def _search_in_full(self, case: _Case) -> None:
         for move in list(case.moves):
             key = self._key(case.situation, move)
-            if self._reuse_example(case, move) or self._failures[key] >= _FULL_SEARCHES or self._has_enough(move):
+            if self._reuse_example(case, move) or self._failures[key] >= _FULL_SEARCHES:
+                continue
+            # Only a loosening that is shown makes the search for another one less pressing.
+            has_some = any(change.move.loosens or not move.loosens for change in self._changes)
+            if has_some and self._fruitless >= _FRUITLESS_SEARCHES:
                 continue
             if self._failures[key]:
                 del self._candidates[key]  # They came from another tool's schema.
-            is_found = self._search(case, move, ATTEMPTS)
+            is_found = self._search(case, move, MODERATE if has_some else FULL)
             self._failures[key] += not is_found
             self._fruitless = 0 if is_found else self._fruitless + 1
-
-    def _has_enough(self, move: Move) -> bool:
-        """A loosening is worth its search until another one is shown."""
-        is_shown = any(change.move.loosens or not move.loosens for change in self._changes)
-        return is_shown and self._fruitless >= _FRUITLESS_SEARCHES
 
     def _solve_in_full(self, case: _Case) -> None:
         assert case.query is not None
@@ -158,7 +157,7 @@ class _Comparison:
         """With nothing shown, one example would settle the result. That is worth more searches than one move is."""
         open_moves = [(case, move) for case in cases for move in case.moves if case.query is not None]
         for seed, (case, move) in zip(range(1, _LAST_SEARCHES + 1), cycle(open_moves)):
-            if self._changes or self._search(case, move, ATTEMPTS, seed):
+            if self._changes or self._search(case, move, FULL, seed):
                 return
 
     def _reuse_example(self, case: _Case, move: Move) -> bool:
@@ -167,12 +166,12 @@ class _Comparison:
         tries = (adapted(self._pair, steps, case.situation, move) for steps in examples[-_EXAMPLES_REUSED:])
         return any(self._report(case, move, steps) for steps in tries)
 
-    def _search(self, case: _Case, move: Move, attempts: Sequence[int], seed: int = 0) -> bool:
+    def _search(self, case: _Case, move: Move, effort: Effort, seed: int = 0) -> bool:
         assert case.query is not None
         if (key := self._key(case.situation, move)) not in self._candidates:
             self._candidates[key] = case.query.candidates(move, self._solver)
         trial = Trial(self._pair, seed, self._changes[-1].events[-1].get("facts") if self._changes else None)
-        steps = find_example(trial, case.situation, move, self._candidates[key], attempts, self._deadline)
+        steps = find_example(trial, case.situation, move, self._candidates[key], effort, self._deadline)
         if steps is None or not self._report(case, move, steps):
             return False
         self._examples.setdefault((case.situation.kind, move), []).append(steps)

@@ -19,16 +19,18 @@ from remit_proofs.plans.side import Side
 from remit_proofs.results import ALLOW, ASK, VERDICTS, Move, Situation, VerdictMove
 from remit_proofs.smt.problem import Deadline
 
-ATTEMPTS = (12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200)
-"""How many steps each fresh start may take."""
 
-FEW_ATTEMPTS = ATTEMPTS[:3]
+class Effort(NamedTuple):
+    attempts: Sequence[int]  # How many steps each fresh start may take.
+    max_work: int  # Events decided in all.
+
+
+FULL = Effort((12, 12, 30, 30, 30, 60, 60, 60, 120, 120, 120, 200, 200), 80_000)
+MODERATE = Effort(FULL.attempts, 25_000)
+QUICK = Effort(FULL.attempts[:3], 8_000)
 
 _WITH_APPROVALS = (6, 8, 9, 11, 12)
 """The fresh starts in which a person may approve earlier calls. They come late, as an example without is plainer."""
-
-MAX_WORK = 80_000
-"""Events decided in one search."""
 
 _UNITS = tuple(map(Decimal, ("1", "1", "0.01", "1", "0.1", "0.001", "0.000001")))
 """For each fresh start in turn, how far to step past a bound."""
@@ -52,10 +54,10 @@ def find_example(
     situation: Situation,
     move: Move,
     candidates: Sequence[Candidate],
-    attempts: Sequence[int],
+    effort: Effort,
     deadline: Deadline,
 ) -> list[Step] | None:
-    for attempt, (max_steps, candidate) in enumerate(zip(attempts, cycle(candidates))):
+    for attempt, (max_steps, candidate) in enumerate(zip(effort.attempts, cycle(candidates))):
         takes_fields = attempt // len(candidates) % 2 == 0  # The solver's values do not always help.
         trial.may_approve = attempt in _WITH_APPROVALS
         _start(trial, situation, trial.pair.lenient(move), candidate.fields if takes_fields else {})
@@ -63,7 +65,7 @@ def find_example(
         distance = _distance(trial, move, candidate)
         for _ in range(max_steps):
             deadline.seconds_left()
-            if trial.work > MAX_WORK:
+            if trial.work > effort.max_work:
                 return None
             if is_shown(trial, move):
                 trim(trial, move)
