@@ -269,7 +269,7 @@ class Checker:
     def _passed_name(self, name: syntax.Expr, scope: Scope) -> Written:
         """The name of a mark or an origin, which a `let` may have been given as an argument."""
         while isinstance(name, syntax.Name) and isinstance(argument := scope.locals.get(name.text), Argument):
-            name, scope = argument
+            name, scope = argument.expr, argument.scope
             self._arguments_read.add(id(name))
         return scope.written(name)
 
@@ -280,9 +280,11 @@ class Checker:
     def _name(self, name: syntax.Name, scope: Scope, written: Written) -> Term:
         builder, text = self.builder, name.text
         match scope.locals.get(text) or scope.definition(name):
-            case Argument() as argument:
-                self._arguments_read.add(id(argument.expr))
-                return self._place(*argument)
+            case Argument(expr, outer, checked):
+                self._arguments_read.add(id(expr))
+                if (key := (self.fields.guarded, builder.loop_depth)) not in checked:
+                    checked[key] = self._place(expr, outer)
+                return checked[key]
             case Term() as variable:
                 return variable._replace(written=written)
             case syntax.Let() as let:

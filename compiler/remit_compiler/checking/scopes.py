@@ -17,6 +17,7 @@ from remit_lang.diagnostics.model import Span
 class Argument(NamedTuple):
     expr: syntax.Expr
     scope: Scope
+    checked: dict[tuple[frozenset[int], int], Term]  # By what is guarded and the depth of loops, where it was read.
 
 
 class Scope(NamedTuple):
@@ -35,5 +36,5 @@ class Scope(NamedTuple):
         return None
 
     def inside(self, let: syntax.Let, home: Namespace, arguments: tuple[syntax.Expr, ...], call: Span) -> Scope:
-        bound = {name.text: Argument(expr, self) for name, expr in zip(let.parameters, arguments, strict=True)}
+        bound = {name.text: Argument(expr, self, {}) for name, expr in zip(let.parameters, arguments, strict=True)}
         return Scope(home, bound, (*self.expanding, id(let)), call if home.library else None)
